@@ -4,7 +4,7 @@ VERSIONS ?= lowest-direct
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: tables test test-versions lint coverage bench pins clean
+.PHONY: tables test test-versions lint coverage bench compare-release pins clean
 
 tables: .venv/has-all
 	$(BIN)/snakemake --cores 8
@@ -32,6 +32,10 @@ coverage: .venv/has-dev
 bench: .venv/has-dev
 	$(BIN)/python -m benchmarks.audit
 	$(BIN)/python -m benchmarks.speed
+
+# The first run installs the first release into .venv-release. Needs ../shared.
+compare-release: .venv/has-dev
+	$(BIN)/python -m benchmarks.release
 
 pins: .venv/has-dev
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

@@ -1,0 +1,1 @@
+"""The working tree beside the first release: `python -m benchmarks.release`."""

@@ -1,0 +1,89 @@
+"""The two installations that are compared: the first release and the working tree."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+COMMIT = "9d3ff79"
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@dataclass(frozen=True)
+class Installation:
+    python: Path
+    source: Path | None = None
+    """A folder to import truedigits from, in place of the environment's own copy."""
+
+    def command(self, module: str, *words: str) -> list[str]:
+        return [str(self.python), "-P", "-m", module, *words]
+
+    def environment(self) -> dict[str, str]:
+        # An inherited PYTHONPATH would make the release import the working tree.
+        variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        variables["PATH"] = os.pathsep.join([str(self.python.parent), os.environ["PATH"]])
+        return variables | ({"PYTHONPATH": str(self.source)} if self.source else {})
+
+
+WORKING_TREE = Installation(Path(sys.executable), ROOT / "src")
+
+
+def add_environment_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--environment",
+        type=Path,
+        metavar="FOLDER",
+        help="a virtual environment that has the first release (default: make .venv-release)",
+    )
+
+
+def export(folder: Path, *paths: str) -> None:
+    """Write the first release's files, or only those under `paths`, into `folder`."""
+    archive = subprocess.run(["git", "archive", COMMIT, *paths], cwd=ROOT, stdout=subprocess.PIPE)
+    if archive.returncode:
+        sys.exit(f"This needs a clone whose history holds commit {COMMIT}.")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+
+
+def first_release(environment: Path | None = None) -> Installation:
+    """The release in `environment`, or else in `.venv-release`, which the first call makes."""
+    release = Installation((environment or _install()).absolute() / "bin" / "python")
+    _require_released_code(release)
+    return release
+
+
+def _install() -> Path:
+    folder = ROOT / ".venv-release"
+    done = folder / f"has-{COMMIT}"
+    if not done.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        empty = Installation(folder / "bin" / "python")
+        with TemporaryDirectory() as source:
+            export(Path(source))
+            words = ["install", "--quiet", "--constraint", "constraints.txt", ".[all]"]
+            pip = empty.command("pip", *words)
+            subprocess.run(pip, cwd=source, env=empty.environment(), check=True)
+        done.touch()
+    return folder
+
+
+def _require_released_code(release: Installation) -> None:
+    """An environment that held the working tree would agree with it in everything."""
+    if not release.python.exists():
+        sys.exit(f"There is no {release.python}.")
+    where = [release.python, "-P", "-c", "import truedigits; print(*truedigits.__path__)"]
+    found = subprocess.run(where, env=release.environment(), capture_output=True, text=True)
+    with TemporaryDirectory() as source:
+        export(Path(source), "src")
+        expected = _modules(Path(source) / "src" / "truedigits")
+    if found.returncode or _modules(Path(found.stdout.strip())) != expected:
+        sys.exit(f"{release.python} does not import the truedigits of commit {COMMIT}.")
+
+
+def _modules(package: Path) -> dict[Path, bytes]:
+    return {path.relative_to(package): path.read_bytes() for path in package.rglob("*.py")}
