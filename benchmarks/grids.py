@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from truedigits.inputs.coded import Coded
-from truedigits.inputs.keys import KEYS
-from truedigits.inputs.scores import Facts, Rows, Scores
+from truedigits.readers.keys import KEYS
+from truedigits.scores.coded import Coded
+from truedigits.scores.scores import Facts, Rows, Scores
 
 
 class Numerals:

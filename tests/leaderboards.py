@@ -24,7 +24,7 @@ class Table(dict):
         findings = analyze(scores, "main", spec, self.project.study)
         entries = [entry for entry in findings.estimates if entry.estimate.value is not None]
         self.tasks = {entry.key.task for entry in entries}
-        self.warnings = {notice.code: notice.message for notice in findings.warnings}
+        self.warnings = {warning.code: warning.message for warning in findings.warnings}
         several = len(self.tasks) > 1
         super().__init__(
             {(e.key.system, e.key.task) if several else e.key.system: e.estimate for e in entries}

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from truedigits.inputs.coded import Coded, pack
-from truedigits.inputs.keys import ID_KEYS, KEYS
-from truedigits.inputs.scores import Facts, Rows, Scores, present
+from truedigits.readers.keys import ID_KEYS, KEYS
+from truedigits.scores.coded import Coded, pack
+from truedigits.scores.scores import Facts, Rows, Scores, present
 
 
-def from_rows(rows, notices=(), **facts):
+def from_rows(rows, warnings=(), **facts):
     """From dicts of keys and columns. A column of strings is text; `facts` are those of `Facts`.
 
     from_rows([{"system": "a", "seed": 0, "acc": 0.8}, ...], n_items=500)
@@ -25,7 +25,7 @@ def from_rows(rows, notices=(), **facts):
     table = table.take(np.argsort(pack([keys[key] for key in ID_KEYS]), kind="stable"))
     blocks = list(zip(table.keys["system"].tolist(), table.keys["task"].tolist(), strict=True))
     places = {(*blocks[row], n) for n in names for row in np.flatnonzero(present(table, n))}
-    return Scores(table, dict.fromkeys(sorted(places, key=str), Facts(**facts)), tuple(notices))
+    return Scores(table, dict.fromkeys(sorted(places, key=str), Facts(**facts)), tuple(warnings))
 
 
 def from_arrays(arrays, column="acc", clusters=None, **facts):

@@ -13,9 +13,9 @@ from tests.make_scores import from_rows
 from tests.support import program
 from truedigits import kinds
 from truedigits.config.study import Study
-from truedigits.kinds.shared.layout.view import View
-from truedigits.kinds.shared.paper.present import present
+from truedigits.layout.view import View
 from truedigits.pipeline.analysis import analyze
+from truedigits.pipeline.present import present
 from truedigits.precision.findings import round_findings
 
 ACCURACY = {"label": "Accuracy", "type": "proportion", "percent": True}

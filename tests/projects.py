@@ -9,7 +9,7 @@ import yaml
 from tests.support import ROOT, environment, write
 from truedigits.config.document import Document
 from truedigits.pipeline.direct import read_sources, run_tables
-from truedigits.pipeline.prepare import prepare
+from truedigits.pipeline.graph import prepare
 from truedigits.pipeline.project import project_of
 from truedigits.pipeline.run import run
 

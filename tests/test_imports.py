@@ -21,20 +21,20 @@ def every(part):
 
 STAGES = {
     "planning": (
-        importing("pipeline.prepare", *every("spec"))
-        + "; import pathlib; from truedigits.inputs import patterns, readers"
+        importing("pipeline.graph", *every("spec"))
+        + "; import pathlib; from truedigits import readers; import truedigits.readers.patterns"
         + "; readers.detect('r.csv', pathlib.Path())",
         NUMERICAL,
     ),
     "analysis": (
-        importing("inputs.scores", *every("analyze")),
+        importing("scores.scores", *every("analyze")),
         {"pandas", "pyarrow", "matplotlib", "scipy.stats", "scipy.optimize"},
     ),
     "rendering": (
-        importing("kinds.shared.paper.files", "render.report", *every("layout"), *every("methods")),
+        importing("pipeline.present", "formats.report", *every("layout"), *every("methods")),
         NUMERICAL,
     ),
-    "one proportion": ("from truedigits import stats; stats.wilson(1, 100)", NUMERICAL),
+    "one proportion": ("from truedigits import stats; stats.wilson(52, 100)", NUMERICAL),
 }
 
 

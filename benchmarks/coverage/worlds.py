@@ -11,11 +11,11 @@ from numpy.random import Generator
 from scipy.special import ndtr, ndtri, stdtrit
 
 from truedigits.config.study import Study
-from truedigits.inputs.coded import Coded, Floats, Ints
-from truedigits.inputs.scores import Rows, Scores
-from truedigits.kinds.shared.designs.default import Design
-from truedigits.kinds.shared.designs.sample import Sample
-from truedigits.stats.limits import SHARE, UNBOUNDED
+from truedigits.inference.design import Design
+from truedigits.inference.observations import Sample
+from truedigits.scores.coded import Coded, Floats, Ints
+from truedigits.scores.scores import Rows, Scores
+from truedigits.stats.spread import SHARE, UNBOUNDED
 
 DESIGN = Design(Scores(Rows({}, {}, {}, np.empty(0, int)), {}), Study())
 """Samples are made here and not read, so it needs no scores."""

@@ -17,8 +17,8 @@ from scipy import stats
 
 from benchmarks.grids import scores_of
 from truedigits.config.study import Study
+from truedigits.inference.contest import task_columns
 from truedigits.kinds.comparison.spec import Spec
-from truedigits.kinds.shared.analysis.assembly import task_columns
 
 SYSTEMS, ITEMS, RESAMPLES = 10, 14_042, 10_000
 TARGETS = {"continuous": 30, "binary": 200}

@@ -11,10 +11,10 @@ from PIL import Image, ImageOps
 
 from tests import gallery
 from tests.support import ROOT, pdflatex, program
+from truedigits.formats.figures.canvas import as_pdf
 from truedigits.kinds import KINDS
 from truedigits.pipeline.project import load_project
 from truedigits.pipeline.verification import rebuild
-from truedigits.render.figures.save import as_pdf
 
 PAGE = r"\usepackage{times}\textwidth=397pt\textheight=700pt\topmargin=-60pt\pagestyle{empty}"
 

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import json
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 import pandas as pd
 
 from truedigits.errors import InputWarning, refusal
-from truedigits.inputs.fields import as_text, folded
-from truedigits.inputs.load import from_frame
+from truedigits.formats.report import render_table
 from truedigits.pipeline.direct import Outcome, run_table
 from truedigits.pipeline.one_table import NAME, check_standard, needs_metric, one_table, sole_metric
 from truedigits.pipeline.unused import unused
-from truedigits.render.report import render_table
+from truedigits.readers.fields import as_text, folded
+from truedigits.scores.load import from_frame
 
 Metrics = str | Sequence[str] | Mapping[str, Mapping[str, Any]] | None
 
@@ -101,8 +101,8 @@ def _table(frame: pd.DataFrame, metric: Metrics, options: dict[str, Any]) -> Tab
     outcome = run_table(scores, NAME, project.tables[NAME], project.study)
     check_standard(project, outcome)
     mistyped = unused(project, {NAME: outcome.view.results})
-    for message in (*mistyped, *(notice.message for notice in outcome.presented.warnings)):
-        warnings.warn(message, InputWarning, stacklevel=3)
+    for message in (*mistyped, *(warning.message for warning in outcome.presented.warnings)):
+        warn(message, InputWarning, stacklevel=3)
     return Table(outcome)
 
 

@@ -8,7 +8,7 @@ from tests.leaderboards import Table, init
 from tests.support import ROOT, write
 from truedigits.cli import init as command
 from truedigits.config.document import read_document
-from truedigits.infer.draft import Draft, Question
+from truedigits.init.draft import Draft, Question
 
 RESULTS = {"raw/a.json": '{"acc": 0.5}', "raw/b.json": '{"acc": 0.75}'}
 

@@ -7,7 +7,7 @@ import pytest
 from tests.projects import build, configure, project, published, seed_files
 from tests.support import program, write
 from truedigits.cli.main import main
-from truedigits.pipeline.digests import digest
+from truedigits.pipeline.files import digest
 
 TIED = {"ours": [70.2, 70.3, 69.9, 70.6, 70.0]}
 

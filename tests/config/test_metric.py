@@ -1,8 +1,8 @@
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from truedigits.config.method import Method
 from truedigits.config.metric import Metric
+from truedigits.config.table import Method
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,13 @@
 """Looking results up in a view, or in a list of them."""
 
 
+def matching(results, **key):
+    return [r for r in results if all(getattr(r.key, k) == v for k, v in key.items())]
+
+
 def only(results, **key):
     """The one result with these parts in its key."""
-    (found,) = (r for r in results if all(getattr(r.key, k) == v for k, v in key.items()))
+    (found,) = matching(results, **key)
     return found
 
 
@@ -13,9 +17,8 @@ def entry(view, statistic, **key):
 
 
 def entries(view, statistic, **key):
-    wanted = {"statistic": statistic, **key}.items()
-    return [each.entry for k, each in view.entries.items() if wanted <= vars(k).items()]
+    return matching((each.entry for each in view.entries.values()), statistic=statistic, **key)
 
 
 def codes(view):
-    return {notice.code for notice in view.results.warnings}
+    return {warning.code for warning in view.results.warnings}

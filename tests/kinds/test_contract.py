@@ -13,11 +13,11 @@ from tests.pages import grid
 from tests.support import pdflatex
 from truedigits import kinds
 from truedigits.errors import InputError
-from truedigits.kinds.shared.methods.catalogue import Method
+from truedigits.formats.figures.canvas import as_svg
+from truedigits.formats.markup import latex
+from truedigits.formats.report import Report, ReportedTable, render_report
 from truedigits.model.codec import from_json, to_json
-from truedigits.render.figures.save import as_svg
-from truedigits.render.markup import latex
-from truedigits.render.report import Report, ReportedTable, render_report
+from truedigits.prose.methods import Method
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 

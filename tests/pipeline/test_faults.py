@@ -9,7 +9,7 @@ import pytest
 
 from tests.projects import build, command, project, published, seed_files
 from tests.support import environment, write
-from truedigits.pipeline.prepare import prepare
+from truedigits.pipeline.graph import prepare
 from truedigits.pipeline.run import run
 
 NEW = seed_files(scores={"ours": [60.1, 61.5, 60.7, 62.0, 61.1]})

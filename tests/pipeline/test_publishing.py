@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import write
 from truedigits.errors import InputError
-from truedigits.pipeline.digests import digest
+from truedigits.pipeline.files import digest
 from truedigits.pipeline.lock import LOCK_FILE, Lock
 from truedigits.pipeline.publishing import UNFINISHED, publish
 

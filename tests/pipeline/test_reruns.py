@@ -8,8 +8,9 @@ import pytest
 from tests.projects import SEEDS, build, configure, project, published, seed_files
 from tests.support import write
 from truedigits.errors import InputError
-from truedigits.pipeline import digests, plan
-from truedigits.pipeline.prepare import prepare
+from truedigits.pipeline import files as digests
+from truedigits.pipeline import plan
+from truedigits.pipeline.graph import prepare
 from truedigits.pipeline.run import run
 
 ORDER = ["validate", "analyze", "round", "render", "draw", "render_paper", "publish"]

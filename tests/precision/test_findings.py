@@ -1,6 +1,7 @@
 from truedigits.model.codec import from_json, to_json
 from truedigits.model.estimate import Estimate
-from truedigits.model.findings import PERCENT, PLAIN, Entry, Findings, Key
+from truedigits.model.findings import PERCENT, PLAIN, Entry, Findings
+from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedFindings
 from truedigits.precision.findings import round_findings
 from truedigits.precision.plain import as_text
@@ -9,7 +10,7 @@ from truedigits.precision.plain import as_text
 def column(*cells, scale=PERCENT, style):
     entries = tuple(
         Entry(
-            key=Key(system=str(row), metric="m"),
+            key=Key.of(system=str(row), metric="m"),
             estimate=Estimate(value=value, ci=half and (value - half, value + half), method="t"),
             scale=scale,
         )
@@ -47,7 +48,10 @@ def test_no_bare_cell_gains_a_digit_and_one_noisy_row_coarsens_no_other():
 def test_unsupported_and_unknown_digits_are_warned_of_in_the_note():
     rounded = column((67.07, 7.0), (51.234, None), style="bare")
     assert texts(rounded) == ["67", "51.2"]
-    assert [notice.code for notice in rounded.warnings if notice.note] == ["digits", "no-interval"]
+    assert [warning.code for warning in rounded.warnings if warning.note] == [
+        "digits",
+        "no-interval",
+    ]
 
 
 def test_rounded_findings_survive_the_trip_between_jobs():

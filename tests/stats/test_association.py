@@ -6,13 +6,7 @@ from scipy import stats
 
 from tests.stats.matching import closed
 from tests.support import reference
-from truedigits.stats.association import (
-    chi_square,
-    cramers_v,
-    fisher_exact_p,
-    pearson_r,
-    r_squared,
-)
+from truedigits.stats.association import chi_square, cramers_v, fisher_exact_p, pearson_r, r_squared
 
 
 def test_pearson_matches_r():

@@ -4,8 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from truedigits.stats.bootstrap import BootstrapDistribution, Replicates, bootstrap_interval
-from truedigits.stats.resampling import count_batches, resampled_discrete_means, resampled_sums
+from truedigits.stats.bootstrap import (
+    BootstrapDistribution,
+    Replicates,
+    bootstrap_interval,
+    count_batches,
+    resampled_discrete_means,
+    resampled_sums,
+)
 
 SKEWED = np.random.default_rng(0).lognormal(size=40)
 

@@ -6,9 +6,13 @@ from scipy import stats
 
 from tests.stats.matching import closed
 from tests.support import reference
-from truedigits.stats.clustered import clustered_mean
-from truedigits.stats.crossed import two_term, two_term_difference
-from truedigits.stats.totals import totals_difference, totals_mean
+from truedigits.stats.crossed import (
+    clustered_mean,
+    totals_difference,
+    totals_mean,
+    two_term,
+    two_term_difference,
+)
 
 A = [[int(c) for c in row] for row in ("11101011", "10101011", "11111011")]
 B = [[int(c) for c in row] for row in ("10100011", "10001010", "01101011")]

@@ -2,7 +2,7 @@ import pytest
 
 from tests.stats.matching import closed
 from tests.support import reference
-from truedigits.stats.equivalence import tost
+from truedigits.stats.means import tost
 
 
 @pytest.mark.parametrize("design", ["paired", "welch"])

@@ -3,13 +3,13 @@ from itertools import combinations
 import pytest
 
 from tests.support import reference
-from truedigits.stats.friedman import critical_difference, friedman, nemenyi_p, task_ranks
+from truedigits.stats.ranks import critical_difference, friedman_test, nemenyi_p, task_ranks
 
 
 def test_friedman_and_nemenyi_match_r():
     for case in reference("friedman", "friedman"):
         scores, want = case["inputs"]["scores"], case["expected"]
-        got, n, k = friedman(scores), len(scores), len(scores[0])
+        got, n, k = friedman_test(scores), len(scores), len(scores[0])
         for name in ("mean_ranks", "chi2", "p", "kendalls_w"):
             assert getattr(got, name) == pytest.approx(want[name], rel=1e-9, abs=0)
         if want["iman_davenport_f"] in (None, "Inf"):
@@ -28,5 +28,5 @@ def test_means_that_differ_by_float_noise_tie():
 
 
 def test_systems_that_always_tie_do_not_differ():
-    got = friedman([[1, 1, 1], [2, 2, 2]])
+    got = friedman_test([[1, 1, 1], [2, 2, 2]])
     assert (got.chi2, got.p, got.iman_davenport_p) == (0, 1, 1)

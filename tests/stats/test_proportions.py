@@ -6,8 +6,7 @@ from scipy import stats
 
 from tests.stats.matching import closed, solved
 from tests.support import reference
-from truedigits.stats.independent_proportions import miettinen_nurminen, newcombe
-from truedigits.stats.paired_proportions import mcnemar_p, tango
+from truedigits.stats.proportion_differences import mcnemar_p, miettinen_nurminen, newcombe, tango
 from truedigits.stats.proportions import clopper_pearson, wilson
 
 levels = st.sampled_from([0.5, 0.9, 0.95, 0.999])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.support import reference
-from truedigits.stats.rank_tests import mann_whitney, midranks, signed_rank, without_noise
+from truedigits.stats.ranks import mann_whitney, midranks, signed_rank, without_noise
 
 samples = st.lists(st.integers(-4, 4), min_size=1, max_size=9)
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from truedigits.stats.ranked import mean_rank, pseudomedian
+from truedigits.stats.ranks import mean_rank, pseudomedian
 
 
 def test_a_system_that_always_wins_keeps_wilsons_limit():

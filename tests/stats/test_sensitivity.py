@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from truedigits.stats import sensitivity
+from truedigits.stats import power as sensitivity
 from truedigits.stats.spread import ItemNoise, Spread, Term
 
 TARGET = {"alpha": 0.05, "power": 0.8}

@@ -2,19 +2,19 @@
 
 from benchmarks.coverage.simulation import Rate
 from truedigits.config.study import Rules
-from truedigits.kinds.ab.allocation import MISMATCH_P
-from truedigits.kinds.ab.decision import decided
-from truedigits.kinds.shared.analysis.family import judge
-from truedigits.model.findings import Comparison, Key
-from truedigits.stats.independent_proportions import miettinen_nurminen
-from truedigits.stats.sample_ratio import sample_ratio
+from truedigits.inference.verdicts import judge
+from truedigits.kinds.ab.analyze import MISMATCH_P, decided
+from truedigits.model.findings import Comparison
+from truedigits.model.keys import Key
+from truedigits.stats.association import sample_ratio
+from truedigits.stats.proportion_differences import miettinen_nurminen
 
 RULES, CONTROL, SESOI = Rules(), 0.2, 0.01
 
 
 def decide(rng, n, gain):
     counts = rng.binomial(n, CONTROL + gain), n, rng.binomial(n, CONTROL), n
-    comparison = Comparison(key=Key(), estimate=miettinen_nurminen(*counts), sesoi=SESOI)
+    comparison = Comparison(key=Key.of(), estimate=miettinen_nurminen(*counts), sesoi=SESOI)
     return decided(judge([comparison], RULES), [n], (), RULES)[0]
 
 

@@ -10,11 +10,10 @@ from benchmarks.coverage.simulation import Coverage
 from benchmarks.coverage.worlds import DESIGN, totals
 from benchmarks.coverage.worlds import World as Items
 from truedigits.config.study import Rules, Study
-from truedigits.kinds.aggregate.effects import Contest
+from truedigits.inference.contest import Column
+from truedigits.inference.observations import average_of
+from truedigits.kinds.aggregate.analyze import Contest, Summarized
 from truedigits.kinds.aggregate.spec import Spec
-from truedigits.kinds.aggregate.uncertainty import Summarized
-from truedigits.kinds.shared.analysis.column import Column
-from truedigits.kinds.shared.designs.sample import average_of
 
 STATISTICS = ("mean", "median", "iqm", "optimality_gap")
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.coverage.simulation import Coverage, Rate
 from benchmarks.coverage.worlds import World, totals
-from truedigits.inputs.coded import Coded
-from truedigits.kinds.anova.fitting import fit
-from truedigits.stats.anova.designs import one_way_anova, repeated_measures_anova
+from truedigits.kinds.anova.analyze import fit
+from truedigits.scores.coded import Coded
+from truedigits.stats.anova import one_way_anova, repeated_measures_anova
 
 STEPS = np.array([-1.0, 0.0, 1.0])
 SPREAD = float(STEPS.var())

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.coverage.simulation import Coverage
 from benchmarks.coverage.worlds import DESIGN, World, t_limits, totals
-from truedigits.kinds.shared.designs.sample import average_of
+from truedigits.inference.observations import average_of
 
 
 def over_items(

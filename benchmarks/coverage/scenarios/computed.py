@@ -10,7 +10,7 @@ from benchmarks.coverage.simulation import Coverage
 from benchmarks.grids import scores_of
 from truedigits.config.metric import Metric
 from truedigits.config.study import Study
-from truedigits.kinds.shared.designs.choice import design_for
+from truedigits.inference.choice import design_for
 
 POPULATION = 400_000
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(5)

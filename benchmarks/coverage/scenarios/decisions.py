@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.coverage.simulation import Rate
 from benchmarks.coverage.worlds import DESIGN, World, t_limits, totals
-from truedigits.kinds.shared.analysis.bold import rank
-from truedigits.kinds.shared.analysis.power_check import power_check
+from truedigits.inference.power import power_check
+from truedigits.inference.verdicts import rank
 
 
 def excludes_zero(limits):

@@ -7,14 +7,17 @@ import math
 from scipy.special import ndtr
 
 from benchmarks.coverage.simulation import Coverage
-from truedigits.stats.effects.dominance import superiority
-from truedigits.stats.effects.ratios import (
+from truedigits.stats.effects import (
+    cohens_d,
+    cohens_dz,
+    glass_delta,
+    hedges_g,
     odds_ratio,
     paired_odds_ratio,
     relative_lift,
     risk_ratio,
+    superiority,
 )
-from truedigits.stats.effects.standardized import cohens_d, cohens_dz, glass_delta, hedges_g
 
 
 def of_runs(name, effect, truth, n, *, gap=0.8, sd=1.0, base=0.0, **target):

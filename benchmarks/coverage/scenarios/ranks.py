@@ -7,10 +7,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from benchmarks.coverage.simulation import Coverage, Rate
-from truedigits.stats.friedman import critical_difference, task_ranks
 from truedigits.stats.means import mean_t
 from truedigits.stats.multiplicity import adjust_p
-from truedigits.stats.ranked import mean_rank, pseudomedian
+from truedigits.stats.ranks import critical_difference, mean_rank, pseudomedian, task_ranks
 
 
 def of_rank(tasks, systems, lead):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from benchmarks.coverage.simulation import Coverage
 from benchmarks.coverage.worlds import DESIGN, World, totals
-from truedigits.stats.effects.standardized import cohens_dz, hedges_g
+from truedigits.stats.effects import cohens_dz, hedges_g
 
 
 def lift(name, baseline, accuracy):

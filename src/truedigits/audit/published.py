@@ -12,7 +12,7 @@ from truedigits.audit.document import Place
 from truedigits.audit.report import Report
 from truedigits.audit.source import Source
 from truedigits.errors import InputError
-from truedigits.model.findings import Key
+from truedigits.model.keys import Key
 from truedigits.pipeline.files import read_or_none, read_record
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def _load(root: Path, place: Place, report: Report) -> Published | None:
 
 
 def _results(project: Project) -> Iterator[Result]:
-    from truedigits.kinds.shared.paper.keys import result_key
+    from truedigits.prose.macros import result_key
 
     former = read_record(project.root / _RECORDS / "former.json")
     macros = (read_or_none(project.output / "truedigits.macros.tex") or b"").decode(errors="ignore")
@@ -103,7 +103,7 @@ def _results(project: Project) -> Iterator[Result]:
             if row.get("value") is None:
                 continue
             parts = {f.name: row[f.name] for f in fields(Key) if row.get(f.name) is not None}
-            key = result_key(table, Key(**parts))
+            key = result_key(table, Key.of(**parts))
             texts = f"{row.get('text')} {printed.get(key, '')} {printed.get(f'{key}:ci', '')}"
             shown = _DECIMAL.search(row.get("text") or "")
             yield Result(

@@ -79,8 +79,8 @@ def of_value(typed: Decimal, percent: bool, se: float) -> Verdict:
 
 
 def of_seeds(typed: Sequence[Decimal], percent: bool, n: int | None) -> Verdict:
+    from truedigits.stats.crossed import totals_mean
     from truedigits.stats.means import mean_t
-    from truedigits.stats.totals import totals_mean
 
     if n is None:
         estimate = replace(mean_t([float(each) for each in typed]), n_seeds=len(typed))

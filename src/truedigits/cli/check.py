@@ -10,12 +10,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from truedigits.errors import InputError, Problem, count, listing
-from truedigits.inputs.scores import Shape
 from truedigits.pipeline.claims import judge_claims
 from truedigits.pipeline.direct import read_sources, run_tables
 from truedigits.pipeline.project import load_project
 from truedigits.pipeline.requirements import judge_rules
 from truedigits.pipeline.unused import unused
+from truedigits.scores.scores import Shape
 
 _MAX_TASKS = 30
 

@@ -13,21 +13,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from truedigits import readers
 from truedigits.errors import InputError, refusal
-from truedigits.infer.evidence import Evidence, gather
-from truedigits.infer.meanings import read_name
-from truedigits.infer.scores import candidates
-from truedigits.infer.survey import Family, stem
-from truedigits.infer.words import key_of
-from truedigits.inputs import readers
-from truedigits.inputs.fields import dotted
-from truedigits.inputs.join import join
-from truedigits.inputs.load import load_source
-from truedigits.inputs.readers.base import RawFile
-from truedigits.inputs.scores import Scores
+from truedigits.init.evidence import Evidence, gather
+from truedigits.init.meanings import read_name
+from truedigits.init.scores import candidates
+from truedigits.init.survey import Family, stem
+from truedigits.init.words import key_of
 from truedigits.pipeline.direct import run_table
 from truedigits.pipeline.one_table import NAME, one_table, sole_metric
 from truedigits.pipeline.project import Project
+from truedigits.readers.base import RawFile
+from truedigits.readers.fields import dotted
+from truedigits.scores.join import join
+from truedigits.scores.load import load_source
+from truedigits.scores.scores import Scores
 
 _KEYS = ("item", "seed", "sample", "cluster", "task")
 _PASSED_ON = (
@@ -110,8 +110,8 @@ def run(args: argparse.Namespace) -> int:
         print(how_read(project), end="\n\n")
         print(presented.files[f"{NAME}.md"].partition("\n")[2])
         print(*(sentence.text.plain for sentence in presented.sentences), sep="\n")
-    for notice in presented.warnings:
-        print(f"warning: {_as_flags(notice.message)}", file=sys.stderr)
+    for warning in presented.warnings:
+        print(f"warning: {_as_flags(warning.message)}", file=sys.stderr)
     return 0
 
 
@@ -148,7 +148,7 @@ def _load(args: argparse.Namespace) -> tuple[Project, Scores]:
     project = one_table(sources, metric, {**options, **table}, root)
     # Each file is its source's only one, so a field that it lacks is nowhere else.
     requests = {
-        side: request.model_copy(update={"needs": project.tables[NAME].needs(project.study)})
+        side: request.model_copy(update={"needs": project.tables[NAME].column_uses(project.study)})
         for side, request in project.requests.items()
     }
     return project, join(

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 from truedigits.bundled_files import bundled
 from truedigits.config.document import FILL_IN
 from truedigits.errors import InputError, count, refusal
-from truedigits.infer.draft import Draft, Question
-from truedigits.infer.starter import STARTER
+from truedigits.init.draft import Draft, Question
+from truedigits.init.starter import STARTER
 from truedigits.pipeline.project import CONFIG_FILES, load_project
 
 _CONFIG = CONFIG_FILES[-1]
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.folder.exists():
         raise refusal(f"there is no folder `{args.folder}`.", "Name the folder with your results.")
 
-    from truedigits.infer.guess import guess
+    from truedigits.init.guess import guess
 
     draft = guess(args.folder.absolute(), root, _ask)
     _write(root, name, draft.text())

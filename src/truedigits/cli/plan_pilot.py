@@ -12,13 +12,13 @@ from truedigits.cli.plan_stated import Target, for_shared_items
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.errors import refusal, suggestion
-from truedigits.inputs.join import join
-from truedigits.inputs.scores import Scores
 from truedigits.kinds.power.spec import Spec
 from truedigits.model.findings import Entry
 from truedigits.pipeline.direct import read_sources, run_table
 from truedigits.pipeline.one_table import NAME
 from truedigits.pipeline.project import load_project
+from truedigits.scores.join import join
+from truedigits.scores.scores import Scores
 from truedigits.stats.power import normal_sample_size
 
 _NAME = "plan"
@@ -40,13 +40,13 @@ def run(args: argparse.Namespace) -> int:
         if entry.extras and (size := _by_textbook(entry, study)):
             sides = f"{entry.labels['of']} against {entry.labels['against']}"
             print(", ".join(filter(None, (entry.key.task, entry.key.metric, sides))) + f": {size}.")
-    for notice in presented.warnings:
-        if notice.code == "no-sesoi":
+    for warning in presented.warnings:
+        if warning.code == "no-sesoi":
             print(
                 "State the smallest difference that matters with --sesoi, to size a study for it."
             )
-        elif notice.code != "underpowered":
-            print(f"warning: {notice.message}", file=sys.stderr)
+        elif warning.code != "underpowered":
+            print(f"warning: {warning.message}", file=sys.stderr)
     return 0
 
 
@@ -72,7 +72,7 @@ def _from_project(name: str) -> tuple[Scores, TableSpec, Study]:
     if name not in project.tables:
         raise refusal(f"there is no table `{name}`.", suggestion(name, list(project.tables)))
     table = project.tables[name]
-    read = {need.name for need in table.needs(project.study)}
+    read = {use.name for use in table.column_uses(project.study)}
     wanted = {column for m in table.metrics for column, _ in project.study.metric(m).columns(m)}
     if not table.metrics or not wanted & read:
         raise refusal(

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 _RENDER_ONLY = "render-only"
 
-Look = Annotated[T, _RENDER_ONLY]
+Presentation = Annotated[T, _RENDER_ONLY]
 """A key that changes only how results look. Analysis never sees it, so an edit is quick."""
 
 
@@ -34,20 +34,21 @@ class Section(BaseModel):
         populate_by_name=True,
     )
 
-    def stated(self, *, looks: bool = True) -> dict[str, Any]:
-        """The keys that were set, as JSON data; without `looks`, only those that analysis reads."""
+    def stated(self, *, presentation: bool = True) -> dict[str, Any]:
+        """The keys that were set, as JSON data; without `presentation`, what analysis reads."""
         return {
-            name: _data(getattr(self, name), looks)
+            name: _data(getattr(self, name), presentation)
             for name, field in type(self).model_fields.items()
-            if name in self.model_fields_set and (looks or _RENDER_ONLY not in field.metadata)
+            if name in self.model_fields_set
+            and (presentation or _RENDER_ONLY not in field.metadata)
         }
 
 
-def _data(value: object, looks: bool) -> object:
+def _data(value: object, presentation: bool) -> object:
     if isinstance(value, Section):
-        return value.stated(looks=looks)
+        return value.stated(presentation=presentation)
     if isinstance(value, dict):
-        return {key: _data(item, looks) for key, item in value.items()}
+        return {key: _data(item, presentation) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_data(item, looks) for item in value]
+        return [_data(item, presentation) for item in value]
     return value

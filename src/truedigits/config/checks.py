@@ -44,7 +44,7 @@ def cross_check(
             yield document.problem(("claims", name, "table"), message, remedy)
     reported: set[str] = set()
     for name, table in tables.items():
-        read = {need.name for need in table.needs(study)}
+        read = {use.name for use in table.column_uses(study)}
         for metric in table.metrics_in_use(study):
             if read.isdisjoint(column for column, _ in study.metric(metric).columns(metric)):
                 continue  # The kind works this one out itself, and knows its direction.

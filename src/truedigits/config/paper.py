@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints, field_validator
 
 from truedigits.config.base import Names, Section
 from truedigits.config.document import as_path
-from truedigits.config.looks import Venue
+from truedigits.config.presentation import Venue
 from truedigits.config.source import Source
 from truedigits.config.study import Declarations, Declared, System
 

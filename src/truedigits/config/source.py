@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Literal, Self
 
-from pydantic import PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from truedigits.config.base import Names, Section
 from truedigits.config.metric import Role
 from truedigits.config.study import Study
+from truedigits.model.keys import SYSTEM, TASK
+from truedigits.model.variance import CLUSTERS, ITEMS, SEEDS
 
 
 class Select(Section):
@@ -57,7 +59,7 @@ class Source(Section):
         return reader
 
 
-class Need(Section):
+class ColumnUse(Section):
     """A column that some table uses, and the tasks in which it does."""
 
     name: str
@@ -75,17 +77,40 @@ class Need(Section):
         return task not in self.skip if self.tasks is None else task in self.tasks
 
 
+class Roles(Section):
+    """The keys that tell a source's rows apart, by the part that each plays."""
+
+    factors: Names = (SYSTEM, TASK)
+    """Each combination of their levels has results of its own."""
+    replicates: Names = (SEEDS.key,)
+    """Sources of variance. Each combination of theirs is one run."""
+
+    @property
+    def run(self) -> tuple[str, ...]:
+        return (*self.factors, *self.replicates)
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """No two rows may agree in all of these. Rows are sorted by them."""
+        return (*self.run, ITEMS.key, "sample")
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (*self.identity, CLUSTERS.key)
+
+
 class Request(Section):
     """All that reading one source depends on."""
 
     name: str
     source: Source
-    needs: tuple[Need, ...]
+    column_uses: tuple[ColumnUse, ...]
     study: Study = Study()
+    roles: Roles = Field(default_factory=Roles)
     ignore: Names = ()
     """Folders of our own output, which no pattern may match."""
 
     def separate(self, column: str | None = None) -> bool:
         """Whether no table pairs systems by item: in this column, or in any."""
-        flags = [need.separate for need in self.needs if column in (None, need.name)]
+        flags = [use.separate for use in self.column_uses if column in (None, use.name)]
         return bool(flags) and all(flags)

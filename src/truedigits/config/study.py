@@ -13,9 +13,9 @@ from pydantic import (
     field_validator,
 )
 
-from truedigits.config.base import Look, Names, Section
-from truedigits.config.looks import SystemLook, TaskLook, Venue
+from truedigits.config.base import Names, Presentation, Section
 from truedigits.config.metric import Metric
+from truedigits.config.presentation import SystemPresentation, TaskPresentation, Venue
 from truedigits.model.rounded import Style
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class _OptionalSettings:
 Declared = Annotated[dict[str, T], BeforeValidator(_by_name), _OptionalSettings()]
 
 
-class System(SystemLook):
+class System(SystemPresentation):
     group: str | None = None
     ranked: bool = True
     """False keeps a row, such as an oracle, out of the contest for bold."""
@@ -52,7 +52,7 @@ class System(SystemLook):
     Such a row has no raw files and takes part in no test."""
 
 
-class Task(TaskLook):
+class Task(TaskPresentation):
     n_items: PositiveInt | None = None
     metric: str | None = None
     normalize: tuple[float, float] | None = None
@@ -76,8 +76,8 @@ class Rules(Section):
     resamples: int = Field(default=10_000, ge=100)
     bands: dict[str, PositiveFloat] = {"small": 0.2, "medium": 0.5, "large": 0.8}
     """The standardized effect from which each word applies; below them all it is `very small`."""
-    digits: Look[Literal["default", "strict"]] = "default"
-    style: Look[Style] = "pm"
+    digits: Presentation[Literal["default", "strict"]] = "default"
+    style: Presentation[Style] = "pm"
 
     @property
     def alpha(self) -> float:
@@ -96,8 +96,8 @@ class Study(Declarations):
 
     rules: Rules = Rules()
     systems: Declared[System] = {}
-    venue: Look[Venue | None] = None
-    templates: Look[Names] = ()
+    venue: Presentation[Venue | None] = None
+    templates: Presentation[Names] = ()
     """Folders that are searched, in order, before the shipped templates."""
 
     def metric(self, name: str) -> Metric:

@@ -1,14 +1,44 @@
-"""The keys that every kind of table has."""
+"""The keys that every kind of table has, and those that several kinds share."""
 
 from __future__ import annotations
 
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, field_validator
+
 from truedigits.config.base import Names
-from truedigits.config.looks import TableLook
-from truedigits.config.source import Need
+from truedigits.config.presentation import TablePresentation
+from truedigits.config.source import ColumnUse
 from truedigits.config.study import Study
+from truedigits.errors import suggestion
+
+MethodName = Literal[
+    "bootstrap",
+    "bca",
+    "clopper-pearson",
+    "exact-mcnemar",
+    "wilcoxon",
+    "mann-whitney",
+    "permutation",
+]
+
+_SPELLINGS = {"percentile": "bootstrap", "mcnemar-exact": "exact-mcnemar"}
 
 
-class TableSpec(TableLook):
+def _known(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    name = value.casefold().replace("_", "-").replace(" ", "-")
+    name = _SPELLINGS.get(name, name)
+    if name not in get_args(MethodName):
+        raise ValueError(f"`{value}` is not a method. {suggestion(name, get_args(MethodName))}")
+    return name
+
+
+Method = Annotated[MethodName, BeforeValidator(_known)]
+
+
+class TableSpec(TablePresentation):
     """Each kind's `spec.Spec` extends this."""
 
     kind: str
@@ -29,7 +59,7 @@ class TableSpec(TableLook):
         own = (study.task(task).metric for task in tasks)
         return tuple(dict.fromkeys((*self.metrics, *filter(None, own))))
 
-    def needs(self, study: Study) -> tuple[Need, ...]:
+    def column_uses(self, study: Study) -> tuple[ColumnUse, ...]:
         """The columns to read for this table. A kind that names other fields adds them."""
         special = tuple(
             name
@@ -40,7 +70,44 @@ class TableSpec(TableLook):
         uses = [(metric, usual) for metric in self.metrics if usual != ()]
         uses += [(metric, (task,)) for task in special for metric in self.metrics_of(task, study)]
         return tuple(
-            Need(name=name, role=role, tasks=tasks, skip=special if tasks is None else ())
+            ColumnUse(name=name, role=role, tasks=tasks, skip=special if tasks is None else ())
             for metric, tasks in uses
             for name, role in study.metric(metric).columns(metric)
         )
+
+
+ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+"""Lets a single choice stand for a list of one."""
+
+
+def exactly_one(otherwise: str) -> AfterValidator:
+    """Refuses any other number of names, with this message."""
+
+    def check(names: tuple[str, ...]) -> tuple[str, ...]:
+        if len(names) != 1:
+            raise ValueError(otherwise)
+        return names
+
+    return AfterValidator(check)
+
+
+class ScoresSpec(TableSpec):
+    """The keys of the tables that estimate each system's score on each task."""
+
+    metrics: Names
+    average: bool = False
+    """Add the task `average`."""
+    same_runs: bool | None = None
+    """Whether a seed is one checkpoint, scored on every task."""
+    same_items: bool = False
+    """Whether an item id is one test case on every task, as in a translated benchmark."""
+    pairs: Literal["all"] | None = None
+    """Compare every pair of systems, not each with the baseline."""
+    method: Method | None = None
+
+    @field_validator("metrics")
+    @classmethod
+    def _some(cls, metrics: tuple[str, ...]) -> tuple[str, ...]:
+        if not metrics:
+            raise ValueError("name at least one metric")
+        return metrics

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+from truedigits.model.variance import SEEDS
 
 Interval = tuple[float, float]
 
@@ -20,8 +22,11 @@ class Estimate:
     method: str
     """A short id, such as `t`, `wilson` or `two-term`."""
     varies: tuple[str, ...] = ()
-    """What the interval treats as random: `seeds`, `items`, `clusters` or `tasks`."""
+    """What the interval treats as random, such as `seeds`, `items`, `clusters` or `tasks`."""
+    replicate: str = field(default=SEEDS.key, repr=False)
+    """The source of variance that tells the runs apart."""
     n_seeds: int | None = None
+    """The number of runs."""
     n_items: int | None = None
     n_clusters: int | None = None
     n_tasks: int | None = None

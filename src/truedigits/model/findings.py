@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from truedigits.model.estimate import Estimate
-
-AVERAGE = "average"
-"""The task name of the average over tasks."""
+from truedigits.model.keys import Key
 
 Verdict = Literal["better", "worse", "unresolved"]
 Practical = Literal["meaningful", "negligible", "undecided"]
@@ -42,19 +40,6 @@ DIFFERENCE = Scale(null=0.0)
 POINTS = Scale("points", null=0.0)
 STATISTIC = Scale("statistic")
 COUNT = Scale("count")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Key:
-    """What a result is about. What does not apply is None."""
-
-    system: str | None = None
-    baseline: str | None = None
-    task: str | None = None
-    metric: str | None = None
-    group: str | None = None
-    """A fairness group, or whatever else a kind splits by (a factor, an item)."""
-    statistic: str = "mean"
 
 
 @dataclass(frozen=True)
@@ -115,7 +100,7 @@ class Comparison(Result):
 
 
 @dataclass(frozen=True)
-class Notice:
+class BuildWarning:
     """A warning. `system`, `task` and `metric` keep it out of tables that it does not concern."""
 
     code: str
@@ -134,6 +119,15 @@ class Findings:
 
     estimates: tuple[Entry, ...] = ()
     comparisons: tuple[Comparison, ...] = ()
-    warnings: tuple[Notice, ...] = ()
+    warnings: tuple[BuildWarning, ...] = ()
     curves: dict[str, tuple[float, ...]] = field(default_factory=dict)
     """Series that only a figure draws."""
+
+
+CORRELATION = Scale(null=0.0, low=-1.0, high=1.0)
+EXPLAINED = Scale(null=0.0, low=0.0, high=1.0)
+"""A share of the variance."""
+RATIO = Scale(null=1.0, low=0.0)
+WIN_CHANCE = Scale(null=0.5, low=0.0, high=1.0)
+TWO_DIGITS = Scale("statistic", digits=2)
+TWO_DIGITS_UP_TO_ONE = Scale("statistic", digits=2, high=1.0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from truedigits.model.findings import Comparison, Entry, Notice
+from truedigits.model.findings import BuildWarning, Comparison, Entry
 
 Style = Literal["pm", "interval", "sd", "bare"]
 
@@ -76,4 +76,4 @@ class RoundedFindings:
     style: Style
     estimates: tuple[RoundedEntry, ...]
     comparisons: tuple[RoundedComparison, ...]
-    warnings: tuple[Notice, ...]
+    warnings: tuple[BuildWarning, ...]

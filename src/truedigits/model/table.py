@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
-from truedigits.model.findings import Key, Rank
+from truedigits.model.findings import Rank
+from truedigits.model.keys import Key
 from truedigits.model.rounded import Rounded, Style
 from truedigits.model.text import Text
 

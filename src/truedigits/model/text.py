@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from truedigits.model.findings import Key
+from truedigits.model.keys import Key
 
 Face = Literal["bold", "italic", "underline", "superscript"]
 

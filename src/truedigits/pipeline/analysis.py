@@ -8,8 +8,8 @@ from truedigits import kinds
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.errors import InputError
-from truedigits.inputs.scores import Scores
-from truedigits.model.findings import Findings, Notice
+from truedigits.model.findings import BuildWarning, Findings
+from truedigits.scores.scores import Scores
 
 _DIGIT_LEVEL = 0.95
 
@@ -23,7 +23,7 @@ def analyze(scores: Scores, name: str, spec: TableSpec, study: Study) -> Finding
             for each in error.problems
         )
         raise InputError(*named) from None
-    inherited = (notice for notice in scores.notices if _concerns(notice, spec, study))
+    inherited = (warning for warning in scores.warnings if _concerns(warning, spec, study))
     return replace(findings, warnings=tuple(dict.fromkeys((*inherited, *findings.warnings))))
 
 
@@ -43,8 +43,8 @@ def _findings(scores: Scores, spec: TableSpec, study: Study) -> Findings:
     return replace(findings, estimates=estimates)
 
 
-def _concerns(notice: Notice, spec: TableSpec, study: Study) -> bool:
+def _concerns(warning: BuildWarning, spec: TableSpec, study: Study) -> bool:
     systems = (*spec.systems, spec.baseline) if spec.systems else None
-    columns = (*spec.metrics_in_use(study), *(need.name for need in spec.needs(study)))
-    scopes = ((notice.system, systems), (notice.task, spec.tasks), (notice.metric, columns))
+    columns = (*spec.metrics_in_use(study), *(use.name for use in spec.column_uses(study)))
+    scopes = ((warning.system, systems), (warning.task, spec.tasks), (warning.metric, columns))
     return all(name is None or not chosen or name in chosen for name, chosen in scopes)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from truedigits.errors import refusal
-from truedigits.render.stamp import MARK
+from truedigits.formats.stamp import MARK
 
 Row = dict[str, Any]
 

@@ -9,11 +9,11 @@ from typing import TypeVar
 from truedigits.config.paper import Claim
 from truedigits.config.study import Study
 from truedigits.errors import InputError, Problem, listing, suggestion
-from truedigits.model.findings import Key
+from truedigits.formats.report import ReportedClaim
+from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedComparison, RoundedEntry, RoundedFindings
 from truedigits.pipeline.project import Project
 from truedigits.precision.plain import as_text
-from truedigits.render.report import ReportedClaim
 
 T = TypeVar("T")
 

@@ -9,17 +9,17 @@ from pathlib import Path
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.errors import InputError, Problem
-from truedigits.inputs.join import join
-from truedigits.inputs.load import load_source
-from truedigits.inputs.patterns import find_files
-from truedigits.inputs.scores import Scores
-from truedigits.kinds.shared.layout.view import View
-from truedigits.kinds.shared.paper.present import Presented
+from truedigits.layout.view import View
 from truedigits.model.findings import Findings
 from truedigits.pipeline.analysis import analyze
+from truedigits.pipeline.present import Presented
 from truedigits.pipeline.project import Project
 from truedigits.pipeline.result import present_with_result
 from truedigits.precision.findings import round_findings
+from truedigits.readers.patterns import find_files
+from truedigits.scores.join import join
+from truedigits.scores.load import load_source
+from truedigits.scores.scores import Scores
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 import json
+import platform
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
+from truedigits import __version__
 from truedigits.errors import refusal
+from truedigits.formats.stamp import MARK
 from truedigits.model.codec import from_data
 from truedigits.pipeline.files import read_or_none
-from truedigits.render.stamp import MARK
+
+_LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "pyarrow", "scipy", "snakemake")
+
+
+@cache
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"truedigits": __version__, "python": platform.python_version(), **libraries}
+
 
 LOCK_FILE = "truedigits.lock"
 FORMAT_VERSION = 1

@@ -12,10 +12,10 @@ from truedigits.config.metric import Metric
 from truedigits.config.source import Source
 from truedigits.config.study import Rules
 from truedigits.errors import InputError, Problem, listing, refusal, suggestion
-from truedigits.inputs.keys import KEYS
 from truedigits.pipeline.direct import Outcome
 from truedigits.pipeline.project import Project, project_of
 from truedigits.pipeline.requirements import judge_rules
+from truedigits.readers.keys import KEYS
 
 NAME = "results"
 

@@ -15,13 +15,13 @@ from truedigits.bundled_files import bundled
 from truedigits.config.source import Request
 from truedigits.config.table import TableSpec
 from truedigits.errors import InputError, Problem
-from truedigits.inputs.patterns import find_files, shardable
-from truedigits.inputs.readers.base import RawFile
 from truedigits.model.codec import to_json
-from truedigits.pipeline.digests import Digests, digest
+from truedigits.pipeline.files import Digests, digest
 from truedigits.pipeline.job import BUILD, Job, Stage
+from truedigits.pipeline.lock import versions
 from truedigits.pipeline.project import Project
-from truedigits.pipeline.versions import versions
+from truedigits.readers.base import RawFile
+from truedigits.readers.patterns import find_files, shardable
 
 # Each shard pays for importing pandas, so only sources beyond one of these sizes are split.
 SHARD_FROM_FILES = 2000
@@ -94,16 +94,19 @@ class _Planner:
 
     def _table(self, name: str, table: TableSpec, sources: Sequence[Job]) -> None:
         study, rules = self.project.study, self.project.study.rules
-        used = {*table.metrics_in_use(study), *(need.name for need in table.needs(study))}
+        used = {*table.metrics_in_use(study), *(use.name for use in table.column_uses(study))}
         metrics = {key: metric for key, metric in study.metrics.items() if key in used}
         own = study.model_copy(update={"metrics": metrics})
-        analysis = {"table": table.stated(looks=False), "study": own.stated(looks=False)}
+        analysis = {
+            "table": table.stated(presentation=False),
+            "study": own.stated(presentation=False),
+        }
         functions = self.digests.of_code(metric.function for metric in metrics.values())
         analyze = self._add("analyze", name, sources, analysis, functions)
         digits = {"style": table.style or rules.style, "digits": rules.digits, "alpha": rules.alpha}
         rounded = self._add("round", name, [analyze], digits)
-        looks = {"table": table.stated(), "study": own.stated(), "templates": self.templates}
-        self._add("render", name, [rounded], looks)
+        presentation = {"table": table.stated(), "study": own.stated(), "templates": self.templates}
+        self._add("render", name, [rounded], presentation)
         if kinds.has_part(table.kind, "figures"):
             labels = own.model_copy(update={"templates": ()}).stated()
             self._add("draw", name, [analyze, rounded], {**analysis, "study": labels})

@@ -87,19 +87,19 @@ def request_for(
     name: str, source: Source, tables: Iterable[TableSpec], study: Study, ignore: Iterable[str] = ()
 ) -> Request:
     """What these tables need of one source, and no more, so that other edits do not reread it."""
-    needs = {
-        need.model_copy(update={"optional": True}) if len(table.source) > 1 else need
+    uses = {
+        use.model_copy(update={"optional": True}) if len(table.source) > 1 else use
         for table in tables
-        for need in table.needs(study)
+        for use in table.column_uses(study)
     }
-    declared = study.stated(looks=False)
+    declared = study.stated(presentation=False)
     declared.pop("rules", None)
     for metric in declared.get("metrics", {}).values():
         metric.pop("sesoi", None)
     return Request(
         name=name,
         source=source,
-        needs=tuple(sorted(needs, key=repr)),
+        column_uses=tuple(sorted(uses, key=repr)),
         study=Study.model_validate(declared),
         ignore=tuple(ignore),
     )

@@ -9,10 +9,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from truedigits.errors import InputError, Problem, refusal
-from truedigits.pipeline.digests import digest
-from truedigits.pipeline.files import read_or_none, read_record, replacing, write_if_changed
+from truedigits.formats.stamp import MARK
+from truedigits.pipeline.files import digest, read_or_none, read_record, replacing, write_if_changed
 from truedigits.pipeline.lock import LOCK_FILE, read_lock
-from truedigits.render.stamp import MARK
 
 UNFINISHED = "truedigits.unfinished"
 """Present only while files are being swapped. It lists them, so the next build knows its own."""

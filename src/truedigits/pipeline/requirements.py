@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from truedigits.config.standard import Requirements
 from truedigits.config.study import Study
 from truedigits.errors import Problem, count
-from truedigits.model.findings import Comparison, Key
+from truedigits.formats.report import ReportedRule
+from truedigits.model.findings import Comparison
+from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedFindings
 from truedigits.pipeline.project import Project
-from truedigits.render.report import ReportedRule
 
 Check = Callable[[Requirements, RoundedFindings, Study], Iterator[str]]
 

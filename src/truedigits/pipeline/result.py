@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from truedigits.config.table import TableSpec
-from truedigits.kinds.shared.layout.view import View
-from truedigits.kinds.shared.paper.present import Presented, present
+from truedigits.formats.stamp import MARK
+from truedigits.layout.view import View
 from truedigits.model.estimate import Estimate
-from truedigits.model.findings import Notice, Quantity, Result
+from truedigits.model.findings import BuildWarning, Quantity, Result
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP, Style
+from truedigits.pipeline.present import Presented, present
 from truedigits.precision.plain import as_text
-from truedigits.render.stamp import MARK
 
 FORMAT_VERSION = 1
+
+_KEY_NAMES = ("system", "baseline", "task", "metric", "group", "statistic")
 
 Row = dict[str, Any]
 
@@ -30,7 +32,7 @@ def present_with_result(view: View[TableSpec], root: Path) -> Presented:
     return replace(presented, files=files, warnings=warnings)
 
 
-def result(view: View[TableSpec], warnings: Iterable[Notice]) -> Row:
+def result(view: View[TableSpec], warnings: Iterable[BuildWarning]) -> Row:
     rules, style = view.study.rules, view.results.style
     return {
         "version": FORMAT_VERSION,
@@ -77,7 +79,7 @@ def _comparison(rounded: RoundedComparison) -> Row:
 def _common(result: Result, rounded: RoundedEntry | RoundedComparison, style: Style) -> Row:
     estimate, number = result.estimate, rounded.number
     return {
-        **vars(result.key),
+        **{name: getattr(result.key, name) for name in _KEY_NAMES},
         **_numbers(estimate),
         "n_seeds": estimate.n_seeds,
         "n_items": estimate.n_items,

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from truedigits.errors import InputError, refusal, system_failure
 from truedigits.model.codec import from_json, to_json
-from truedigits.pipeline.digests import Digests, refuse_changes
-from truedigits.pipeline.files import replacing
+from truedigits.pipeline.files import Digests, refuse_changes, replacing
 from truedigits.pipeline.job import Job
 from truedigits.progress import LOGGER
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 
 from truedigits.errors import listing, suggestion
-from truedigits.inputs.patterns import near_misses
-from truedigits.model.findings import AVERAGE, Key
+from truedigits.model.keys import AVERAGE, Key
 from truedigits.model.rounded import RoundedFindings
 from truedigits.pipeline.project import Project
+from truedigits.readers.patterns import near_misses
 
 _LIKELY_A_FRACTION = 0.03
 

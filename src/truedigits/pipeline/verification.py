@@ -11,15 +11,13 @@ from tempfile import TemporaryDirectory
 
 from truedigits.errors import InputError, Problem, refusal
 from truedigits.model.codec import from_json
-from truedigits.pipeline.digests import Digests, digest
-from truedigits.pipeline.files import read_archive, read_or_none
-from truedigits.pipeline.lock import LOCK_FILE, Lock, read_lock
+from truedigits.pipeline.files import Digests, digest, read_archive, read_or_none
+from truedigits.pipeline.lock import LOCK_FILE, Lock, read_lock, versions
 from truedigits.pipeline.plan import plan
 from truedigits.pipeline.project import Project
 from truedigits.pipeline.publishing import UNFINISHED
 from truedigits.pipeline.receipt import MANIFEST, Manifest
 from truedigits.pipeline.run import run
-from truedigits.pipeline.versions import versions
 
 _PRINTED = (".tex", ".md", ".bib")
 _REBUILD = "If that is intended, run `truedigits build`."

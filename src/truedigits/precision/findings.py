@@ -8,7 +8,7 @@ from typing import Literal
 
 from truedigits.errors import count
 from truedigits.model.estimate import Estimate
-from truedigits.model.findings import Comparison, Entry, Findings, Notice, Quantity, Scale
+from truedigits.model.findings import BuildWarning, Comparison, Entry, Findings, Quantity, Scale
 from truedigits.model.rounded import (
     Rounded,
     RoundedComparison,
@@ -18,8 +18,8 @@ from truedigits.model.rounded import (
     Style,
 )
 from truedigits.precision import rule
-from truedigits.precision.column import Column
 from truedigits.precision.decimals import decimal
+from truedigits.precision.rule import Column
 
 
 def round_findings(
@@ -88,18 +88,18 @@ def _quantities(quantities: Mapping[str, Quantity]) -> dict[str, Rounded]:
     }
 
 
-def _unsupported(estimates: Sequence[RoundedEntry]) -> Iterator[Notice]:
+def _unsupported(estimates: Sequence[RoundedEntry]) -> Iterator[BuildWarning]:
     doubtful = [each.entry for each in estimates if each.number and each.number.unsupported]
     noisy = sum(rule.has_width(entry.estimate.ci) for entry in doubtful)
     if noisy:
-        yield Notice(
+        yield BuildWarning(
             "digits",
             f"The data do not support the last printed digit of {count(noisy, 'value')}. "
             "`style: pm` or `style: interval` shows how uncertain they are.",
             note=f"The data do not support the last digit of {_share(noisy, len(estimates))}.",
         )
     if unknown := len(doubtful) - noisy:
-        yield Notice(
+        yield BuildWarning(
             "no-interval",
             f"No interval can be given for {count(unknown, 'value')}, so no digit there is known "
             "to be true. Add seeds or per-item scores, or declare `n_items` for a proportion.",

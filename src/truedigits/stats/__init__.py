@@ -6,43 +6,52 @@ from importlib import import_module
 from typing import Any
 
 _PUBLIC: dict[str, tuple[str, ...]] = {
-    "means": ("mean_t", "paired_t", "welch_t", "per_term_t", "student_t"),
-    "proportions": ("wilson", "clopper_pearson"),
-    "paired_proportions": ("tango", "mcnemar_p"),
-    "independent_proportions": ("miettinen_nurminen", "newcombe"),
-    "crossed": ("two_term", "two_term_difference"),
-    "totals": ("totals_mean", "totals_difference"),
-    "clustered": ("clustered_mean",),
+    "aggregate": ("aggregate_scores",),
+    "anova": ("one_way_anova", "repeated_measures_anova"),
+    "association": ("cramers_v", "fisher_exact_p", "pearson_r", "r_squared"),
     "bootstrap": ("bootstrap_interval",),
+    "classification": ("delong", "paired_delong"),
+    "crossed": (
+        "clustered_mean",
+        "totals_difference",
+        "totals_mean",
+        "two_term",
+        "two_term_difference",
+    ),
+    "effects": (
+        "Summary",
+        "cliffs_delta",
+        "cohens_d",
+        "cohens_dz",
+        "glass_delta",
+        "hedges_g",
+        "odds_ratio",
+        "paired_odds_ratio",
+        "relative_lift",
+        "risk_ratio",
+        "superiority",
+    ),
     "exact_tests": ("exact_mcnemar", "paired_permutation", "two_sample_permutation"),
-    "rank_tests": ("mann_whitney", "signed_rank"),
-    "friedman": ("friedman_test", "critical_difference", "nemenyi_p"),
-    "aggregate.intervals": ("aggregate_scores",),
+    "means": ("mean_t", "paired_t", "per_term_t", "student_t", "tost", "welch_t"),
     "meta": ("meta_analysis",),
-    "computed.auc": ("delong", "paired_delong"),
-    "effects.standardized": ("Summary", "cohens_d", "hedges_g", "glass_delta", "cohens_dz"),
-    "effects.dominance": ("superiority", "cliffs_delta"),
-    "effects.ratios": ("odds_ratio", "paired_odds_ratio", "risk_ratio", "relative_lift"),
-    "association": ("pearson_r", "r_squared", "cramers_v", "fisher_exact_p"),
-    "anova.designs": ("one_way_anova", "repeated_measures_anova"),
-    "reliability": ("cronbach_alpha", "item_rest_correlations", "alpha_if_dropped"),
-    "equivalence": ("tost",),
     "multiplicity": ("adjust_p",),
     "power": (
-        "t_power",
-        "t_sample_size",
-        "t_detectable",
+        "mcnemar_power",
+        "mcnemar_sample_size",
         "normal_sample_size",
         "proportions_power",
         "proportions_sample_size",
-        "mcnemar_power",
-        "mcnemar_sample_size",
+        "t_detectable",
+        "t_power",
+        "t_sample_size",
     ),
+    "proportion_differences": ("mcnemar_p", "miettinen_nurminen", "newcombe", "tango"),
+    "proportions": ("clopper_pearson", "wilson"),
+    "ranks": ("critical_difference", "friedman_test", "mann_whitney", "nemenyi_p", "signed_rank"),
+    "reliability": ("alpha_if_dropped", "cronbach_alpha", "item_rest_correlations"),
 }
 """Each module's public functions. `__init__.pyi` repeats them for type checkers and editors."""
 
-_OWN_NAMES = {"friedman_test": "friedman"}
-"""Importing a module would hide a function of the same name here."""
 
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
 
@@ -52,7 +61,7 @@ __all__ = sorted(_HOME)
 def __getattr__(name: str) -> Any:
     if name not in _HOME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOME[name]}"), _OWN_NAMES.get(name, name))
+    return getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
 
 
 def __dir__() -> list[str]:

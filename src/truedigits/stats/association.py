@@ -1,4 +1,4 @@
-"""How strongly two variables go together."""
+"""How strongly two variables go together, and whether counts fit their planned shares."""
 
 from __future__ import annotations
 
@@ -11,8 +11,7 @@ from scipy import special
 
 from truedigits.model.estimate import Estimate
 from truedigits.stats.arguments import NOISE, counts, matched, probability
-from truedigits.stats.distributions import Floats, chi2_sf, t_p
-from truedigits.stats.noncentrality import f_noncentrality
+from truedigits.stats.distributions import Floats, chi2_sf, f_noncentrality, t_p
 from truedigits.stats.normal import z_critical
 
 
@@ -103,3 +102,11 @@ def fisher_exact_p(table: ArrayLike) -> float:
     weights = np.exp(logs - np.max(logs))
     seen = weights[int(observed[0, 0] - k[0])]
     return float(weights[weights <= seen * (1 + 1e-7)].sum() / weights.sum())
+
+
+def sample_ratio(counts: ArrayLike, planned: ArrayLike) -> Estimate:
+    """Pearson's chi-square of the counts against positive shares, which need not sum to 1."""
+    seen, shares = matched(counts, planned, least=2)
+    expected = seen.sum() * shares / shares.sum()
+    chi2, df = float(((seen - expected) ** 2 / expected).sum()), len(seen) - 1
+    return Estimate(value=chi2, df=df, p=chi2_sf(chi2, df), method="sample-ratio")

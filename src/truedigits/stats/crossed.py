@@ -1,20 +1,89 @@
-"""Seeds by items: the two-term interval, in which both are samples."""
+"""Means over runs and items, both of which are samples; the items may come in clusters."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Any, Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from truedigits.model.estimate import Estimate
 from truedigits.stats.arguments import numbers
-from truedigits.stats.clustered import Ints, cluster_codes, cluster_df, cluster_variance
 from truedigits.stats.distributions import Floats, t_critical
-from truedigits.stats.limits import SHARE_DIFFERENCE, UNBOUNDED, symmetric, wilson_form
 from truedigits.stats.proportions import wilson_limits
-from truedigits.stats.spread import ItemNoise, Spread, differences, mean_term
+from truedigits.stats.spread import (
+    SHARE_DIFFERENCE,
+    UNBOUNDED,
+    ItemNoise,
+    Spread,
+    differences,
+    is_constant,
+    mean_term,
+    summed,
+    symmetric,
+    wilson_form,
+)
+
+Ints = NDArray[np.signedinteger[Any]]
+Correction = Literal["jackknife", "cr1", "cr2"]
+
+
+def clustered_mean(
+    y: ArrayLike,
+    clusters: ArrayLike,
+    *,
+    level: float = 0.95,
+    correction: Correction = "jackknife",
+    null: float | None = None,
+) -> Estimate:
+    """The mean over items, with a cluster-robust t interval. To compare, pass differences.
+
+    `jackknife` and `cr2` use Bell and McCaffrey's (2002) df; `cr1` uses G - 1.
+    """
+    if correction not in get_args(Correction):
+        raise ValueError(f"correction must be jackknife, cr1 or cr2, not {correction!r}")
+    y = numbers(y, "y")
+    ids = cluster_codes(clusters, len(y))
+    count, method = int(ids.max()) + 1, f"cluster-{correction}"
+    if count < 2:
+        return Estimate(value=float(y.mean()), method=method, reason="there is only one cluster")
+    df = count - 1 if correction == "cr1" else cluster_df(ids)
+    spread = Spread(items=ItemNoise.of(cluster_variance(y, ids, correction), df))
+    estimate = symmetric(float(y.mean()), spread, level=level, method=method, null=null)
+    return replace(estimate, varies=("clusters",), n_items=len(y), n_clusters=count)
+
+
+def cluster_codes(labels: ArrayLike, items: int) -> Ints:
+    """One label an item, of any kind, as 0, 1, 2, ..."""
+    if np.shape(labels) != (items,):
+        raise ValueError(f"clusters needs one label for each of the {items} items")
+    if any(label is None or label != label for label in np.asarray(labels, dtype=object)):
+        raise ValueError("clusters holds a missing label")
+    return np.unique(np.asarray(labels), return_inverse=True)[1]
+
+
+def cluster_variance(y: Floats, clusters: Ints, correction: Correction = "jackknife") -> float:
+    """The variance of the mean of y, for two or more clusters that are coded 0, 1, 2, ..."""
+    sizes = np.bincount(clusters)
+    means = np.bincount(clusters, weights=y) / sizes
+    if is_constant(means, float(np.abs(y).max())):
+        return 0.0
+    count, shares = len(sizes), sizes / len(y)
+    squares = (shares * (means - y.mean())) ** 2
+    if correction == "cr1":
+        return float(squares.sum()) * count / (count - 1)
+    if correction == "cr2":
+        return float((squares / (1 - shares)).sum())
+    return float((squares / (1 - shares) ** 2).sum()) * (count - 1) / count
+
+
+def cluster_df(clusters: Ints) -> float:
+    """Bell and McCaffrey's degrees of freedom: G - 1 for equal clusters, fewer otherwise."""
+    shares = np.bincount(clusters) / len(clusters)
+    leverage = shares**2 / (1 - shares)
+    return float(1 / ((shares**2).sum() + leverage.sum() ** 2 - (leverage**2).sum()))
 
 
 def two_term(
@@ -128,3 +197,45 @@ def _sized(estimate: Estimate, seeds: int, items: int, clusters: Ints | None) ->
     varies = ("seeds",) * (seeds > 1) + ("items" if clusters is None else "clusters",)
     groups = None if clusters is None else count_units(items, clusters)
     return replace(estimate, varies=varies, n_seeds=seeds, n_items=items, n_clusters=groups)
+
+
+METHOD = "seeds-binomial"
+
+
+def totals_mean(shares: ArrayLike, n: int, *, level: float = 0.95) -> Estimate:
+    """The mean share over seeds: a t term for the seeds plus a binomial term for the n items."""
+    shares = numbers(shares, "shares")
+    mean = float(shares.mean())
+    spread = Spread(mean_term(shares), binomial_noise(mean, n))
+    estimate = wilson_form(mean, spread, level=level, method=METHOD, units=n)
+    return replace(estimate, varies=("seeds", "items"), n_seeds=len(shares), n_items=n)
+
+
+def totals_difference(
+    a: ArrayLike, b: ArrayLike, n: int, *, level: float = 0.95, paired_seeds: bool = False
+) -> Estimate:
+    """The difference of two mean shares. Items cannot be paired, so it errs on the wide side."""
+    a, b = numbers(a, "a"), numbers(b, "b")
+    seeds = mean_term(differences(a, b)) if paired_seeds else mean_term(a) + mean_term(b)
+    noise = summed([guarded(binomial_noise(float(x.mean()), n), n) for x in (a, b)])
+    estimate = symmetric(
+        float(a.mean() - b.mean()),
+        Spread(seeds, noise),
+        level=level,
+        method=METHOD,
+        null=0,
+        within=SHARE_DIFFERENCE,
+    )
+    return replace(estimate, varies=("seeds", "items"), n_seeds=min(len(a), len(b)), n_items=n)
+
+
+def binomial_noise(mean: float, n: int) -> ItemNoise:
+    """The most that n independent scores in [0, 1] with this mean can vary."""
+    if not (0 <= mean <= 1 and n >= 1):
+        raise ValueError(f"expected a share between 0 and 1 of n >= 1 items, not {mean} of {n}")
+    return ItemNoise.of(mean * (1 - mean) / n)
+
+
+def guarded(noise: ItemNoise, n: int) -> ItemNoise:
+    """With the variance of one more item that went the other way."""
+    return replace(noise, guard=1 / n**2)

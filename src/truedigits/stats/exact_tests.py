@@ -12,13 +12,17 @@ from scipy import special
 
 from truedigits.model.estimate import Estimate
 from truedigits.stats.arguments import numbers, probability, whole
-from truedigits.stats.bootstrap import BootstrapDistribution, Replicates
-from truedigits.stats.computed.statistic import codes
-from truedigits.stats.distributions import Floats
-from truedigits.stats.paired_proportions import mcnemar_p
+from truedigits.stats.bootstrap import (
+    BootstrapDistribution,
+    Replicates,
+    Seed,
+    batch_sizes,
+    generator,
+)
+from truedigits.stats.delta import codes
+from truedigits.stats.distributions import Floats, find_root
+from truedigits.stats.proportion_differences import mcnemar_p
 from truedigits.stats.proportions import check_counts
-from truedigits.stats.resampling import Seed, batch_sizes, generator
-from truedigits.stats.roots import find_root
 
 _NODES = (np.arange(2000) + 0.5) / 2000
 

@@ -1,4 +1,4 @@
-"""One proportion. Wilson's interval needs only the standard library, so that it loads at once."""
+"""One proportion. Away from the ends, Wilson's interval loads no scipy, so `digits` is quick."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import math
 
 from truedigits.model.estimate import Estimate, Interval
 from truedigits.stats.normal import z_critical
-from truedigits.stats.roots import find_root
 
 
 def wilson(k: float, n: int, *, level: float = 0.95, edge_fix: bool = True) -> Estimate:
@@ -56,11 +55,9 @@ def check_counts(k: float, n: int) -> None:
 
 def _poisson_limit(k: int, alpha: float) -> float:
     """The rate at which k or more events have probability alpha."""
+    from scipy.special import gammaincinv
 
-    def excess(rate: float) -> float:
-        return 1 - math.exp(-rate) * sum(rate**i / math.factorial(i) for i in range(k)) - alpha
-
-    return find_root(excess, 0.0, 50.0)
+    return float(gammaincinv(k, alpha))
 
 
 def _share(k: float, n: int, ci: Interval, method: str) -> Estimate:

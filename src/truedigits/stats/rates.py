@@ -6,14 +6,12 @@ import math
 from dataclasses import dataclass, replace
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.clustered import Ints, cluster_codes
-from truedigits.stats.crossed import count_units, item_noise, residual_variance
+from truedigits.stats.crossed import Ints, cluster_codes, count_units, item_noise, residual_variance
 from truedigits.stats.distributions import Floats
-from truedigits.stats.independent_proportions import miettinen_nurminen
-from truedigits.stats.limits import symmetric
 from truedigits.stats.normal import z_critical
+from truedigits.stats.proportion_differences import miettinen_nurminen
 from truedigits.stats.proportions import wilson
-from truedigits.stats.spread import Spread, mean_term, summed
+from truedigits.stats.spread import Spread, mean_term, summed, symmetric
 
 
 @dataclass(frozen=True)

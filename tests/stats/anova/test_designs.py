@@ -6,17 +6,17 @@ from scipy import stats
 
 from tests.stats.matching import closed, solved
 from tests.support import reference
-from truedigits.stats.anova.designs import (
+from truedigits.stats.anova import (
+    Design,
+    Sampling,
     independent,
     one_way_anova,
     repeated,
     repeated_measures_anova,
+    variance_shares,
+    welch_f,
 )
-from truedigits.stats.anova.noise import Sampling
-from truedigits.stats.anova.shares import variance_shares
-from truedigits.stats.anova.terms import Design
-from truedigits.stats.anova.welch import welch_f
-from truedigits.stats.noncentrality import f_noncentrality
+from truedigits.stats.distributions import f_noncentrality
 
 seeds = st.integers(0, 10**6).map(np.random.default_rng)
 

@@ -8,12 +8,27 @@ from scipy import stats
 from sklearn import metrics
 
 from tests.support import reference
-from truedigits.stats.computed.auc import Auc, delong, paired_delong
-from truedigits.stats.computed.calibration import CalibrationError
-from truedigits.stats.computed.classification import F1, MacroF1, Matthews, Precision, Recall
-from truedigits.stats.computed.function import Function
-from truedigits.stats.computed.numeric import Pearson, Perplexity, Ratio, Rmse, Spearman
-from truedigits.stats.computed.passes import pass_at_k, pass_hat_k
+from truedigits.stats.classification import (
+    F1,
+    Auc,
+    CalibrationError,
+    MacroF1,
+    Matthews,
+    Precision,
+    Recall,
+    delong,
+    paired_delong,
+)
+from truedigits.stats.delta import Function
+from truedigits.stats.numeric_metrics import (
+    Pearson,
+    Perplexity,
+    Ratio,
+    Rmse,
+    Spearman,
+    pass_at_k,
+    pass_hat_k,
+)
 
 N = 3000
 rng = np.random.default_rng(0)

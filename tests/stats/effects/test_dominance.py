@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.stats.matching import closed
 from tests.support import reference
-from truedigits.stats.effects.dominance import cliffs_delta, superiority
+from truedigits.stats.effects import cliffs_delta, superiority
 
 scores = st.lists(st.integers(0, 6), min_size=1, max_size=9)
 

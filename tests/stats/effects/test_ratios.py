@@ -6,12 +6,7 @@ from scipy import stats
 
 from tests.stats.matching import closed, solved
 from tests.support import reference
-from truedigits.stats.effects.ratios import (
-    odds_ratio,
-    paired_odds_ratio,
-    relative_lift,
-    risk_ratio,
-)
+from truedigits.stats.effects import odds_ratio, paired_odds_ratio, relative_lift, risk_ratio
 
 
 def test_two_by_two_matches_r():

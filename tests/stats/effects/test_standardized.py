@@ -7,7 +7,7 @@ from scipy import integrate, special, stats
 
 from tests.stats.matching import closed, solved
 from tests.support import reference
-from truedigits.stats.effects.standardized import (
+from truedigits.stats.effects import (
     Summary,
     bias_correction,
     cohens_d,

@@ -13,7 +13,7 @@ from truedigits.audit.published import Published, Result
 from truedigits.audit.report import Finding, Report, Severity
 from truedigits.audit.table import Table
 from truedigits.audit.words import Role
-from truedigits.model.findings import AVERAGE
+from truedigits.model.keys import AVERAGE
 
 _RESULT_UNIT = re.compile(r" ?(?:%|percent|pp\b|points?\b)")
 _NOT_A_RESULT = re.compile(

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from truedigits.formats.numbers import digits, interval_text, p_text, symbol
 from truedigits.kinds.ab.spec import Spec
-from truedigits.kinds.shared.layout import cells
-from truedigits.kinds.shared.layout.labels import (
-    metric_heading,
-    metric_in_sentence,
-    system_label,
-    task_label,
-)
-from truedigits.kinds.shared.layout.notes import family_note, interval_note
-from truedigits.kinds.shared.layout.sentences import adjustment, reported_p
-from truedigits.kinds.shared.layout.view import View
-from truedigits.model.findings import Key
+from truedigits.layout import cells
+from truedigits.layout.labels import metric_heading, metric_in_sentence, system_label, task_label
+from truedigits.layout.view import View
+from truedigits.model.keys import NO_LEVELS, Key, Levels
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
 from truedigits.model.table import Cell, Column, Row, RowGroup, Table
 from truedigits.model.text import Sentence, Text
-from truedigits.render.numbers import digits, interval_text, p_text, symbol
+from truedigits.prose.notes import family_note, interval_note
+from truedigits.prose.sentences import adjustment, reported_p
 
 _WORDS = {"too-small": "too small", "keep-collecting": "keep collecting"}
 
@@ -28,7 +23,7 @@ def layout(view: View[Spec]) -> Table:
     arms = [each for key, each in view.entries.items() if key.system is not None]
     blocks: dict[Key, list[Row]] = {}
     for each in arms:
-        blocks.setdefault(replace(each.entry.key, system=None), []).append(_row(view, each))
+        blocks.setdefault(replace(each.entry.key, compared=NO_LEVELS), []).append(_row(view, each))
     p = Text.of("Adj. " if adjustment(view) else "", symbol("p"))
     headings = (symbol("n"), "Mean", "Difference", "Lift (%)", p, "MDE")
     control, comparisons = system_label(view.study, view.spec.baseline), view.results.comparisons
@@ -69,7 +64,7 @@ def _row(view: View[Spec], arm: RoundedEntry) -> Row:
         cells.count_cell(estimate.n_clusters or estimate.n_items or estimate.n_seeds, key),
         cells.entry_cell(arm, view.results.style),
     )
-    against = replace(key, baseline=view.spec.baseline)
+    against = replace(key, against=Levels.of(system=view.spec.baseline))
     if (rounded := view.comparisons.get(against)) is None:
         return Row((*own, *(Cell(),) * 5))
     decision, more = rounded.comparison.labels["decision"], _more(rounded)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from truedigits.kinds.shared.methods.assumptions import NORMAL_MEAN
-from truedigits.kinds.shared.methods.catalogue import Method
-from truedigits.kinds.shared.methods.references import article
+from truedigits.prose.methods import NORMAL_MEAN, Method
+from truedigits.prose.references import article
 
 _FIELLER = article(
     "fieller1954",

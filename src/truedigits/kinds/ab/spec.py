@@ -5,7 +5,7 @@ from __future__ import annotations
 from pydantic import Field, PositiveFloat
 
 from truedigits.config.base import Names
-from truedigits.config.source import Need
+from truedigits.config.source import ColumnUse
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 
@@ -17,5 +17,7 @@ class Spec(TableSpec):
     allocation: dict[str, PositiveFloat] = {}
     """Each arm's planned share of the units, on any scale. By default they are equal."""
 
-    def needs(self, study: Study) -> tuple[Need, ...]:
-        return tuple(need.model_copy(update={"separate": True}) for need in super().needs(study))
+    def column_uses(self, study: Study) -> tuple[ColumnUse, ...]:
+        return tuple(
+            use.model_copy(update={"separate": True}) for use in super().column_uses(study)
+        )

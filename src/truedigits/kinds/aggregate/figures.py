@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
+from truedigits.formats.figures.curves import Curve, CurvePanel, curves
+from truedigits.formats.figures.rows import Panel, Row, forest
+from truedigits.kinds.aggregate.layout import measure
 from truedigits.kinds.aggregate.spec import POOLED_EFFECT, TASK_EFFECT, Spec
-from truedigits.kinds.aggregate.wording import measure
-from truedigits.kinds.shared.layout.labels import system_label, task_label
-from truedigits.kinds.shared.layout.plots import bars_note, figure_width, printed
+from truedigits.layout.labels import system_label, task_label
+from truedigits.layout.plots import bars_note, figure_width, printed
 from truedigits.model.findings import Findings
 from truedigits.model.rounded import RoundedFindings
-from truedigits.render.figures.curves import Curve, CurvePanel, curves
-from truedigits.render.figures.rows import Panel, Row, forest
 
 _MOST_STEPS = 400
 

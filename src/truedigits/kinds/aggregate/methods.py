@@ -2,16 +2,9 @@
 
 from __future__ import annotations
 
-from truedigits.kinds.shared.methods.assumptions import (
-    FIXED_TASKS,
-    MANY_UNITS,
-    OWN_RUNS,
-    RUNS,
-    SAMPLED_TASKS,
-)
-from truedigits.kinds.shared.methods.catalogue import METHODS as SHARED
-from truedigits.kinds.shared.methods.catalogue import Method
-from truedigits.kinds.shared.methods.references import EFRON, HEDGES, SATTERTHWAITE, article
+from truedigits.prose.methods import FIXED_TASKS, MANY_UNITS, OWN_RUNS, RUNS, SAMPLED_TASKS, Method
+from truedigits.prose.methods import METHODS as SHARED
+from truedigits.prose.references import EFRON, HEDGES, SATTERTHWAITE, article
 
 _AGARWAL = article(
     "agarwal2021",

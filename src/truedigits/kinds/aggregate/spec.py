@@ -6,10 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from truedigits.config.base import Look, Names
-from truedigits.config.method import Method
-from truedigits.config.table import TableSpec
-from truedigits.kinds.shared.spec import ONE_OR_MORE, exactly_one
+from truedigits.config.base import Names, Presentation
+from truedigits.config.table import ONE_OR_MORE, Method, TableSpec, exactly_one
 
 Statistic = Literal["mean", "median", "iqm", "optimality_gap"]
 Shown = Literal["differences", "improvement", "effect"]
@@ -31,7 +29,7 @@ class Spec(TableSpec):
     same_items: bool = False
     """Whether an item id is one test case on every task."""
     method: Method | None = None
-    show: Look[Annotated[tuple[Shown, ...], ONE_OR_MORE]] = (
+    show: Presentation[Annotated[tuple[Shown, ...], ONE_OR_MORE]] = (
         "differences",
         "improvement",
         "effect",

@@ -5,23 +5,114 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from truedigits.kinds.anova import wording
+from truedigits.formats.numbers import digits, equation, interval_text, p_text, symbol
 from truedigits.kinds.anova.spec import Spec
-from truedigits.kinds.shared.layout import cells, labels
-from truedigits.kinds.shared.layout.blocks import (
-    by_measure,
-    heading,
-    in_sentence,
-    measure_of,
-    with_statistic,
-)
-from truedigits.kinds.shared.layout.notes import family_note, interval_note, sample_sizes
-from truedigits.kinds.shared.layout.sentences import comparison_sentences
-from truedigits.kinds.shared.layout.view import View
+from truedigits.layout import cells, labels
+from truedigits.layout.blocks import by_measure, heading, in_sentence, measure_of, with_statistic
+from truedigits.layout.view import View
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
 from truedigits.model.table import Cell, Column, Row, RowGroup, Table
 from truedigits.model.text import Sentence, Text
-from truedigits.render.numbers import symbol
+from truedigits.prose.notes import family_note, interval_note, sample_sizes
+from truedigits.prose.sentences import comparison_sentences, reported_p
+
+SYMBOLS = {
+    "eta2": labels.ETA2,
+    "partial_eta2": Text.of("Partial ", labels.ETA2),
+    "omega2": labels.OMEGA2,
+}
+
+
+def effect_sizes(view: View[Spec]) -> tuple[str, ...]:
+    """For one factor and independent units, partial eta² is eta² again."""
+    combined = any(
+        each.entry.estimate.method == "repeated-anova" for each in with_statistic(view, "f")
+    )
+    return ("partial_eta2" if combined or len(view.spec.factor) > 1 else "eta2", "omega2")
+
+
+def dfs(test: RoundedEntry) -> Text:
+    return Text.join(Text.marked(", ", ",~"), (test.extras[df].value for df in ("df1", "df2")))
+
+
+def effect_sentences(view: View[Spec]) -> Iterator[Sentence]:
+    for test in with_statistic(view, "f"):
+        key, estimate = test.entry.key, test.entry.estimate
+        size = view.entries[replace(key, statistic="omega2")].detailed
+        assert estimate.p is not None
+        text = view.say(
+            "anova",
+            subject=in_sentence(view, key),
+            term=Text.of(key.group or ""),
+            interaction=key.group not in view.spec.factor,
+            resolved=estimate.p < view.study.rules.alpha,
+            omega2=digits(size.value) if size else None,
+            interval=interval_text(size) if size else None,
+            over=test.entry.labels["over"],
+            test=_test(test),
+        )
+        yield Sentence(key, text)
+
+
+def share_sentences(view: View[Spec]) -> list[Sentence]:
+    return [
+        Sentence(
+            replace(measure, statistic="variance_share"),
+            view.say(
+                "anova-shares",
+                subject=in_sentence(view, measure),
+                shares={s.entry.key.group: digits(s.number.value) for s in shares if s.number},
+            ),
+        )
+        for measure, shares in by_measure(with_statistic(view, "variance_share")).items()
+    ]
+
+
+def level_sentences(view: View[Spec]) -> tuple[Sentence, ...]:
+    return tuple(
+        Sentence(
+            key,
+            view.say(
+                "anova-levels",
+                subject=in_sentence(view, key),
+                factor=Text.of(key.group or ""),
+                new=labels.level_label(view.study, key.group, key.system),
+                old=labels.level_label(view.study, key.group, key.baseline),
+                value=digits(pair.number.value, signed=True),
+                interval=interval_text(pair.number),
+                points=pair.comparison.scale.unit == "points",
+                p=reported_p(view, pair),
+                verdict=pair.comparison.verdict,
+                factorial=len(view.spec.factor) > 1,
+            ),
+        )
+        for key, pair in view.comparisons.items()
+        if pair.number
+    )
+
+
+def welch_notes(view: View[Spec]) -> Iterator[Text]:
+    """Where the groups' spreads differ too much for the usual F."""
+    uneven = {(n.task, n.metric) for n in view.results.warnings if n.code == "unequal-spread"}
+    tests = with_statistic(view, "welch_f")
+    said = [
+        (in_sentence(view, each.entry.key) if len(tests) > 1 else None, _test(each))
+        for each in tests
+        if (each.entry.key.task, each.entry.key.metric) in uneven
+    ]
+    if uneven:
+        yield view.say("note-anova-welch", tests=said)
+
+
+def _test(test: RoundedEntry) -> Text:
+    """`F(2, 12) = 4.21, p = 0.04`."""
+    assert test.number is not None and test.p is not None
+    return (
+        equation(Text.of(symbol("F"), "(", dfs(test), ")"), test.number.value)
+        + ", "
+        + p_text(test.p)
+    )
+
 
 MOST_PAIRS = 28
 """Those of eight systems. More would swamp the effects."""
@@ -30,7 +121,7 @@ MOST_PAIRS = 28
 def layout(view: View[Spec]) -> Table:
     tests = with_statistic(view, "f")
     blocks = by_measure(tests)
-    sizes = wording.effect_sizes(view)
+    sizes = effect_sizes(view)
     printed = view.spec.follow_up and len(view.comparisons) <= MOST_PAIRS * len(blocks)
     pairs = view.results.comparisons if printed else ()
     groups = []
@@ -40,7 +131,7 @@ def layout(view: View[Spec]) -> Table:
         groups.append(RowGroup(tuple(rows), heading(view, measure) if len(blocks) > 1 else Text()))
         if own:
             groups.append(RowGroup(tuple(_pair_row(view, each, len(sizes)) for each in own)))
-    headings = [Text.of("df"), symbol("F"), *(wording.SYMBOLS[name] for name in sizes)]
+    headings = [Text.of("df"), symbol("F"), *(SYMBOLS[name] for name in sizes)]
     headings += [*[Text.of("Difference")] * bool(pairs), symbol("p")]
     return Table(
         columns=(Column((Text.of("Source"),), "left"), *(Column((each,)) for each in headings)),
@@ -56,8 +147,8 @@ def layout(view: View[Spec]) -> Table:
 
 def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
     by_system = view.spec.factor == ("system",)
-    pairs = comparison_sentences(view) if by_system else wording.level_sentences(view)
-    return (*wording.effect_sentences(view), *wording.share_sentences(view), *pairs)
+    pairs = comparison_sentences(view) if by_system else level_sentences(view)
+    return (*effect_sentences(view), *share_sentences(view), *pairs)
 
 
 def _effect_row(view: View[Spec], test: RoundedEntry, sizes: Sequence[str], pairs: bool) -> Row:
@@ -66,7 +157,7 @@ def _effect_row(view: View[Spec], test: RoundedEntry, sizes: Sequence[str], pair
     return Row(
         (
             cells.text_cell("System" if key.group == "system" else key.group or ""),
-            Cell(text=wording.dfs(test), key=key, part="df2"),
+            Cell(text=dfs(test), key=key, part="df2"),
             cells.number_cell(test.number, key),
             *(cells.number_cell(share.detailed, share.entry.key) for share in shares),
             *[Cell()] * pairs,
@@ -99,8 +190,8 @@ def _notes(
         points=[each.comparison.scale.unit == "points" for each in pairs],
         **sample_sizes(view, [] if pairs else means or entries),
     )
-    yield from wording.welch_notes(view)
-    if len(shares := wording.share_sentences(view)) <= 2:
+    yield from welch_notes(view)
+    if len(shares := share_sentences(view)) <= 2:
         yield from (share.text for share in shares)
     if pairs:
         yield interval_note(view, pairs)

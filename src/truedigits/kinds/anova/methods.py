@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from truedigits.kinds.shared.methods.assumptions import ITEMS, ONE_VARIANCE
-from truedigits.kinds.shared.methods.catalogue import Method
-from truedigits.kinds.shared.methods.references import SATTERTHWAITE, article
-from truedigits.kinds.shared.methods.variance import NONCENTRAL_F, STEIGER
+from truedigits.prose.methods import ITEMS, NONCENTRAL_F, ONE_VARIANCE, STEIGER, Method
+from truedigits.prose.references import SATTERTHWAITE, article
 
 _GREENHOUSE = article(
     "greenhouse1959",

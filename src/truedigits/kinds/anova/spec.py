@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pydantic import Field, field_validator
 
-from truedigits.config.base import Look, Names
-from truedigits.config.source import Need
+from truedigits.config.base import Names, Presentation
+from truedigits.config.source import ColumnUse
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.model.rounded import Style
@@ -21,9 +21,9 @@ class Spec(TableSpec):
     metrics: Names = Field(min_length=1)
     factor: Names = Field(("system",), min_length=1)
     """The fields whose effects are tested. Each has one value for each run."""
-    follow_up: Look[bool] = True
+    follow_up: Presentation[bool] = True
     """Print the pairwise differences."""
-    style: Look[Style | None] = "interval"
+    style: Presentation[Style | None] = "interval"
 
     @field_validator("factor")
     @classmethod
@@ -33,6 +33,8 @@ class Spec(TableSpec):
                 raise ValueError(f"`{name}` cannot be a factor: {_NO_FACTORS[name]}")
         return tuple(dict.fromkeys(factors))
 
-    def needs(self, study: Study) -> tuple[Need, ...]:
-        fields = (Need(name=f, role="text", tasks=self.tasks) for f in self.factor if f != "system")
-        return (*super().needs(study), *fields)
+    def column_uses(self, study: Study) -> tuple[ColumnUse, ...]:
+        fields = (
+            ColumnUse(name=f, role="text", tasks=self.tasks) for f in self.factor if f != "system"
+        )
+        return (*super().column_uses(study), *fields)

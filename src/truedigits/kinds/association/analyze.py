@@ -2,26 +2,264 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from truedigits.config.study import Study
-from truedigits.errors import count, refusal
-from truedigits.inputs.runs import Rows
-from truedigits.inputs.scores import Scores, present
-from truedigits.kinds.association.measures import Measure, measures
+from truedigits.errors import count, refusal, suggestion
+from truedigits.inference.selection import select_systems, select_tasks
 from truedigits.kinds.association.spec import Spec
-from truedigits.kinds.association.units import Units, units_of
-from truedigits.kinds.association.variables import variable_of
-from truedigits.kinds.shared.analysis.selection import select_systems, select_tasks
 from truedigits.model.estimate import Estimate
-from truedigits.model.findings import COUNT, Entry, Findings, Key, Notice, Quantity
-from truedigits.stats.anova.designs import Untestable
-from truedigits.stats.association import variance_inflation
+from truedigits.model.findings import (
+    CORRELATION,
+    COUNT,
+    EXPLAINED,
+    RATIO,
+    BuildWarning,
+    Entry,
+    Findings,
+    Quantity,
+    Scale,
+)
+from truedigits.model.keys import Key
+from truedigits.scores.coded import Floats, Ints, pack, stretches
+from truedigits.scores.runs import Rows
+from truedigits.scores.scores import Scores, present
+from truedigits.stats.anova import Untestable, one_way_anova
+from truedigits.stats.association import (
+    cramers_v,
+    expected_counts,
+    fisher_exact_p,
+    pearson_r,
+    squared,
+    variance_inflation,
+)
+from truedigits.stats.effects import odds_ratio
+
+MOST_LEVELS = 50
+
+_TRUTH = {"false": 0.0, "true": 1.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    name: str
+    values: Floats
+    """Numbers, or else positions in `words`."""
+    words: tuple[str, ...] | None = None
+    forced: bool = False
+    """Numbers that are declared to be categories."""
+
+    @property
+    def is_categorical(self) -> bool:
+        """Two values are two categories, whatever they are called."""
+        return self.words is not None or self.forced or len(np.unique(self.values)) <= 2
+
+    def categories(self) -> tuple[list[str], Ints]:
+        """The levels that occur, and each value's place among them."""
+        found, codes = np.unique(self.values, return_inverse=True)
+        names = [self.words[int(v)] if self.words else f"{v:.12g}" for v in found.tolist()]
+        return names, codes
+
+    def take(self, rows: Ints) -> Variable:
+        return replace(self, values=self.values[rows])
+
+    def is_constant_within(self, groups: Ints) -> bool:
+        """`groups` run from 0 without gaps."""
+        return bool((self._one_of_each(groups)[groups] == self.values).all())
+
+    def per(self, groups: Ints, unit: str) -> Variable:
+        """One value for each group: its own, or its mean."""
+        if self.is_constant_within(groups):
+            return replace(self, values=self._one_of_each(groups))
+        if self.words is not None or self.forced:
+            raise refusal(
+                f"`{self.name}` takes several values within one {unit}, and the rows of one {unit} "
+                "are not independent, so they must be averaged.",
+                f"Code `{self.name}` as 0 and 1, or keep one row of each with `where`.",
+            )
+        return replace(self, values=np.bincount(groups, self.values) / np.bincount(groups))
+
+    def _one_of_each(self, groups: Ints) -> Floats:
+        some = np.empty(int(groups.max()) + 1)
+        some[groups] = self.values
+        return some
+
+
+def variable_of(name: str, rows: Rows, *, categorical: bool) -> Variable:
+    """Text is taken as numbers where all of it reads as numbers."""
+    if name in rows.numbers:
+        return Variable(name, rows.numbers[name], forced=categorical)
+    text = rows.text(name).compact()
+    numbers = [_number(word) for word in text.names]
+    odd = [word for word, number in zip(text.names, numbers, strict=True) if number is None]
+    if not odd and name != "system" and not categorical:
+        return Variable(name, np.array(numbers)[text.codes])
+    mostly_numbers = len(text.names) - len(odd) > 10 and odd and not categorical
+    if name != "system" and (len(text.names) > MOST_LEVELS or mostly_numbers):
+        why = f", and `{odd[0]}` is not a number" if odd else ""
+        raise refusal(
+            f"`{name}` has {len(text.names):,} different values{why}.",
+            f"Use a field of numbers, or one of at most {MOST_LEVELS} categories (listed under "
+            "`categorical` if most are numbers). Leave the cell of a missing value empty, and "
+            "set `missing: drop`.",
+        )
+    return Variable(name, text.codes.astype(float), tuple(text.names))
+
+
+def _number(word: str) -> float | None:
+    try:
+        number = _TRUTH[word.casefold()] if word.casefold() in _TRUTH else float(word)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) and "_" not in word else None
+
 
 _LEAST = 4
+"""The fewest pairs that give a correlation an interval."""
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """One x and one y for each independent unit."""
+
+    x: Variable
+    y: Variable
+    unit: str
+    """`system`, `seed`, `cluster` or `item`."""
+    system: str | None
+    """Whose units these are, where each system is analysed by itself."""
+    averaged: bool
+    ignores_clusters: bool
+    files: tuple[str, ...]
+
+
+def units_of(x: Variable, y: Variable, rows: Rows) -> Iterator[Units]:
+    """Fields that both vary within systems are related within each: pooling would confound them."""
+    systems = _ids(rows, "system")
+    if systems.max() == 0 or x.is_constant_within(systems) or y.is_constant_within(systems):
+        yield _collapsed(x, y, rows, _unit(x, y, rows), None)
+    elif np.bincount(systems).min() < _LEAST:
+        yield _collapsed(x, y, rows, "system", None)
+    else:
+        for block in stretches(systems):
+            own = np.arange(block.start, block.stop)
+            a, b, part = x.take(own), y.take(own), rows.take(block)
+            yield _collapsed(a, b, part, _unit(a, b, part), part.keys["system"].at(0))
+
+
+def _unit(x: Variable, y: Variable, rows: Rows) -> str:
+    systems, runs = _ids(rows, "system"), _ids(rows, "system", "seed")
+    n_systems, has_items = int(systems.max()) + 1, bool(rows.keys["item"].codes.min() >= 0)
+    for choice in (x, y):
+        if n_systems > 1 and choice.is_constant_within(systems):
+            shared = len(np.unique(choice.values)) < n_systems
+            if shared or (not choice.is_categorical and n_systems >= _LEAST):
+                return "system"
+    per_run = x.is_constant_within(runs) or y.is_constant_within(runs)
+    if not has_items or (runs.max() + 1 > n_systems and per_run):
+        return "seed"
+    if _ids(rows, "item").max() < _ids(rows, "system", "item").max():
+        raise refusal(
+            f"`{x.name}` and `{y.name}` compare systems on the same items, which are then pairs "
+            "and not independent rows.",
+            "Use `kind: comparison`, which pairs them and gives the odds ratio, or `kind: anova`.",
+        )
+    if rows.keys["cluster"].codes.min() >= 0:
+        clusters = _ids(rows, "cluster")
+        if x.is_constant_within(clusters) or y.is_constant_within(clusters):
+            return "cluster"
+    return "item"
+
+
+def _collapsed(x: Variable, y: Variable, rows: Rows, unit: str, system: str | None) -> Units:
+    groups = _ids(rows, "system", "seed") if unit == "seed" else _ids(rows, unit)
+    clustered = unit == "item" and _ids(rows, "cluster").max() not in (0, groups.max())
+    averaged = not (x.is_constant_within(groups) and y.is_constant_within(groups))
+    files = rows.keys["file"].used()
+    return Units(x.per(groups, unit), y.per(groups, unit), unit, system, averaged, clustered, files)
+
+
+def _ids(rows: Rows, *keys: str) -> Ints:
+    return np.unique(pack([rows.keys[key] for key in keys]), return_inverse=True)[1]
+
+
+_LEAST_EXPECTED = 5
+
+
+@dataclass(frozen=True)
+class Measure:
+    statistic: str
+    estimate: Estimate
+    scale: Scale = EXPLAINED
+    level: str | None = None
+    """Of x, for an odds ratio."""
+    labels: dict[str, str] = field(default_factory=dict)
+
+
+def measures(x: Variable, y: Variable, spec: Spec, level: float) -> list[Measure]:
+    if x.is_categorical and y.is_categorical:
+        return list(_of_categories(x, y, spec, level))
+    groups, numbers = (x, y) if x.is_categorical else (y, x)
+    if not groups.is_categorical:
+        return _of_numbers(x.values, y.values, level, {})
+    names, codes = groups.categories()
+    if len(names) == 2:
+        high = (
+            1 - _place(names, spec, "reference", 0)
+            if groups is x
+            else _place(names, spec, "positive", 1)
+        )
+        coding = {"coded": groups.name, "coded_1": names[high], "coded_0": names[1 - high]}
+        coding = {} if (names[1 - high], names[high]) == ("0", "1") else coding
+        return _of_numbers((codes == high).astype(float), numbers.values, level, coding)
+    test = one_way_anova([numbers.values[codes == i] for i in range(len(names))], level=level)
+    return [Measure("eta2", replace(test.eta2, p=test.p)), Measure("omega2", test.omega2)]
+
+
+def _of_numbers(x: Floats, y: Floats, level: float, labels: dict[str, str]) -> list[Measure]:
+    r = pearson_r(x, y, level=level)
+    return [
+        Measure("r", r, CORRELATION, labels=labels),
+        Measure("r2", replace(squared(r), p=None)),
+    ]
+
+
+def _of_categories(x: Variable, y: Variable, spec: Spec, level: float) -> Iterator[Measure]:
+    (rows, row), (columns, column) = x.categories(), y.categories()
+    table = np.zeros((len(rows), len(columns)))
+    np.add.at(table, (row, column), 1)
+    v, test = cramers_v(table, level=level), "chi-square"
+    if expected_counts(table).min() < _LEAST_EXPECTED:
+        test = "fisher-exact" if table.shape == (2, 2) else "sparse-chi-square"
+        v = replace(v, p=fisher_exact_p(table)) if table.shape == (2, 2) else v
+    yield Measure("cramers_v", v, labels={"test": test})
+    if len(columns) == 2:
+        base, event = _place(rows, spec, "reference", 0), _place(columns, spec, "positive", 1)
+        counts = [(int(each[event]), int(each.sum())) for each in table]
+        labels = {"reference": rows[base], "positive": columns[event]}
+        for index, name in enumerate(rows):
+            if index != base:
+                ratio = odds_ratio(*counts[index], *counts[base], level=level)
+                yield Measure("odds_ratio", ratio, RATIO, name, labels)
+
+
+def _place(levels: Sequence[str], spec: Spec, key: str, default: int) -> int:
+    name: str | None = getattr(spec, key)
+    if name is None:
+        return default
+    name = name if name in levels else {"true": "1", "false": "0"}.get(name.casefold(), name)
+    if name not in levels:
+        owner = spec.x if key == "reference" else spec.y
+        raise refusal(
+            f"`{key}` names `{name}`, which `{owner}` never is.", suggestion(name, levels)
+        )
+    return levels.index(name)
+
+
 _UNEVEN = 1.5
 
 
@@ -34,10 +272,10 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
             )
     systems = select_systems(scores, spec, study)
     entries: list[Entry] = []
-    notices: list[Notice] = []
+    warnings: list[BuildWarning] = []
     for task in select_tasks(scores, spec, study):
         rows, lacking = _complete_rows(scores, task, systems, spec)
-        notices += lacking
+        warnings += lacking
         if not len(rows):
             continue
         x, y = (variable_of(n, rows, categorical=n in spec.categorical) for n in (spec.x, spec.y))
@@ -45,18 +283,18 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
         for units in sorted(blocks, key=lambda u: systems.index(u.system) if u.system else 0):
             found = _measures(units, task, spec, study.rules.level)
             entries += [_entry(measure, units, task) for measure in found]
-            notices += _notices(units, found)
+            warnings += _warnings(units, found)
     if not entries:
         raise refusal(
             f"no row has both `{spec.x}` and `{spec.y}`.",
             "They must stand in the same rows of one source.",
         )
-    return Findings(estimates=tuple(entries), warnings=tuple(notices))
+    return Findings(estimates=tuple(entries), warnings=tuple(warnings))
 
 
 def _complete_rows(
     scores: Scores, task: str | None, systems: Sequence[str], spec: Spec
-) -> tuple[Rows, list[Notice]]:
+) -> tuple[Rows, list[BuildWarning]]:
     rows = scores.rows(task=task)
     system = rows.keys["system"]
     chosen = system.flags([name in systems for name in system.names])
@@ -66,7 +304,7 @@ def _complete_rows(
         return complete, []
     what = count(lacking, "row") + (f" of {task}" if task else "")
     message = f"Left out: {what} with only one of `{spec.x}` and `{spec.y}`."
-    return complete, [Notice("incomplete-rows", message, message.replace("`", ""))]
+    return complete, [BuildWarning("incomplete-rows", message, message.replace("`", ""))]
 
 
 def _measures(units: Units, task: str | None, spec: Spec, level: float) -> list[Measure]:
@@ -90,7 +328,9 @@ def _measures(units: Units, task: str | None, spec: Spec, level: float) -> list[
 def _entry(measure: Measure, units: Units, task: str | None) -> Entry:
     n, over = len(units.x.values), f"{units.unit}s"
     return Entry(
-        key=Key(system=units.system, task=task, group=measure.level, statistic=measure.statistic),
+        key=Key.of(
+            system=units.system, task=task, group=measure.level, statistic=measure.statistic
+        ),
         estimate=replace(measure.estimate, varies=(over,), n_items=n if over == "items" else None),
         scale=measure.scale,
         extras={"n": Quantity(Estimate(value=n, method="count"), COUNT)},
@@ -99,30 +339,30 @@ def _entry(measure: Measure, units: Units, task: str | None) -> Entry:
     )
 
 
-def _notices(units: Units, found: Sequence[Measure]) -> Iterator[Notice]:
+def _warnings(units: Units, found: Sequence[Measure]) -> Iterator[BuildWarning]:
     if units.averaged:
-        yield Notice(
+        yield BuildWarning(
             "averaged-rows",
             f"The rows of one {units.unit} are not independent, so each {units.unit} counts once, "
             "with its values averaged.",
             f"Values are averaged within each {units.unit}.",
         )
     if units.ignores_clusters:
-        yield Notice(
+        yield BuildWarning(
             "clusters-ignored",
             f"`{units.x.name}` and `{units.y.name}` both vary within clusters, and items count as "
             "independent. If both also differ between clusters, the intervals are too narrow.",
             "The intervals do not allow for the items' clusters.",
         )
     if any(measure.labels.get("test") == "sparse-chi-square" for measure in found):
-        yield Notice(
+        yield BuildWarning(
             "sparse-table",
             f"Some combinations of `{units.x.name}` and `{units.y.name}` are expected under 5 "
             "times, so V runs high and its p is rough. Merge rare categories, or add data.",
             "Some expected counts are under 5.",
         )
     if found[0].statistic == "r" and variance_inflation(units.x.values, units.y.values) > _UNEVEN:
-        yield Notice(
+        yield BuildWarning(
             "uneven-scatter",
             f"A few extreme values of `{units.x.name}` or `{units.y.name}` weigh heavily in r, so "
             "its interval is too narrow. Check them, or relate logarithms or ranks.",
@@ -130,4 +370,4 @@ def _notices(units: Units, found: Sequence[Measure]) -> Iterator[Notice]:
         )
     if any(measure.estimate.method == "woolf-haldane" for measure in found):
         note = "Where a count is 0, the odds ratio adds 0.5 to all four counts."
-        yield Notice("empty-cell", note, note)
+        yield BuildWarning("empty-cell", note, note)

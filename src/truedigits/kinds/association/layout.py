@@ -5,14 +5,15 @@ from __future__ import annotations
 from itertools import groupby
 
 from truedigits.errors import count
+from truedigits.formats.numbers import digits, interval_text, p_text, symbol
 from truedigits.kinds.association.spec import Spec
-from truedigits.kinds.shared.layout import cells, labels
-from truedigits.kinds.shared.layout.view import View
-from truedigits.model.findings import Entry, Key
+from truedigits.layout import cells, labels
+from truedigits.layout.view import View
+from truedigits.model.findings import Entry
+from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedEntry
 from truedigits.model.table import Cell, Column, Row, RowGroup, Table
 from truedigits.model.text import Sentence, Text
-from truedigits.render.numbers import digits, interval_text, p_text, symbol
 
 _NAMES = {
     "cramers_v": Text.of("Cramér's ", symbol("V")),

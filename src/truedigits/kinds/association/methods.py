@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from truedigits.kinds.shared.methods.catalogue import Method
-from truedigits.kinds.shared.methods.references import article
-from truedigits.kinds.shared.methods.variance import FISHER_Z, NONCENTRAL_F, STEIGER
+from truedigits.prose.methods import FISHER_Z, NONCENTRAL_F, STEIGER, Method
+from truedigits.prose.references import article
 
 _INDEPENDENT = ("the units counted in a table of frequencies are an independent sample",)
 _WOOLF = article(

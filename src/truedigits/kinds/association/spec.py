@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import model_validator
 
-from truedigits.config.base import Look, Names
-from truedigits.config.source import Need
+from truedigits.config.base import Names, Presentation
+from truedigits.config.source import ColumnUse
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.model.rounded import Style
@@ -24,7 +24,7 @@ class Spec(TableSpec):
     """The level of `x` that odds are compared with. By default, the first."""
     positive: str | None = None
     """The level of `y` whose odds are given. By default, the last."""
-    style: Look[Style | None] = "interval"
+    style: Presentation[Style | None] = "interval"
 
     @model_validator(mode="after")
     def _two_fields(self) -> Self:
@@ -38,9 +38,9 @@ class Spec(TableSpec):
             raise ValueError("an association has no `baseline`; `reference` names a level of `x`")
         return self
 
-    def needs(self, study: Study) -> tuple[Need, ...]:
+    def column_uses(self, study: Study) -> tuple[ColumnUse, ...]:
         fields = [name for name in (self.x, self.y) if name != "system"]
         metrics = [name for name in fields if name in study.metrics or name in self.metrics]
         columns = [column for name in metrics for column in study.metric(name).columns(name)]
         columns += [(name, "text") for name in fields if name not in metrics]
-        return tuple(Need(name=name, role=role, tasks=self.tasks) for name, role in columns)
+        return tuple(ColumnUse(name=name, role=role, tasks=self.tasks) for name, role in columns)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from truedigits.config.study import Study
 from truedigits.errors import listing, refusal
-from truedigits.inputs.scores import Scores
+from truedigits.inference.score_table import analyze_scores
 from truedigits.kinds.comparison.spec import Spec
-from truedigits.kinds.shared.analysis.score_table import analyze_scores
 from truedigits.model.findings import Findings
+from truedigits.scores.scores import Scores
 
 
 def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:

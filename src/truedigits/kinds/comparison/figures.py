@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
 from truedigits.kinds.comparison.spec import Spec
-from truedigits.kinds.shared.layout.plots import score_figures
+from truedigits.layout.plots import score_figures
 from truedigits.model.findings import Findings
 from truedigits.model.rounded import RoundedFindings
 

@@ -6,14 +6,19 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from truedigits.config.base import Look
-from truedigits.kinds.shared.spec import ONE_OR_MORE, ScoresSpec
+from truedigits.config.base import Presentation
+from truedigits.config.table import ONE_OR_MORE, ScoresSpec
 
 Shown = Literal["scores", "effect", "p", "verdict", "mde"]
 
 
 class Spec(ScoresSpec):
-    show: Look[Annotated[tuple[Shown, ...], ONE_OR_MORE]] = ("scores", "effect", "p", "verdict")
+    show: Presentation[Annotated[tuple[Shown, ...], ONE_OR_MORE]] = (
+        "scores",
+        "effect",
+        "p",
+        "verdict",
+    )
     """The columns beside the difference."""
 
     @model_validator(mode="after")

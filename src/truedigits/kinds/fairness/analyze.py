@@ -3,19 +3,272 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Protocol, Self, TypeVar
 
-from truedigits.config.study import Study
-from truedigits.errors import listing, refusal, suggestion
-from truedigits.inputs.scores import Scores
-from truedigits.kinds.fairness.gaps import USUAL_SESOI, Measured, rates_of, surpluses_of
-from truedigits.kinds.fairness.outcomes import MOST_LEVELS, Outcomes, group_name, outcomes_of
-from truedigits.kinds.fairness.rates import CALIBRATION
-from truedigits.kinds.fairness.spec import Spec
-from truedigits.kinds.shared.analysis.family import judge
-from truedigits.kinds.shared.analysis.selection import select_systems, select_tasks
-from truedigits.model.findings import Comparison, Findings, Notice
+import numpy as np
+
+from truedigits.config.metric import Metric
+from truedigits.config.study import Rules, Study
+from truedigits.errors import InputError, listing, refusal, suggestion
+from truedigits.inference.computed import CellRows, Classes
+from truedigits.inference.effect_sizes import magnitude
+from truedigits.inference.selection import select_systems, select_tasks
+from truedigits.inference.verdicts import judge
+from truedigits.kinds.fairness.spec import CALIBRATION, RATES, Spec
+from truedigits.model.estimate import Estimate
+from truedigits.model.findings import (
+    DIFFERENCE,
+    PERCENT,
+    POINTS,
+    TWO_DIGITS,
+    TWO_DIGITS_UP_TO_ONE,
+    BuildWarning,
+    Comparison,
+    Entry,
+    Findings,
+    Quantity,
+    Scale,
+)
+from truedigits.model.keys import Key, Levels
+from truedigits.scores.coded import Floats, Ints, Mask, pack, stretches
+from truedigits.scores.runs import Runs
+from truedigits.scores.scores import Scores
+from truedigits.stats.normal import z_critical
+from truedigits.stats.power import detectable_ncp, power_at
+from truedigits.stats.rates import Rate, Surplus
+
+MOST_GROUPS = 200
+MOST_LEVELS = 20
+
+_CELLS = ("tn", "fp", "fn", "tp")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """`actual` and `selected` have an entry for each row. One that no rate needs is all false."""
+
+    cell: CellRows
+    actual: Mask
+    selected: Mask
+    groups: dict[str, Ints]
+    """Each group's items, as columns of the grid."""
+
+    def share(self, cells: tuple[str, ...]) -> Floats:
+        """Seeds × items: how often the outcome fell in these cells of the confusion matrix."""
+        wanted = np.array([name in cells for name in _CELLS], float)
+        return self._grid(wanted[2 * self.actual + self.selected])
+
+    def residuals(self) -> tuple[Floats, str] | None:
+        """Seeds × items of outcome minus expectation, and where the expectation came from.
+
+        None where the scores are neither probabilities nor a few levels, such as deciles.
+        """
+        score = self.cell.numbers("score")
+        if score.min() >= 0 and score.max() <= 1 and (score % 1).any():
+            return self._grid(self.actual - score), "score"
+        levels, level = np.unique(score, return_inverse=True)
+        if len(levels) > MOST_LEVELS:
+            return None
+        expected = np.bincount(level, self.actual) / np.bincount(level)
+        return self._grid(self.actual - expected[level]), "same-score"
+
+    def _grid(self, per_row: Floats) -> Floats:
+        return self.cell.runs.sums(per_row) / self.cell.runs.counts
+
+
+def group_name(values: tuple[str | None, ...]) -> str:
+    return ", ".join(map(str, values))
+
+
+def outcomes_of(runs: Runs, spec: Spec, columns: tuple[str, ...]) -> Outcomes:
+    # Classes are read as for any binary metric.
+    binary = Metric.model_validate({"compute": "recall", "positive": spec.positive})
+    cell = CellRows("fairness", binary, runs)
+    if runs.items is None:
+        remedy = "Give the source an `item` column, or set `rows: items`."
+        raise cell.refusal("it needs a row for each item", remedy)
+    flags = _classes(cell, [name for name in ("label", "prediction") if name in columns])
+    if spec.threshold is not None:
+        flags["prediction"] = cell.numbers("score") >= spec.threshold * runs.facts.scale
+    none = np.zeros(len(runs.rows), bool)
+    actual, selected = flags.get("label", none), flags.get("prediction", none)
+    if "prediction" in flags and selected.min() == selected.max():
+        what = "every item is" if selected[0] else "no item is"
+        hint = "" if spec.threshold is None else " `threshold` is on the scale of the files."
+        cell.warn("one-decision", f"{what} selected, so no group can differ in that.{hint}")
+    return Outcomes(cell, actual, selected, _groups(cell, spec.by))
+
+
+def _classes(cell: CellRows, columns: list[str]) -> dict[str, Mask]:
+    if not columns:
+        return {}
+    classes = Classes.of(cell, *columns)
+    if len(columns) == 2:
+        with _remedy("Write `prediction` like `label`, or give a `score` and a `threshold`."):
+            classes.check_predictions()
+    with _remedy(f"Set the table's `positive` to one of {listing(classes.labels)}."):
+        return dict(zip(columns, classes.positive(), strict=True))
+
+
+@contextmanager
+def _remedy(remedy: str) -> Iterator[None]:
+    """In place of advice about a metric's keys, which a fairness table lacks."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(replace(error.problems[0], remedy=remedy)) from None
+
+
+def _groups(cell: CellRows, by: tuple[str, ...]) -> dict[str, Ints]:
+    texts, item = [cell.text(name) for name in by], cell.runs.positions()[1]
+    packed = pack(texts)
+    first_rows = np.unique(item, return_index=True)[1]
+    of_item = packed[first_rows]
+    rule = "needs each item in one group, and this item's first row has another"
+    cell.require(packed == of_item[item], by[0], rule, "Give different people different item ids.")
+    order = np.argsort(of_item, kind="stable")
+    members = [order[stretch] for stretch in stretches(of_item[order])]
+    groups = {
+        group_name(tuple(text.at(int(first_rows[items[0]])) for text in texts)): items
+        for items in members[: MOST_GROUPS + 1]
+    }
+    if not 2 <= len(groups) <= MOST_GROUPS:
+        found = f"only {listing(groups)}" if len(groups) < 2 else f"{len(members):,}"
+        reason = f"it takes 2 to {MOST_GROUPS} groups, but {listing(by)} gives {found}"
+        raise cell.refusal(
+            reason, "Check the table's `by`, and the source's `columns` and `where`."
+        )
+    if len(groups) < len(members):
+        raise cell.refusal("two intersections have one name", "Remove the commas from the groups.")
+    return groups
+
+
+USUAL_SESOI = 5.0
+
+
+class Measure(Protocol):
+    @property
+    def value(self) -> float: ...
+    def estimate(self, *, level: float) -> Estimate: ...
+    def minus(self, other: Self, *, level: float) -> Estimate: ...
+    def standardized(self, other: Self, *, level: float) -> Estimate: ...
+
+
+M = TypeVar("M", bound=Measure)
+
+
+@dataclass(frozen=True)
+class Measured(Generic[M]):
+    """One metric of one system on one task."""
+
+    runs: Runs
+    metric: str
+    groups: dict[str, M | None]
+    """None where the rate is undefined."""
+    sizes: dict[str, int]
+    """The number of items in each group's denominator."""
+    labels: dict[str, str]
+
+    def entry(self, group: str, rules: Rules) -> Entry:
+        if (own := self.groups[group]) is None:
+            found = Estimate(value=None, method="wilson", reason=RATES[self.metric].undefined)
+        else:
+            found = own.estimate(level=rules.level)
+        return Entry(
+            key=self._key(group),
+            estimate=self._described(found, group),
+            scale=Scale("points") if self.metric == CALIBRATION else PERCENT,
+            labels=self.labels,
+            files=self.runs.files,
+        )
+
+    def gap(self, group: str, reference: str, sesoi: float | None, study: Study) -> Comparison:
+        own, other, rules = self.groups[group], self.groups[reference], study.rules
+        declared, effects = study.metric(self.metric), {}
+        if own is None or other is None:
+            reason = f"{RATES[self.metric].undefined} in a group"
+            found = Estimate(value=None, method="miettinen-nurminen", reason=reason)
+        else:
+            found, size = (
+                own.minus(other, level=rules.level),
+                own.standardized(other, level=rules.level),
+            )
+            word = None if size.value is None else magnitude(size.value, rules.bands)
+            name = "glass" if self.metric == CALIBRATION else "h"
+            effects[name] = Quantity(size, DIFFERENCE, "items", word)
+        found, sesoi = self._described(found, group), declared.sesoi or sesoi or self._usual(other)
+        rises = RATES[self.metric].higher_is_better
+        return Comparison(
+            key=replace(self._key(group), against=Levels.of(group=reference)),
+            estimate=found,
+            scale=POINTS,
+            extras=_power(found, sesoi, rules),
+            higher_is_better=rises if declared.direction is None else declared.direction,
+            sesoi=sesoi,
+            effects=effects,
+        )
+
+    def _usual(self, reference: M | None) -> float | None:
+        """Five points is much for a rate near 0 or 100, so there the four-fifths rule caps it."""
+        if reference is None or self.metric == CALIBRATION:
+            return USUAL_SESOI
+        fifth = 100 * min(reference.value, 1 - reference.value) / 5
+        return min(USUAL_SESOI, float(f"{fifth:.1g}")) or None
+
+    def _key(self, group: str) -> Key:
+        return Key.of(system=self.runs.system, task=self.runs.task, metric=self.metric, group=group)
+
+    def _described(self, estimate: Estimate, group: str) -> Estimate:
+        several = self.runs.n_seeds > 1
+        varies = ("seeds",) * several + ("items" if self.runs.clusters is None else "clusters",)
+        return replace(
+            estimate.scaled(100),
+            varies=varies if estimate.ci else (),
+            n_seeds=self.runs.n_seeds if several else None,
+            n_items=self.sizes[group],
+        )
+
+
+def rates_of(outcomes: Outcomes, metric: str, level: float) -> Measured[Rate]:
+    hits, trials = outcomes.share(RATES[metric].hits), outcomes.share(RATES[metric].trials)
+    runs = outcomes.cell.runs
+    rates, sizes = {}, {}
+    for name, items in outcomes.groups.items():
+        own = trials[:, items]
+        sizes[name] = int(np.count_nonzero(own.any(axis=0)))
+        clusters = _clusters(runs, items)
+        rates[name] = Rate.of(hits[:, items], own, clusters, level=level) if sizes[name] else None
+    return Measured(runs, metric, rates, sizes, {})
+
+
+def surpluses_of(outcomes: Outcomes, residuals: Floats, expected: str) -> Measured[Surplus]:
+    runs, groups = outcomes.cell.runs, outcomes.groups.items()
+    return Measured(
+        runs,
+        CALIBRATION,
+        {name: Surplus.of(residuals[:, items], _clusters(runs, items)) for name, items in groups},
+        {name: len(items) for name, items in groups},
+        {"expected": expected},
+    )
+
+
+def _clusters(runs: Runs, items: Ints) -> Ints | None:
+    return None if runs.clusters is None else runs.clusters.codes[items]
+
+
+def _power(gap: Estimate, sesoi: float | None, rules: Rules) -> dict[str, Quantity]:
+    """From the interval's width, which unlike the plain SE is not 0 for a group with no errors."""
+    if gap.ci is None:
+        return {}
+    se = (gap.ci[1] - gap.ci[0]) / (2 * z_critical(rules.level))
+    mde = se * detectable_ncp(None, alpha=rules.alpha, power=rules.power)
+    extras = {"mde": Quantity(Estimate(value=mde, method="normal"), TWO_DIGITS)}
+    if sesoi is not None:
+        power = power_at(sesoi / se, None, alpha=rules.alpha)
+        extras["power"] = Quantity(Estimate(value=power, method="normal"), TWO_DIGITS_UP_TO_ONE)
+    return extras
 
 
 def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
@@ -40,11 +293,11 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
         each.gap(group, reference, spec.sesoi, study) for each, group in rows if group != reference
     ]
     comparisons = tuple(map(_assessed, judge(gaps, study.rules)))
-    said = (notice for outcomes in every for notice in outcomes.cell.notices)
+    said = (warning for outcomes in every for warning in outcomes.cell.warnings)
     return Findings(
         estimates=tuple(each.entry(group, study.rules) for each, group in rows),
         comparisons=comparisons,
-        warnings=(*said, *_notices(comparisons, spec, study)),
+        warnings=(*said, *_warnings(comparisons, spec, study)),
     )
 
 
@@ -82,17 +335,17 @@ def _assessed(gap: Comparison) -> Comparison:
     return replace(gap, labels={"assessment": word or ("attention" if large else "undecided")})
 
 
-def _notices(gaps: Sequence[Comparison], spec: Spec, study: Study) -> Iterator[Notice]:
+def _warnings(gaps: Sequence[Comparison], spec: Spec, study: Study) -> Iterator[BuildWarning]:
     flagged = (gap.key.group for gap in gaps if gap.labels["assessment"] == "attention")
     if groups := dict.fromkeys(flagged):
-        yield Notice(
+        yield BuildWarning(
             "needs-attention",
             f"There are large gaps for {listing(groups)}, with too few items to confirm their "
             "size. That is no evidence of parity. Collect more data on those groups.",
         )
     bare = (gap.key.metric for gap in gaps if not study.metric(gap.key.metric or "").sesoi)
     if spec.sesoi is None and (metrics := dict.fromkeys(bare)):
-        yield Notice(
+        yield BuildWarning(
             "no-sesoi",
             f"For {listing(metrics)}, a gap is taken to matter from {USUAL_SESOI:g} points, or "
             "less for a rate near 0 or 100. Set the table's `sesoi` to what matters in your use.",

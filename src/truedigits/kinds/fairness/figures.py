@@ -8,13 +8,13 @@ from dataclasses import replace
 from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
-from truedigits.kinds.fairness.rates import rate_label
-from truedigits.kinds.fairness.spec import Spec
-from truedigits.kinds.shared.layout.labels import system_label, task_label
-from truedigits.kinds.shared.layout.plots import bars_note, comparison_row, figure_width
-from truedigits.model.findings import Findings, Key
+from truedigits.formats.figures.rows import Panel, Row, Tone, forest
+from truedigits.kinds.fairness.spec import Spec, rate_label
+from truedigits.layout.labels import system_label, task_label
+from truedigits.layout.plots import bars_note, comparison_row, figure_width
+from truedigits.model.findings import Findings
+from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedFindings
-from truedigits.render.figures.rows import Panel, Row, Tone, forest
 
 _TONES: dict[str, Tone] = {"disparity": "worse", "negligible": "better", "attention": "summary"}
 

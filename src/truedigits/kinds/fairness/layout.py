@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from truedigits.kinds.fairness.rates import CALIBRATION, rate_label
-from truedigits.kinds.fairness.spec import Spec
-from truedigits.kinds.shared.layout import cells
-from truedigits.kinds.shared.layout.labels import series, system_label, task_label
-from truedigits.kinds.shared.layout.notes import family_note
-from truedigits.kinds.shared.layout.sentences import adjustment, effect_name, reported_p
-from truedigits.kinds.shared.layout.view import View
-from truedigits.model.findings import Key
+from truedigits.formats.numbers import digits, interval_text, number_text, symbol
+from truedigits.kinds.fairness.spec import CALIBRATION, Spec, rate_label
+from truedigits.layout import cells
+from truedigits.layout.labels import series, system_label, task_label
+from truedigits.layout.view import View
+from truedigits.model.keys import NO_LEVELS, Key, Levels
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
 from truedigits.model.table import Cell, Column, Row, RowGroup, Table
 from truedigits.model.text import Sentence, Text
-from truedigits.render.numbers import digits, interval_text, number_text, symbol
+from truedigits.prose.notes import family_note
+from truedigits.prose.sentences import adjustment, effect_name, reported_p
 
 
 def layout(view: View[Spec]) -> Table:
@@ -23,7 +22,9 @@ def layout(view: View[Spec]) -> Table:
     blocks: dict[Key, list[Row]] = {}
     for key, each in view.entries.items():
         blocks.setdefault(replace(key, group=None), []).append(_row(view, each))
-    sesois = {replace(k, group=None, baseline=None): c.sesoi for k, c in view.comparisons.items()}
+    sesois = {
+        replace(k, group=None, against=NO_LEVELS): c.sesoi for k, c in view.comparisons.items()
+    }
     p = Text.of("Adj. " if adjustment(view) else "", symbol("p"))
     headings = (symbol("n"), "Rate (%)", "Gap", "Standardized", p)
     system = system_label(view.study, view.systems[0]) if len(view.systems) == 1 else Text()
@@ -57,7 +58,7 @@ def _row(view: View[Spec], rate: RoundedEntry) -> Row:
         cells.count_cell(rate.entry.estimate.n_items, key),
         cells.entry_cell(rate, view.results.style),
     )
-    against = replace(key, baseline=_reference(view))
+    against = replace(key, against=Levels.of(group=_reference(view)))
     if (gap := view.comparisons.get(against)) is None:
         return Row((*own, Cell(), Cell(), Cell(), cells.text_cell("reference")))
     effect = next(iter(gap.comparison.effects), "")
@@ -105,7 +106,7 @@ def _note(view: View[Spec]) -> Text:
 def _of_gap(view: View[Spec], rounded: RoundedComparison) -> Sentence:
     gap, key, number = rounded.comparison, rounded.comparison.key, rounded.number
     own, other = (
-        view.entries[replace(key, baseline=None, group=group)].detailed
+        view.entries[replace(key, against=NO_LEVELS, group=group)].detailed
         for group in (key.group, key.baseline)
     )
     effects = (

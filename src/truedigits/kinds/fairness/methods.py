@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from truedigits.kinds.shared.methods.catalogue import Method
-from truedigits.kinds.shared.methods.references import MIETTINEN, WILSON, article
+from truedigits.prose.methods import Method
+from truedigits.prose.references import MIETTINEN, WILSON, article
 
 _KORN = article(
     "korn1998",

@@ -2,33 +2,244 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-from truedigits.kinds.leaderboard.lines import (
-    CITED,
-    DIFFERS,
-    UNRANKED,
-    Line,
-    difference_lines,
-    merit,
-    system_lines,
-)
-from truedigits.kinds.leaderboard.measures import Measure, measures, names_its_metric
+from truedigits.errors import listing, refusal
+from truedigits.formats.numbers import marks_text, negated, symbol
 from truedigits.kinds.leaderboard.spec import Spec
-from truedigits.kinds.shared.layout import labels
-from truedigits.kinds.shared.layout.cells import DASH, text_cell
-from truedigits.kinds.shared.layout.notes import bold_note, interval_note
-from truedigits.kinds.shared.layout.sentences import (
-    adjustment,
-    comparison_sentences,
-    estimate_sentences,
-)
-from truedigits.kinds.shared.layout.view import View
-from truedigits.model.findings import AVERAGE
+from truedigits.layout import cells, labels
+from truedigits.layout.cells import DASH, text_cell
+from truedigits.layout.labels import difference_label, system_label
+from truedigits.layout.view import View
+from truedigits.model.keys import AVERAGE, Key
 from truedigits.model.table import Cell, Column, Row, RowGroup, Table
 from truedigits.model.text import Sentence, Text
-from truedigits.render.numbers import marks_text
+from truedigits.prose.notes import bold_note, interval_note
+from truedigits.prose.sentences import adjustment, comparison_sentences, estimate_sentences
+from truedigits.readers.natural import natural_key
+
+
+@dataclass(frozen=True)
+class Measure:
+    task: str | None
+    metric: str
+    group: str | None
+    path: tuple[Text, ...]
+    """Its heading: the task, the metric, or both."""
+
+    def key(self, system: str, baseline: str | None = None) -> Key:
+        return Key.of(system=system, baseline=baseline, task=self.task, metric=self.metric)
+
+
+def measures(view: View[Spec]) -> list[Measure]:
+    spec, study = view.spec, view.study
+    present = {(key.task, key.metric) for key in view.entries}
+    named = in_order(set(view.tasks) - {AVERAGE}, spec.tasks or list(study.tasks))
+    groups = [study.task(task).group for task in named]
+    tasks = [None, *sorted(named, key=lambda task: groups.index(study.task(task).group)), AVERAGE]
+    metrics = dict.fromkeys((*spec.metrics, *view.metrics))
+    pairs = [
+        (task, metric)
+        for task in tasks
+        for metric in dict.fromkeys((*spec.metrics_of(task, study), *metrics))
+        if (task, metric) in present
+    ]
+    # Where each task has one metric, neighbours can share that metric's heading.
+    metric_first = 1 < len(pairs) == len(view.tasks) and not (spec.transpose or any(groups))
+    return [
+        Measure(t, m, study.task(t).group, _path(view, t, m)[:: -1 if metric_first else 1])
+        for t, m in pairs
+    ]
+
+
+def names_its_metric(view: View[Spec]) -> bool:
+    """Whether the headings name the metrics. One metric on many tasks is named once, elsewhere."""
+    return len(view.metrics) > 1 or len(view.tasks) < 2
+
+
+def in_order(names: Iterable[str], declared: Sequence[str]) -> list[str]:
+    """As the config lists them, and then the rest in natural order."""
+    place = {name: i for i, name in enumerate(declared)}
+    return sorted(names, key=lambda name: (place.get(name, len(place)), natural_key(name)))
+
+
+def _path(view: View[Spec], task: str | None, metric: str) -> tuple[Text, ...]:
+    study, arrows = view.study, view.spec.arrows
+    if arrows is None:
+        arrows = not all(map(study.higher_is_better, view.metrics))
+    name = labels.task_label(study, task)
+    arrow = labels.arrow(view.higher_is_better(task, metric)) if arrows else ""
+    if not names_its_metric(view) or (task == AVERAGE and view.averages_unlike(metric)):
+        return (name + arrow,)
+    heading = labels.metric_heading(study, metric) + arrow
+    return (heading,) if task is None else (name, heading)
+
+
+_NUMBER = re.compile(
+    r"(?P<value>[-−]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)"
+    r"(?:\s*(?:±|\+/?-)\s*(?P<spread>\d+(?:\.\d+)?))?"
+    r"(?P<suffix>[^\d.,]{0,4})",
+    re.ASCII,
+)
+
+
+def published(view: View[Spec], system: str, measure: Measure) -> str | None:
+    """By task, by task and then metric, or, where the table has one task, by metric."""
+    given = view.study.system(system).published
+    of_task = given.get(measure.task or "")
+    if isinstance(of_task, dict):
+        return of_task.get(measure.metric)
+    if of_task is not None:
+        first = view.spec.metrics_of(measure.task, view.study)[0]
+        return of_task if measure.metric == first else None
+    of_metric = given.get(measure.metric)
+    return of_metric if isinstance(of_metric, str) and len(view.tasks) < 2 else None
+
+
+def typed_cell(typed: str | None) -> Cell:
+    """The very digits that were typed, aligned like any others."""
+    if typed is None or not typed.strip():
+        return cells.MISSING
+    if not (found := _NUMBER.fullmatch(typed.strip())):
+        return cells.text_cell(typed.strip())
+    number = cells.as_printed(found["value"].replace("−", "-"), "The config gives these digits.")
+    return Cell(
+        number=replace(number, sd=found["spread"]), style="sd", text=Text.of(found["suffix"])
+    )
+
+
+CITED, UNRANKED, DIFFERS = "†", "‡", "*"
+
+
+@dataclass(frozen=True)
+class Line:
+    system: str
+    label: Text
+    group: str | None
+    about: tuple[Cell, ...]
+    scores: tuple[Cell, ...]
+    """One for each measure."""
+    mark: str | None = None
+
+
+def system_lines(view: View[Spec], measures: Sequence[Measure]) -> list[Line]:
+    spec, study = view.spec, view.study
+    cited = _cited(view, measures)
+    names = in_order({*view.systems, *cited}, spec.systems or list(study.systems))
+    described = dict.fromkeys(heading for name in names for heading in study.system(name).about)
+    view.require("describe", spec.describe, list(described))
+    lines = [_line(view, name, measures, cited=name not in view.systems) for name in names]
+    groups = list(dict.fromkeys(line.group for line in lines))
+    if spec.sort or spec.sort_by:
+        lines = _sorted(view, lines, measures)
+    return sorted(lines, key=lambda line: groups.index(line.group))
+
+
+def difference_lines(view: View[Spec], measures: Sequence[Measure]) -> list[Line]:
+    spec, study = view.spec, view.study
+    view.require("differences", spec.differences, [s for s in view.systems if s != spec.baseline])
+    return [
+        Line(
+            name,
+            Text.of(symbol("Δ", r"\Delta"), " ", difference_label(study, name, spec.baseline)),
+            None,
+            (Cell(),) * len(spec.describe),
+            tuple(_difference(view, name, measure) for measure in measures),
+        )
+        for name in spec.differences
+    ]
+
+
+def merit(view: View[Spec], cell: Cell, measure: Measure) -> float | None:
+    """The cell's unrounded value, with its sign turned so that more is better."""
+    if cell.number is None:
+        return None
+    entry = view.entries.get(cell.key) if cell.key else None
+    value = entry.entry.estimate.value if entry else float(cell.number.value.replace(",", ""))
+    return value if value is None or view.higher_is_better(measure.task, measure.metric) else -value
+
+
+def _cited(view: View[Spec], measures: Sequence[Measure]) -> list[str]:
+    """Those that the table lists or, if it lists none, those with a number that belongs in it."""
+    cited = []
+    for name in view.spec.systems or view.study.systems:
+        if any(published(view, name, measure) for measure in measures):
+            cited.append(name)
+        elif view.spec.systems and view.study.system(name).published:
+            raise refusal(
+                f"`systems.{name}.published` has no number for table `{view.name}`.",
+                f"Give its numbers under {listing(view.tasks or view.metrics)}.",
+            )
+    return cited
+
+
+def _line(view: View[Spec], name: str, measures: Sequence[Measure], *, cited: bool) -> Line:
+    system = view.study.system(name)
+    label = system_label(view.study, name)
+    if system.cite:
+        label += Text.marked(f" [{system.cite}]", rf"~\cite{{{system.cite}}}")
+    mark = CITED if cited else None if system.ranked else UNRANKED
+    scores = (
+        replace(typed_cell(published(view, name, measure)), key=measure.key(name))
+        if cited
+        else _score(view, name, measure)
+        for measure in measures
+    )
+    return Line(
+        name,
+        label + marks_text((mark,)) if mark else label,
+        system.group,
+        tuple(typed_cell(system.about.get(heading)) for heading in view.spec.describe),
+        tuple(scores),
+        mark,
+    )
+
+
+def _score(view: View[Spec], name: str, measure: Measure) -> Cell:
+    spec, rounded = view.spec, view.entries.get(measure.key(name))
+    cell = cells.entry_cell(rounded, view.results.style)
+    if rounded is None or cell.number is None:
+        return cell
+    rank = rounded.entry.rank
+    shown = spec.second_best if rank == "second" else spec.bold
+    marks = (DIFFERS,) if spec.significance and _differs(view, name, measure) else ()
+    return replace(cell, rank=rank if shown else None, marks=marks)
+
+
+def _differs(view: View[Spec], name: str, measure: Measure) -> bool:
+    baseline = view.spec.baseline or ""
+    either = (measure.key(name, baseline), measure.key(baseline, name))
+    found = (view.comparisons[key] for key in either if key in view.comparisons)
+    return any(each.comparison.verdict != "unresolved" for each in found)
+
+
+def _difference(view: View[Spec], name: str, measure: Measure) -> Cell:
+    baseline = view.spec.baseline or ""
+    if direct := view.comparisons.get(measure.key(name, baseline)):
+        return cells.difference_cell(direct)
+    # Among all pairs, this one may have been taken the other way round.
+    cell = cells.difference_cell(view.comparisons.get(measure.key(baseline, name)))
+    return replace(cell, number=cell.number and negated(cell.number))
+
+
+def _sorted(view: View[Spec], lines: list[Line], measures: Sequence[Measure]) -> list[Line]:
+    wanted = view.spec.sort_by
+    if wanted is not None:
+        view.require("sort_by", [wanted], [*view.tasks, *view.metrics])
+    matching = [i for i, m in enumerate(measures) if wanted in (None, m.task, m.metric)]
+    column = next((i for i in matching if measures[i].task == AVERAGE), matching[0])
+    sign = 1 if view.spec.sort == "best-last" else -1
+
+    def place(line: Line) -> float:
+        value = merit(view, line.scores[column], measures[column])
+        return math.inf if value is None else sign * value
+
+    return sorted(lines, key=place)
+
 
 Grid = tuple[tuple[Column, ...], tuple[RowGroup, ...]]
 

@@ -6,29 +6,29 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from truedigits.config.base import Look, Names
-from truedigits.kinds.shared.spec import ScoresSpec
+from truedigits.config.base import Names, Presentation
+from truedigits.config.table import ScoresSpec
 
 
 class Spec(ScoresSpec):
     best_within: Literal["table", "group"] = "table"
     """Among which systems bold marks the best."""
-    heading: Look[str | None] = None
+    heading: Presentation[str | None] = None
     """What stands above the systems' names."""
-    transpose: Look[bool] = False
+    transpose: Presentation[bool] = False
     """Tasks as rows, and systems as columns."""
-    sort: Look[Literal["best-first", "best-last"] | None] = None
-    sort_by: Look[str | None] = None
+    sort: Presentation[Literal["best-first", "best-last"] | None] = None
+    sort_by: Presentation[str | None] = None
     """A task or a metric. By default the average, or else the first column."""
-    describe: Look[Names] = ()
+    describe: Presentation[Names] = ()
     """Descriptor columns, from each system's `about`."""
-    arrows: Look[bool | None] = None
+    arrows: Presentation[bool | None] = None
     """Show each metric's direction. By default, only if lower is better for any."""
-    bold: Look[bool] = True
-    second_best: Look[bool] = False
-    differences: Look[Names] = ()
+    bold: Presentation[bool] = True
+    second_best: Presentation[bool] = False
+    differences: Presentation[Names] = ()
     """Systems whose difference from the baseline gets a row."""
-    significance: Look[bool] = False
+    significance: Presentation[bool] = False
     """Mark the cells that differ from the baseline."""
 
     @model_validator(mode="after")

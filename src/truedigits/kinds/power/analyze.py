@@ -4,34 +4,59 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from truedigits.config.study import Study
 from truedigits.errors import listing, refusal
-from truedigits.inputs.scores import Scores
+from truedigits.inference.contest import Column, task_columns
+from truedigits.inference.design import described
+from truedigits.inference.observations import Pair
+from truedigits.inference.power import expected_spread, power_check
+from truedigits.inference.selection import select_pairs
+from truedigits.inference.warnings import cautions
 from truedigits.kinds.power.curves import curve_names
-from truedigits.kinds.power.pairs import planned_pairs
 from truedigits.kinds.power.spec import Spec
-from truedigits.kinds.shared.analysis.assembly import task_columns
-from truedigits.kinds.shared.analysis.cautions import cautions
-from truedigits.kinds.shared.analysis.column import Column
-from truedigits.kinds.shared.analysis.power_check import expected_spread, power_check
-from truedigits.kinds.shared.designs.default import described
-from truedigits.kinds.shared.designs.pair import Pair
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import (
     COUNT,
     STATISTIC,
+    BuildWarning,
     Comparison,
     Entry,
     Findings,
-    Key,
-    Notice,
     Quantity,
 )
-from truedigits.stats.power import smallest_n
-from truedigits.stats.sensitivity import MOST_SEEDS, power_for
+from truedigits.model.keys import Key
+from truedigits.scores.scores import Scores
+from truedigits.stats.power import MOST_SEEDS, power_for, smallest_n
+
+
+def planned_pairs(column: Column, baseline: str | None) -> list[Pair]:
+    """Each system with the baseline, or else the noisiest pair: what it detects, all do.
+
+    A lone system is paired with an independent one that varies as it does.
+    """
+    samples = column.samples
+    if len(samples) == 1:
+        (only,) = samples.values()
+        pairs = [Pair(replace(only, items=None, paired_seeds=False), only)]
+    elif baseline in samples:
+        pairs = [Pair(samples[a], samples[b]) for a, b in select_pairs(list(samples), baseline)]
+    else:
+        # A pair keeps its per-item differences, so only one is alive at a time.
+        every = (Pair(later, earlier) for earlier, later in combinations(samples.values(), 2))
+        pairs = [max(every, key=lambda pair: _half_width(pair, column))]
+    return [pair for pair in pairs if _half_width(pair, column) > 0]
+
+
+def _half_width(pair: Pair, column: Column) -> float:
+    if not pair.has_uncertainty:
+        return 0.0
+    effect = 1 / len(pair.a.by_item) if pair.discordant else 0.0
+    return float(f"{expected_spread(pair, effect).half_width(column.design.rules.alpha):.10g}")
+
 
 _POINTS_ON_A_CURVE = 41
 
@@ -47,7 +72,7 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
         reach = max((check.extras["mde"].estimate.value or 0 for _, check in own), default=0)
         for pair, check in own:
             named = pair.b.system == spec.baseline != pair.a.system
-            key = Key(
+            key = Key.of(
                 system=pair.a.system if named else None, task=column.task, metric=column.metric
             )
             entries += _entries(check, key, pair, column.factor)
@@ -58,7 +83,7 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
             "Give two or more seeds whose scores differ, per-item scores, or `n_items` for a "
             "metric with `type: proportion`.",
         )
-    warnings = (*cautions(columns, checks, study), *_notices(columns, checks))
+    warnings = (*cautions(columns, checks, study), *_warnings(columns, checks))
     return Findings(estimates=tuple(entries), warnings=warnings, curves=curves)
 
 
@@ -72,7 +97,9 @@ def _check(column: Column, pair: Pair) -> Comparison | None:
     if sesoi and all(each and each.estimate.value is None for each in needed):
         extras |= _both(pair, sesoi / column.factor, rules.alpha, rules.power)
     sizes = described(Estimate(value=0, ci=(0, 0), method=""), pair.a, pair.b, spread=pair.spread)
-    key = Key(system=pair.a.system, baseline=pair.b.system, task=column.task, metric=column.metric)
+    key = Key.of(
+        system=pair.a.system, baseline=pair.b.system, task=column.task, metric=column.metric
+    )
     return Comparison(key=key, estimate=sizes, extras=extras, labels=labels, sesoi=sesoi)
 
 
@@ -130,16 +157,16 @@ def _curve(column: Column, pair: Pair, key: Key, reach: float) -> dict[str, tupl
     return dict(zip(curve_names(key), (tuple(effects), tuple(powers)), strict=True))
 
 
-def _notices(columns: list[Column], checks: list[Comparison]) -> Iterator[Notice]:
+def _warnings(columns: list[Column], checks: list[Comparison]) -> Iterator[BuildWarning]:
     if names := dict.fromkeys(check.key.metric for check in checks if check.sesoi is None):
-        yield Notice(
+        yield BuildWarning(
             "no-sesoi",
             f"No `sesoi`, the smallest difference that matters, is set for {listing(names)}. State "
             "it under `metrics` to learn its power, and the seeds or items that it needs.",
         )
     done = {(check.key.task, check.key.metric) for check in checks}
     if left := [c.task or c.metric for c in columns if (c.task, c.metric) not in done]:
-        yield Notice(
+        yield BuildWarning(
             "no-power",
             f"Nothing can be said of the power for {listing(dict.fromkeys(left))}: that needs "
             "seeds whose scores differ, per-item scores or `n_items`.",
@@ -147,4 +174,4 @@ def _notices(columns: list[Column], checks: list[Comparison]) -> Iterator[Notice
         )
     if any(check.key.system == check.key.baseline for check in checks):
         note = "A lone system is compared with an independent one that varies as much."
-        yield Notice("lone-system", f"{note} Pairing by item would detect more.", note)
+        yield BuildWarning("lone-system", f"{note} Pairing by item would detect more.", note)

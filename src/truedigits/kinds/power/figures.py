@@ -5,14 +5,15 @@ from __future__ import annotations
 from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
+from truedigits.formats.figures.curves import Curve, CurvePanel, curves
 from truedigits.kinds.power.curves import curve_names
 from truedigits.kinds.power.spec import Spec
-from truedigits.kinds.shared.layout.blocks import by_measure
-from truedigits.kinds.shared.layout.labels import metric_in_sentence, system_label, task_label
-from truedigits.kinds.shared.layout.plots import figure_width
-from truedigits.model.findings import Findings, Key
+from truedigits.layout.blocks import by_measure
+from truedigits.layout.labels import metric_in_sentence, system_label, task_label
+from truedigits.layout.plots import figure_width
+from truedigits.model.findings import Findings
+from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedFindings
-from truedigits.render.figures.curves import Curve, CurvePanel, curves
 
 
 def figures(

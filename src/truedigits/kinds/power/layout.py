@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from truedigits.errors import count
+from truedigits.formats.numbers import digits
 from truedigits.kinds.power.spec import Spec
-from truedigits.kinds.shared.layout import cells, labels
-from truedigits.kinds.shared.layout.blocks import by_measure, heading, in_sentence, with_statistic
-from truedigits.kinds.shared.layout.view import View
+from truedigits.layout import cells, labels
+from truedigits.layout.blocks import by_measure, heading, in_sentence, with_statistic
+from truedigits.layout.view import View
 from truedigits.model.findings import Entry
 from truedigits.model.rounded import RoundedEntry
 from truedigits.model.table import Cell, Column, Row, RowGroup, Table
 from truedigits.model.text import Sentence, Text
-from truedigits.render.numbers import digits
 
 Field = tuple[Column, Callable[[Entry], Cell]]
 

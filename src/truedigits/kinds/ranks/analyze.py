@@ -3,32 +3,156 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
 
 from truedigits.config.study import Rules, Study
 from truedigits.errors import count, listing, refusal
-from truedigits.inputs.scores import Scores
-from truedigits.kinds.ranks.matrix import Matrix, matrix_of
-from truedigits.kinds.ranks.pairs import by_nemenyi, by_wilcoxon
+from truedigits.inference.contest import Column, task_columns
+from truedigits.inference.selection import select_pairs, select_systems
+from truedigits.inference.verdicts import judge, rank
+from truedigits.inference.warnings import cautions, of_designs
 from truedigits.kinds.ranks.spec import Spec
-from truedigits.kinds.shared.analysis.bold import rank
-from truedigits.kinds.shared.analysis.cautions import cautions, of_designs
-from truedigits.kinds.shared.analysis.selection import select_pairs
-from truedigits.kinds.shared.scales import TWO_DIGITS_UP_TO_ONE
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import (
+    COUNT,
+    DIFFERENCE,
+    POINTS,
     STATISTIC,
+    TWO_DIGITS_UP_TO_ONE,
+    BuildWarning,
     Comparison,
     Entry,
     Findings,
-    Key,
-    Notice,
     Quantity,
     Rank,
     Scale,
+    Verdict,
 )
-from truedigits.stats.friedman import critical_difference, friedman
-from truedigits.stats.ranked import mean_rank
+from truedigits.model.keys import Key
+from truedigits.scores.scores import Scores
+from truedigits.stats.distributions import Floats
+from truedigits.stats.ranks import (
+    critical_difference,
+    friedman_test,
+    mean_rank,
+    nemenyi_p,
+    pseudomedian,
+    task_ranks,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Two or more systems, each with a score on each of two or more tasks."""
+
+    metric: str
+    systems: tuple[str, ...]
+    columns: Sequence[Column]
+    unranked: tuple[str, ...]
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Tasks × systems, on the printed scale."""
+        return np.array(
+            [[c.samples[s].value * c.factor for s in self.systems] for c in self.columns]
+        )
+
+    @cached_property
+    def merits(self) -> Floats:
+        """The scores, turned so that higher is better."""
+        return np.where([[c.higher_is_better] for c in self.columns], self.scores, -self.scores)
+
+    @cached_property
+    def ranks(self) -> Floats:
+        return task_ranks(self.merits)
+
+    def has_one_scale(self, study: Study) -> bool:
+        """Whether a difference on one task can be set beside a difference on another."""
+        scales = {
+            (c.higher_is_better, c.percent, None if study.task(c.task).normalize else c.metric)
+            for c in self.columns
+        }
+        return len(scales) == 1
+
+
+def matrix_of(scores: Scores, spec: Spec, study: Study) -> Matrix:
+    chosen = select_systems(scores, spec, study)
+    systems = tuple(name for name in chosen if study.system(name).ranked or name == spec.baseline)
+    columns = task_columns(scores, spec, study)
+    if len(systems) < 2:
+        raise refusal(
+            f"ranking needs at least two systems, but there is only {listing(systems) or 'none'}.",
+            "Check the source's `system` key and the table's `systems`.",
+        )
+    if len(columns) < 2:
+        raise refusal(
+            "ranking over tasks needs at least two tasks, but there is only one.",
+            "Give the source a `task` key, or use `kind: leaderboard` for a single task.",
+        )
+    for system in systems:
+        if lacking := [column.task for column in columns if system not in column.samples]:
+            raise refusal(
+                f"`{system}` has no result on {count(len(lacking), 'task')}: {listing(lacking)}. "
+                "Ranks are comparable only if every system has every task.",
+                "Add those results, or narrow the table's `tasks` or `systems`.",
+            )
+    return Matrix(spec.metrics[0], systems, columns, tuple(s for s in chosen if s not in systems))
+
+
+Pairs = Sequence[tuple[str, str]]
+
+
+def by_wilcoxon(matrix: Matrix, pairs: Pairs, study: Study) -> tuple[Comparison, ...]:
+    """On the scores of the two systems alone, so that no third one can change the outcome."""
+    first, scores = matrix.columns[0], dict(zip(matrix.systems, matrix.scores.T, strict=True))
+    return judge(
+        [
+            replace(
+                _pair(matrix, a, b, pseudomedian(scores[a], scores[b], level=study.rules.level)),
+                key=Key.of(system=a, baseline=b, metric=matrix.metric, statistic="pseudomedian"),
+                scale=POINTS if first.percent else DIFFERENCE,
+                higher_is_better=first.higher_is_better,
+                sesoi=study.metric(matrix.metric).sesoi,
+            )
+            for a, b in pairs
+        ],
+        study.rules,
+    )
+
+
+def by_nemenyi(matrix: Matrix, pairs: Pairs, critical: float) -> tuple[Comparison, ...]:
+    """On mean ranks. The interval and the p value already allow for all pairs."""
+    means = dict(zip(matrix.systems, matrix.ranks.mean(axis=0).tolist(), strict=True))
+
+    def tested(system: str, baseline: str) -> Comparison:
+        gap = means[system] - means[baseline]
+        estimate = Estimate(value=gap, ci=(gap - critical, gap + critical), method="nemenyi")
+        verdict: Verdict = (
+            "unresolved" if abs(gap) <= critical else "worse" if gap > 0 else "better"
+        )
+        p = nemenyi_p(gap, len(means), len(matrix.columns))
+        return replace(_pair(matrix, system, baseline, estimate), p_adjusted=p, verdict=verdict)
+
+    return tuple(tested(*pair) for pair in pairs)
+
+
+def _pair(matrix: Matrix, system: str, baseline: str, estimate: Estimate) -> Comparison:
+    ours, theirs = (matrix.ranks[:, matrix.systems.index(name)] for name in (system, baseline))
+    outcomes = {"wins": ours < theirs, "ties": ours == theirs, "losses": ours > theirs}
+    return Comparison(
+        key=Key.of(system=system, baseline=baseline, metric=matrix.metric, statistic="mean_rank"),
+        estimate=replace(estimate, varies=("tasks",), n_tasks=len(ours)),
+        scale=DIFFERENCE,
+        higher_is_better=False,
+        extras={
+            name: Quantity(Estimate(value=int(tasks.sum()), method="count"), COUNT)
+            for name, tasks in outcomes.items()
+        },
+    )
+
 
 # Demšar (2006) puts the chi-square approximation's safe range at more than 10 tasks.
 _FEW_TASKS = 10
@@ -56,7 +180,7 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
     return Findings(
         estimates=(*entries, *_omnibus(matrix, critical)),
         comparisons=comparisons,
-        warnings=tuple(_notices(matrix, study)),
+        warnings=tuple(_warnings(matrix, study)),
     )
 
 
@@ -75,7 +199,7 @@ def _entry(matrix: Matrix, system: str, mark: Rank | None, rules: Rules) -> Entr
     found = mean_rank(matrix.ranks[:, matrix.systems.index(system)], n_systems, level=rules.level)
     n_seeds = min(sample.n_seeds for sample in samples)
     return Entry(
-        key=Key(system=system, metric=matrix.metric, statistic="mean_rank"),
+        key=Key.of(system=system, metric=matrix.metric, statistic="mean_rank"),
         estimate=replace(found, varies=("tasks",), n_tasks=n_tasks, n_seeds=n_seeds),
         scale=Scale(low=1.0, high=float(n_systems)),
         rank=mark,
@@ -84,7 +208,7 @@ def _entry(matrix: Matrix, system: str, mark: Rank | None, rules: Rules) -> Entr
 
 
 def _omnibus(matrix: Matrix, critical: float) -> Iterator[Entry]:
-    test, (n_tasks, n_systems) = friedman(matrix.merits), matrix.ranks.shape
+    test, (n_tasks, n_systems) = friedman_test(matrix.merits), matrix.ranks.shape
     df, f = n_systems - 1, test.iman_davenport_f
     reason = "every task ranks the systems alike" if f is None else None
     statistics = {
@@ -97,28 +221,28 @@ def _omnibus(matrix: Matrix, critical: float) -> Iterator[Entry]:
     agreement = Quantity(Estimate(value=test.kendalls_w, method="friedman"), TWO_DIGITS_UP_TO_ONE)
     for name, estimate in statistics.items():
         yield Entry(
-            key=Key(metric=matrix.metric, statistic=name),
+            key=Key.of(metric=matrix.metric, statistic=name),
             estimate=replace(estimate, n_tasks=n_tasks),
             scale=STATISTIC,
             extras={"kendalls_w": agreement} if name == "friedman" else {},
         )
 
 
-def _notices(matrix: Matrix, study: Study) -> Iterator[Notice]:
+def _warnings(matrix: Matrix, study: Study) -> Iterator[BuildWarning]:
     # The tasks are the sample here, so cautions about one task's interval do not apply.
     yield from (each for each in cautions(matrix.columns, (), study) if each.code == "direction")
     yield from of_designs(matrix.columns)
     if (n_tasks := len(matrix.columns)) <= _FEW_TASKS:
-        yield Notice(
+        yield BuildWarning(
             "few-tasks",
             f"With {count(n_tasks, 'task')}, Friedman's p is only approximate and few pairs, if "
             "any, can be told apart. `kind: leaderboard` uses each task's seeds and items instead.",
         )
     if (matrix.ranks == matrix.ranks[:, :1]).all():
-        yield Notice(
+        yield BuildWarning(
             "all-tied",
             "Every system has the same score on every task. Check that each has files of its own.",
         )
     if matrix.unranked:
         message = f"{listing(matrix.unranked)} is left out, since it has `ranked: false`."
-        yield Notice("unranked", message)
+        yield BuildWarning("unranked", message)

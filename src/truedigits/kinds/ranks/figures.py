@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
+from truedigits.formats.figures.critical_difference import Ranked, critical_difference
 from truedigits.kinds.ranks.spec import Spec
-from truedigits.kinds.shared.layout.labels import system_label
-from truedigits.kinds.shared.layout.plots import figure_width, printed
-from truedigits.kinds.shared.layout.sentences import ADJUSTMENTS
+from truedigits.layout.labels import system_label
+from truedigits.layout.plots import figure_width, printed
 from truedigits.model.findings import Comparison, Findings
 from truedigits.model.rounded import RoundedFindings
-from truedigits.render.figures.critical_difference import Ranked, critical_difference
+from truedigits.prose.sentences import ADJUSTMENTS
 
 
 def figures(

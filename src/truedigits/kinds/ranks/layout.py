@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from truedigits.formats.numbers import digits, interval_text, p_text, symbol
 from truedigits.kinds.ranks.spec import Spec
-from truedigits.kinds.shared.layout import cells
-from truedigits.kinds.shared.layout.labels import metric_in_sentence, system_label
-from truedigits.kinds.shared.layout.notes import bold_note, family_note, interval_note
-from truedigits.kinds.shared.layout.sentences import adjustment, reported_p
-from truedigits.kinds.shared.layout.view import View
-from truedigits.model.findings import Key
+from truedigits.layout import cells
+from truedigits.layout.labels import metric_in_sentence, system_label
+from truedigits.layout.view import View
+from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
 from truedigits.model.table import Cell, Column, Row, RowGroup, Table
 from truedigits.model.text import Sentence, Text, Words
-from truedigits.render.numbers import digits, interval_text, p_text, symbol
+from truedigits.prose.notes import bold_note, family_note, interval_note
+from truedigits.prose.sentences import adjustment, reported_p
 
 _RECORD = ("wins", "ties", "losses")
 
@@ -76,7 +76,7 @@ def _ranked(view: View[Spec]) -> list[RoundedEntry]:
 
 
 def _key(view: View[Spec], statistic: str) -> Key:
-    return Key(metric=view.spec.metrics[0], statistic=statistic)
+    return Key.of(metric=view.spec.metrics[0], statistic=statistic)
 
 
 def _record(rounded: RoundedComparison | None) -> tuple[Cell, ...]:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from truedigits.kinds.shared.methods.assumptions import SAMPLED_TASKS
-from truedigits.kinds.shared.methods.catalogue import Method
-from truedigits.kinds.shared.methods.references import article
+from truedigits.prose.methods import SAMPLED_TASKS, Method
+from truedigits.prose.references import article
 
 _TASKS = (SAMPLED_TASKS,)
 _DEMSAR = article(

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Annotated, Literal
 
 from truedigits.config.base import Names
-from truedigits.config.table import TableSpec
-from truedigits.kinds.shared.spec import exactly_one
+from truedigits.config.table import TableSpec, exactly_one
 
 _ONE_METRIC = exactly_one("systems are ranked by one metric; make a table for each")
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from truedigits.errors import count
+from truedigits.formats.numbers import digits, interval_text, symbol
 from truedigits.kinds.reliability.spec import Spec
-from truedigits.kinds.shared.layout import cells, labels
-from truedigits.kinds.shared.layout.blocks import by_measure, heading, in_sentence
-from truedigits.kinds.shared.layout.sentences import effect_name
-from truedigits.kinds.shared.layout.view import View
-from truedigits.model.findings import Key
+from truedigits.layout import cells, labels
+from truedigits.layout.blocks import by_measure, heading, in_sentence
+from truedigits.layout.view import View
+from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedEntry
 from truedigits.model.table import Cell, Column, Row, RowGroup, Table
 from truedigits.model.text import Sentence, Text
-from truedigits.render.numbers import digits, interval_text, symbol
+from truedigits.prose.sentences import effect_name
 
 _ALPHA = symbol("α", r"\alpha")
 

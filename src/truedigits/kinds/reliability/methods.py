@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from truedigits.kinds.shared.methods.assumptions import ITEMS
-from truedigits.kinds.shared.methods.catalogue import Method
-from truedigits.kinds.shared.methods.references import article
-from truedigits.kinds.shared.methods.variance import FISHER_Z
+from truedigits.prose.methods import FISHER_Z, ITEMS, Method
+from truedigits.prose.references import article
 
 METHODS = {
     "feldt": Method(

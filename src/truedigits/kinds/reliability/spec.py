@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from truedigits.config.base import Look, Names
+from truedigits.config.base import Names, Presentation
 from truedigits.config.table import TableSpec
 from truedigits.model.rounded import Style
 
@@ -17,4 +17,4 @@ class Spec(TableSpec):
     """Who takes the test: each system, each run, or each repeated answer of a run."""
     list_items: int = Field(10, ge=0, le=200)
     """How many of the weakest items the table lists."""
-    style: Look[Style | None] = "interval"
+    style: Presentation[Style | None] = "interval"

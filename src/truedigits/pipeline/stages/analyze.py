@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from truedigits.inputs.join import join
-from truedigits.inputs.scores import Scores
 from truedigits.model.codec import to_json
 from truedigits.pipeline.analysis import analyze
 from truedigits.pipeline.job import Job
 from truedigits.pipeline.stages.settings import table_of
+from truedigits.scores.join import join
+from truedigits.scores.scores import Scores
 
 
 def run(job: Job, root: Path, findings: Path) -> None:

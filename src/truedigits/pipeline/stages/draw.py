@@ -5,13 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 
 from truedigits import kinds
+from truedigits.formats.figures.canvas import as_pdf, as_svg
 from truedigits.model.codec import load
 from truedigits.model.findings import Findings
 from truedigits.model.rounded import RoundedFindings
 from truedigits.pipeline.files import write_archive
 from truedigits.pipeline.job import Job
 from truedigits.pipeline.stages.settings import table_of
-from truedigits.render.figures.save import as_pdf, as_svg
 
 
 def run(job: Job, root: Path, archive: Path) -> None:

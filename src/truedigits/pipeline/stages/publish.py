@@ -6,8 +6,7 @@ import json
 from pathlib import Path
 
 from truedigits.model.codec import from_json, to_json
-from truedigits.pipeline.digests import Digests, digest
-from truedigits.pipeline.files import read_archive, read_record, write_if_changed
+from truedigits.pipeline.files import Digests, digest, read_archive, read_record, write_if_changed
 from truedigits.pipeline.job import Job
 from truedigits.pipeline.publishing import publish, replace_document
 from truedigits.pipeline.receipt import MANIFEST, Manifest, Receipt

@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from truedigits.config.source import Request
-from truedigits.inputs.load import read_shard
-from truedigits.inputs.readers.base import RawFile
 from truedigits.model.codec import from_data
 from truedigits.pipeline.job import Job
+from truedigits.readers.base import RawFile
+from truedigits.scores.load import read_shard
 
 
 def run(job: Job, root: Path, rows: Path) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from truedigits.kinds.shared.layout.view import View
+from truedigits.layout.view import View
 from truedigits.model.codec import load, to_json
 from truedigits.model.rounded import RoundedFindings
 from truedigits.pipeline.job import Job

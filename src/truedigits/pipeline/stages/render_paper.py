@@ -8,29 +8,33 @@ from pathlib import Path
 
 from truedigits import kinds
 from truedigits.errors import InputError, Problem, count, refusal
-from truedigits.kinds.shared.paper.files import paper_files, refresh_regions
-from truedigits.kinds.shared.paper.methods_paragraph import methods_paragraph
-from truedigits.kinds.shared.paper.present import Presented
-from truedigits.model.codec import load, to_json
-from truedigits.model.rounded import RoundedFindings
-from truedigits.pipeline.claims import judge_claims
-from truedigits.pipeline.digests import Digests, digest, refuse_changes
-from truedigits.pipeline.files import read_archive, read_record, write_archive
-from truedigits.pipeline.job import Job, Stage
-from truedigits.pipeline.lock import LOCK_FILE, Lock
-from truedigits.pipeline.project import Project, load_project
-from truedigits.pipeline.receipt import MANIFEST, Document, Manifest
-from truedigits.pipeline.requirements import judge_rules
-from truedigits.pipeline.unused import unused
-from truedigits.pipeline.versions import versions
-from truedigits.render.report import (
+from truedigits.formats.report import (
     Report,
     ReportedClaim,
     ReportedRule,
     ReportedTable,
     render_report,
 )
-from truedigits.render.templates import Templates
+from truedigits.formats.templates import Templates
+from truedigits.model.codec import load, to_json
+from truedigits.model.rounded import RoundedFindings
+from truedigits.pipeline.claims import judge_claims
+from truedigits.pipeline.files import (
+    Digests,
+    digest,
+    read_archive,
+    read_record,
+    refuse_changes,
+    write_archive,
+)
+from truedigits.pipeline.job import Job, Stage
+from truedigits.pipeline.lock import LOCK_FILE, Lock, versions
+from truedigits.pipeline.present import Presented, paper_files, refresh_regions
+from truedigits.pipeline.project import Project, load_project
+from truedigits.pipeline.receipt import MANIFEST, Document, Manifest
+from truedigits.pipeline.requirements import judge_rules
+from truedigits.pipeline.unused import unused
+from truedigits.prose.methods_text import methods_paragraph
 
 
 def run(job: Job, root: Path, archive: Path) -> None:
@@ -93,7 +97,7 @@ def _reported(
         table=presented.table,
         results=results,
         sentences=presented.sentences,
-        warnings=tuple(notice.message for notice in presented.warnings),
+        warnings=tuple(warning.message for warning in presented.warnings),
         macros={key: text.plain for key, text in presented.macros.items()},
         figures={
             Path(file).stem: svg.decode() for file, svg in figures.items() if file.endswith(".svg")
@@ -152,8 +156,8 @@ def _warnings(presented: Mapping[str, Presented]) -> Iterator[str]:
     """A warning about a source would otherwise come once for each of its tables."""
     tables: dict[str, list[str]] = defaultdict(list)
     for name, table in presented.items():
-        for notice in table.warnings:
-            tables[notice.message].append(name)
+        for warning in table.warnings:
+            tables[warning.message].append(name)
     return (f"[{', '.join(names)}] {message}" for message, names in tables.items())
 
 

@@ -6,11 +6,11 @@ import json
 from pathlib import Path
 
 from truedigits.config.source import Request
-from truedigits.inputs.load import load_source, validate_shards
-from truedigits.inputs.patterns import find_files
-from truedigits.pipeline.digests import Digests
+from truedigits.pipeline.files import Digests
 from truedigits.pipeline.job import Job
 from truedigits.pipeline.stages.read import files_of
+from truedigits.readers.patterns import find_files
+from truedigits.scores.load import load_source, validate_shards
 
 
 def run(job: Job, root: Path, scores: Path, digests: Path) -> None:

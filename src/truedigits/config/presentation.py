@@ -1,0 +1,62 @@
+"""Keys that say how things look on the page."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import PositiveFloat, StringConstraints
+
+from truedigits.config.base import Names, Presentation, Section
+from truedigits.model.rounded import Style
+
+Venue = Literal["neurips", "iclr", "icml", "acl", "aaai", "cvpr"] | PositiveFloat
+"""A venue, or the text width in points."""
+
+Uncertainty = Literal["inline", "subscript", "stacked"]
+FontSize = Literal["normalsize", "small", "footnotesize", "scriptsize"]
+
+
+class Named(Section):
+    label: Presentation[str | None] = None
+    """The name in print, as plain text."""
+    latex: Presentation[str | None] = None
+    """The name in LaTeX, used as it stands."""
+    note: Presentation[str | None] = None
+    """A footnote, whose mark follows the name."""
+
+
+class SystemPresentation(Named):
+    about: Presentation[dict[str, str]] = {}
+    """Facts such as size or cost, by column heading. A table's `describe` picks from them."""
+
+
+class TaskPresentation(Named):
+    group: Presentation[str | None] = None
+
+
+class TablePresentation(Section):
+    caption: Presentation[str | None] = None
+    """Plain text."""
+    caption_latex: Presentation[str | None] = None
+    """The caption in LaTeX, used as it stands."""
+    caption_position: Presentation[Literal["above", "below"] | None] = None
+    """By default, where the venue wants it."""
+    label: Presentation[
+        Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9:._/+-]+$")] | None
+    ] = None
+    """The LaTeX label. By default, `tab:` and the table's name."""
+    note: Presentation[str | None] = None
+    """Plain text that is added to the generated note."""
+    note_position: Presentation[Literal["below", "caption"]] = "below"
+    style: Presentation[Style | None] = None
+    environment: Presentation[Literal["table", "table*", "tabular", "longtable"] | None] = None
+    """By default `table`, or `table*` where one column is too narrow."""
+    placement: Presentation[Annotated[str, StringConstraints(pattern=r"^[htbpH!]+$")]] = "t"
+    uncertainty: Presentation[Uncertainty | None] = None
+    """Where the uncertainty stands. By default, the first of these that fits the venue."""
+    font_size: Presentation[FontSize | None] = None
+    siunitx: Presentation[bool] = False
+    appendix: Presentation[bool] = False
+    """Also write `<name>.appendix`, the same table with full intervals."""
+    highlight: Presentation[Names] = ()
+    """Systems to shade."""

@@ -1,0 +1,252 @@
+"""One HTML page that shows a whole build, and needs no other file."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import Literal
+
+from truedigits.config.study import Study
+from truedigits.errors import count
+from truedigits.formats.html import aligner
+from truedigits.formats.stamp import MARK
+from truedigits.formats.templates import Templates
+from truedigits.model.estimate import Estimate
+from truedigits.model.findings import Comparison, Entry, Result
+from truedigits.model.keys import AVERAGE, Key
+from truedigits.model.rounded import RoundedComparison, RoundedFindings
+from truedigits.model.table import Cell, Table
+from truedigits.model.text import Sentence, Text
+
+
+@dataclass(frozen=True)
+class Remark:
+    """One part of a cell's explanation. The page holds it once, however many cells share it."""
+
+    heading: str
+    lines: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+class Origins:
+    """The explanations of one table's cells."""
+
+    def __init__(self, results: RoundedFindings, study: Study) -> None:
+        self._subject = cache(partial(subject, study=study))
+        entries = [each.entry for each in results.estimates]
+        every: list[Result] = [*entries, *(each.comparison for each in results.comparisons)]
+        self._results = {result.key: result for result in every}
+        self._all_files = tuple(dict.fromkeys(file for entry in entries for file in entry.files))
+        self._files: dict[tuple[str | None, ...], dict[str, None]] = defaultdict(dict)
+        for entry in entries:
+            key = entry.key
+            self._files[key.system, key.task, key.metric].update(dict.fromkeys(entry.files))
+
+    def of(self, cell: Cell) -> list[Remark]:
+        """Nothing for a cell that holds only a name."""
+        result = self._results.get(cell.key) if cell.key else None
+        digits = [Remark("Why these digits", (cell.number.rule,))] if cell.number else []
+        if result is None:
+            return digits
+        facts = Remark(self._subject(result.key), _facts(result, cell.part))
+        return [facts, *digits, *self._sources(result)]
+
+    def _sources(self, result: Result) -> list[Remark]:
+        key = result.key
+        if isinstance(result, Entry) and result.files:
+            lists = [result.files]
+        else:
+            places = ((system, key.task, key.metric) for system in (key.system, key.baseline))
+            lists = [tuple(files) for place in places if (files := self._files.get(place))]
+        return [
+            Remark(f"From {count(len(files), 'file')}", files=files)
+            for files in dict.fromkeys(lists or [self._all_files])
+            if files
+        ]
+
+
+def subject(key: Key, study: Study) -> str:
+    """`Ours vs BERT · MNLI · Accuracy`."""
+    system, baseline = (
+        name and (study.system(name).label or name) for name in (key.system, key.baseline)
+    )
+    who = [system, key.group]
+    parts = [
+        " vs ".join(filter(None, [" · ".join(filter(None, who)), baseline])),
+        study.task(key.task).label or ("Average" if key.task == AVERAGE else key.task),
+        key.metric and (study.metric(key.metric).label or key.metric),
+        None if key.statistic == "mean" else key.statistic,
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _facts(result: Result, part: str | None) -> tuple[str, ...]:
+    further = result.extras | (result.effects if isinstance(result, Comparison) else {})
+    estimate = further[part].estimate if part in further else result.estimate
+    sizes = zip(
+        (estimate.n_seeds, estimate.n_items, estimate.n_clusters, estimate.n_tasks),
+        ("seed", "item", "cluster", "task"),
+        strict=True,
+    )
+    method = ", ".join([estimate.method, *(count(n, noun) for n, noun in sizes if n)])
+    lines = [
+        _unrounded_p(result) if part == "p" else _unrounded(estimate),
+        estimate.reason and estimate.reason[0].upper() + estimate.reason[1:].rstrip(".") + ".",
+        f"Method: {method}.",
+        f"What varies: {' and '.join(estimate.varies)}." if estimate.varies else None,
+    ]
+    return tuple(filter(None, lines))
+
+
+def _unrounded(estimate: Estimate) -> str | None:
+    if estimate.value is None:
+        return None
+    limits = f" [{estimate.ci[0]:z.8g}, {estimate.ci[1]:z.8g}]" if estimate.ci else ""
+    return f"Before rounding: {estimate.value:z.8g}{limits}."
+
+
+def _unrounded_p(result: Result) -> str | None:
+    if result.estimate.p is None:
+        return None
+    adjusted = result.p_adjusted if isinstance(result, Comparison) else None
+    after = "" if adjusted is None else f", adjusted {adjusted:.3g}"
+    return f"Before rounding: p = {result.estimate.p:.3g}{after}."
+
+
+_HEAD = f"<!DOCTYPE html>\n<!-- {MARK}. Do not edit: a build replaces it. -->\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportedTable:
+    name: str
+    table: Table
+    results: RoundedFindings
+    sentences: tuple[Sentence, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Every message for the author: those in `results`, and those of rendering."""
+    macros: dict[str, str] = field(default_factory=dict)
+    """How the paper cites a number, and what that prints as plain text."""
+    figures: dict[str, str] = field(default_factory=dict)
+    """Each figure's SVG, by its name in `<table>.<figure>.pdf`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportedClaim:
+    name: str
+    statement: str
+    holds: bool
+    evidence: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportedRule:
+    """A rule of the standard. A breach that is not waived stops the build before any report."""
+
+    rule: str
+    status: Literal["met", "waived"]
+    reason: str | None = None
+    details: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    tables: tuple[ReportedTable, ...]
+    study: Study = field(default_factory=Study)
+    """For the names in print, the level and the target power."""
+    claims: tuple[ReportedClaim, ...] = ()
+    rules: tuple[ReportedRule, ...] = ()
+    methods: Text = field(default_factory=Text)
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """What one comparison could detect. What is unknown is an empty string."""
+
+    subject: str
+    detectable: str
+    sesoi: str
+    power: str
+    advice: str
+
+
+def render_report(report: Report, folders: Sequence[Path] = ()) -> str:
+    """The page, from `html/report.html.j2` in the first of `folders` that has it, or our own."""
+    study = report.study
+    origins = {each.name: Origins(each.results, study) for each in report.tables}
+    remarks: dict[Remark, int] = {}
+
+    def explain(table: str, cell: Cell) -> str:
+        ids = (remarks.setdefault(remark, len(remarks)) for remark in origins[table].of(cell))
+        return " ".join(map(str, ids))
+
+    return _HEAD + Templates([str(folder) for folder in folders]).render(
+        "html/report.html.j2",
+        report=report,
+        power={
+            table.name: [
+                _sensitivity(each, study)
+                for each in table.results.comparisons
+                if "mde" in each.extras
+            ]
+            for table in report.tables
+        },
+        target_power=f"{study.rules.power:g}",
+        explain=explain,
+        remarks=remarks,
+        aligner=aligner,
+        count=count,
+        image=_image,
+    )
+
+
+def render_table(table: Table, folders: Sequence[Path] = ()) -> str:
+    """One table with its caption and notes, to show within another page, such as a notebook."""
+    return Templates([str(folder) for folder in folders]).render(
+        "html/notebook.html.j2", table=table, explain=None, aligner=aligner
+    )
+
+
+def _image(svg: str) -> str:
+    """As the address of an image, a figure's ids and styles cannot reach the page."""
+    return "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
+
+
+def _sensitivity(rounded: RoundedComparison, study: Study) -> Sensitivity:
+    comparison = rounded.comparison
+    digits = {name: number.value for name, number in rounded.extras.items()}
+    unit = " points" if comparison.scale.unit == "points" else ""
+    return Sensitivity(
+        subject(comparison.key, study),
+        digits["mde"] + unit,
+        rounded.sesoi + unit if rounded.sesoi else "",
+        digits.get("power", ""),
+        _advice(rounded, study.rules.power),
+    )
+
+
+def _advice(rounded: RoundedComparison, target: float) -> str:
+    comparison = rounded.comparison
+    power = comparison.extras.get("power")
+    if power and (power.estimate.value or 0) >= target:
+        return "The power is enough."
+    needs = [
+        count(_roughly(int(rounded.extras[name].value)), noun)
+        for name, noun in (("n_seeds_needed", "seed"), ("n_items_needed", "item"))
+        if name in rounded.extras
+    ]
+    if needs:
+        return f"About {' or '.join(needs)} in all."
+    if {"n_seeds_needed", "n_items_needed"} <= comparison.extras.keys():
+        return "More of both seeds and items."
+    limit = comparison.labels.get("limited_by")
+    return f"More {limit}." if limit else ""
+
+
+def _roughly(n: int) -> int:
+    """Rounded up to two digits."""
+    step: int = 10 ** max(len(str(n)) - 2, 0)
+    return -(-n // step) * step

@@ -1,0 +1,115 @@
+"""Jinja2 templates, from the user's folders first. A mistake in one names its file and line."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import jinja2
+from jinja2.bccache import Bucket
+from markupsafe import Markup
+
+from truedigits.bundled_files import bundled
+from truedigits.errors import InputError, refusal
+from truedigits.formats import markup, numbers
+from truedigits.model.text import Text, Words
+
+_REMEDY = "docs/templates.md lists the variables of each template."
+_SLOT = re.compile("\0(\\d+)\0")
+
+
+class _Compiled(jinja2.BytecodeCache):
+    """Each table has its own `Templates`, but a source is compiled once in a process."""
+
+    def __init__(self) -> None:
+        self._code: dict[tuple[str, str], CodeType | None] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+_COMPILED = _Compiled()
+
+
+class Templates:
+    """`latex/` templates use `<< value >>`, `<% statement %>` and `<# comment #>`, since braces
+    are LaTeX's own. The others use Jinja's usual delimiters."""
+
+    def __init__(self, folders: Sequence[str] = (), root: Path = Path()) -> None:
+        for folder in folders:
+            if not (root / folder).is_dir():
+                raise refusal(f"the template folder `{folder}` does not exist.")
+        self._root = root.resolve()
+        self._folders = [*(self._root / folder for folder in folders), bundled("templates")]
+        self._slots: list[Text] = []
+        self._environments = {
+            "latex": self._environment(markup.latex, "<%", "%>", "<<", ">>", "<#", "#>"),
+            "markdown": self._environment(markup.markdown),
+            "html": self._environment(lambda words: Markup(markup.html(words))),
+            "sentences": self._environment(self._slot),
+        }
+        self._environments["html"].autoescape = True
+
+    def render(self, name: str, /, **variables: object) -> str:
+        """A `Text` prints in the format of the template's folder. Only HTML escapes a `str`."""
+        try:
+            environment = self._environments[name.partition("/")[0]]
+            return environment.get_template(name).render(variables)
+        except jinja2.TemplateSyntaxError as error:
+            raise self._mistake(error.message, error.filename or name, error.lineno) from None
+        except UnicodeDecodeError:
+            raise refusal(f"the template `{name}` is not UTF-8.", "Save it as UTF-8.") from None
+        except InputError:
+            raise
+        except Exception as error:
+            # A template can raise anything. Only those of the user are the user's to fix.
+            for frame in reversed(traceback.extract_tb(error.__traceback__)):
+                if self._is_users(frame.filename):
+                    raise self._mistake(str(error), frame.filename, frame.lineno) from None
+            raise
+
+    def say(self, name: str, /, **variables: object) -> Text:
+        """`sentences/<name>.txt.j2` as one line of text for any format."""
+        self._slots.clear()
+        pieces = _SLOT.split(" ".join(self.render(f"sentences/{name}.txt.j2", **variables).split()))
+        return Text.of(*(self._slots[int(p)] if i % 2 else p for i, p in enumerate(pieces)))
+
+    def _slot(self, words: Words) -> str:
+        """A stand-in that carries marked-up text through a template's plain string."""
+        if not words:
+            return ""
+        self._slots.append(Text.of(words))
+        return f"\0{len(self._slots) - 1}\0"
+
+    def _environment(self, show: Callable[[Words], str], *delimiters: Any) -> jinja2.Environment:
+        environment = jinja2.Environment(
+            *delimiters,
+            loader=jinja2.FileSystemLoader(self._folders, encoding="utf-8-sig"),
+            undefined=jinja2.StrictUndefined,
+            finalize=lambda value: show(value) if isinstance(value, Text) else value,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+            auto_reload=False,
+            bytecode_cache=_COMPILED,
+        )  # type: ignore[misc]
+        environment.filters.update(cell=numbers.cell_text, paragraph=markup.markdown_paragraph)
+        environment.globals.update(symbol=numbers.symbol, equation=numbers.equation)
+        return environment
+
+    def _is_users(self, file: str) -> bool:
+        return file.endswith(".j2") and any(
+            Path(file).is_relative_to(folder) for folder in self._folders[:-1]
+        )
+
+    def _mistake(self, message: str | None, file: str, line: int | None) -> InputError:
+        path = Path(file)
+        shown = path.relative_to(self._root) if path.is_relative_to(self._root) else path
+        return refusal(f"{(message or '').rstrip('.')}.", _REMEDY, file=shown.as_posix(), line=line)

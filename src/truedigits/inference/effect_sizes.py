@@ -1,0 +1,148 @@
+"""The effect sizes that a pair's design allows."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from truedigits.config.study import Rules
+from truedigits.inference.observations import Pair
+from truedigits.model.estimate import Estimate
+from truedigits.model.findings import CORRELATION, DIFFERENCE, POINTS, RATIO, WIN_CHANCE, Quantity
+from truedigits.scores.coded import Floats
+from truedigits.stats.effects import (
+    Summary,
+    as_cliffs_delta,
+    cohens_d,
+    cohens_dz,
+    fieller,
+    glass_delta,
+    odds_ratio,
+    paired_odds_ratio,
+    risk_ratio,
+    summary,
+    superiority,
+    unbiased,
+)
+
+_SCALES = {
+    "superiority": WIN_CHANCE,
+    "cliffs_delta": CORRELATION,
+    "odds_ratio": RATIO,
+    "risk_ratio": RATIO,
+    "lift": POINTS,
+}
+_STANDARDIZED = ("g", "d", "dz", "glass")
+
+Effects = dict[str, Estimate]
+
+
+def effect_sizes(pair: Pair, difference: Estimate, rules: Rules) -> dict[str, Quantity]:
+    """The printed one is first.
+
+    Where the verdict counts the items, that is one over items: seeds alone can show a huge effect
+    that another test set would reverse.
+    """
+    if difference.ci is None:
+        return {}
+    by_item = _over_items(pair, difference, rules.level)
+    sets = [("items", by_item), ("seeds", _over_seeds(pair, rules.level))]
+    found: dict[str, Quantity] = {}
+    for over, effects in sets[::-1] if difference.varies == ("seeds",) else sets:
+        for name, effect in effects.items():
+            taken = name in found and found[name].estimate.value is not None
+            found[f"{name}_{over}" if taken else name] = _quantity(name, effect, over, rules)
+    lift = _lift(pair, difference, by_item.get("risk_ratio")).scaled(100)
+    over = " and ".join(difference.varies).replace("clusters", "items")
+    found["lift"] = Quantity(replace(lift, varies=difference.varies), POINTS, over)
+    return dict(sorted(found.items(), key=lambda item: item[1].estimate.value is None))
+
+
+def magnitude(effect: float, bands: dict[str, float]) -> str:
+    """The word for a standardized effect."""
+    reached = [word for word in sorted(bands, key=bands.__getitem__) if abs(effect) >= bands[word]]
+    return reached[-1] if reached else "very small"
+
+
+def _over_seeds(pair: Pair, level: float) -> Effects:
+    a, b = pair.a.runs, pair.b.runs
+    if min(len(a), len(b)) < 2:
+        return {}
+    return {"dz": cohens_dz(a, b, level=level)} if pair.paired_seeds else _independent(a, b, level)
+
+
+def _over_items(pair: Pair, difference: Estimate, level: float) -> Effects:
+    a, b = pair.a, pair.b
+    if a.linearized or b.linearized:
+        return {}
+    if pair.same_items:
+        return _on_same_items(pair, difference, level)
+    effects: Effects = {}
+    per_item = a.grid is not None and b.grid is not None
+    if per_item and not pair.spread.seeds and not (a.n_clusters or b.n_clusters):
+        effects = _independent(a.by_item, b.by_item, level)
+    if counts := pair.counts:
+        whole = round(counts[0]), counts[1], round(counts[2]), counts[3]
+        effects["odds_ratio"] = odds_ratio(*whole, level=level)
+        if whole == counts:
+            effects["risk_ratio"] = risk_ratio(*whole, level=level)
+    return effects
+
+
+def _independent(a: Floats, b: Floats, level: float) -> Effects:
+    x, y = summary(a), summary(b)
+    d, wins = cohens_d(x, y, level=level), superiority(a, b, level=level)
+    g = unbiased(d)
+    return {
+        # Both estimate one quantity. Shrinking d's exact limits too would cover 89% at three seeds.
+        "g": g if g.ci is None else replace(g, ci=d.ci, method=d.method),
+        "d": d,
+        "glass": glass_delta(x, y, level=level),
+        "superiority": wins,
+        "cliffs_delta": as_cliffs_delta(wins),
+    }
+
+
+def _on_same_items(pair: Pair, difference: Estimate, level: float) -> Effects:
+    n, noise, clustered = len(pair.a.by_item), pair.spread.items, "clusters" in difference.varies
+    variance = noise.total * n if noise and not clustered else pair.by_item.var(ddof=1)
+    gaps = Summary(pair.value, math.sqrt(variance), n)
+    dz = cohens_dz(gaps, level=level)
+    if dz.ci and difference.ci and (pair.spread.seeds or clustered):
+        # Its usual interval knows nothing of seeds and clusters; that of the difference does.
+        low, high = (limit / gaps.sd for limit in difference.ci)
+        ci = min(dz.ci[0], low), max(dz.ci[1], high)
+        dz = Estimate(value=dz.value, ci=ci, method="scaled-difference", varies=difference.varies)
+    if pair.discordant:
+        return {"dz": dz, "odds_ratio": paired_odds_ratio(*pair.discordant, level=level)}
+    return {"dz": dz}
+
+
+def _lift(pair: Pair, difference: Estimate, ratio: Estimate | None) -> Estimate:
+    """With the critical value of the difference, so that the two agree about zero."""
+    if ratio and ratio.value is not None and ratio.ci:
+        return replace(ratio, value=ratio.value - 1, ci=(ratio.ci[0] - 1, ratio.ci[1] - 1))
+    var_a, var_b, var_gap = (x.spread.variance + x.spread.guard for x in (pair.a, pair.b, pair))
+    if difference.ci is None or var_gap == 0:
+        return Estimate(value=None, method="fieller", reason="the values do not vary")
+    reach = abs(difference.ci[pair.value < 0] - pair.value)
+    # A guard can make the difference vary more than its sides allow; charge that to the system.
+    var_a = max(var_a, (math.sqrt(var_gap) - math.sqrt(var_b)) ** 2)
+    cov = (var_a + var_b - var_gap) / 2
+    lift = fieller(pair.a.value, pair.b.value, var_a, var_b, cov, critical=reach / var_gap**0.5)
+    if lift.ci is None:
+        return lift
+    # A bootstrap's limit can be exactly 0, and float noise must not move the lift's off it.
+    low, high = (own if gap else 0.0 for own, gap in zip(lift.ci, difference.ci, strict=True))
+    # A score that cannot be negative cannot fall by more than all of it.
+    return replace(lift, ci=(max(low, -1.0) if pair.a.within[0] >= 0 else low, high))
+
+
+def _quantity(name: str, effect: Estimate, over: str, rules: Rules) -> Quantity:
+    size = effect.value if name in _STANDARDIZED else None
+    return Quantity(
+        effect if effect.varies or not effect.ci else replace(effect, varies=(over,)),
+        _SCALES.get(name, DIFFERENCE),
+        over,
+        None if size is None else magnitude(size, rules.bands),
+    )

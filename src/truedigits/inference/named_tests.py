@@ -1,0 +1,149 @@
+"""A chosen test in place of the default one: exact, rank or permutation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from truedigits.config.study import Study
+from truedigits.config.table import MethodName
+from truedigits.inference.computed_design import ComputedDesign, is_calibration
+from truedigits.inference.design import described
+from truedigits.inference.observations import Pair, Sample
+from truedigits.model.estimate import Estimate
+from truedigits.model.findings import BuildWarning
+from truedigits.scores.coded import Floats, Ints
+from truedigits.scores.scores import Scores
+from truedigits.stats.distributions import SMALLEST_P
+from truedigits.stats.exact_tests import exact_mcnemar, paired_permutation, two_sample_permutation
+from truedigits.stats.proportions import clopper_pearson
+from truedigits.stats.ranks import mann_whitney, signed_rank, smallest_rank_p
+from truedigits.stats.spread import Spread, symmetric
+
+_NEEDS = {
+    "clopper-pearson": "one run's share of independent items",
+    "exact-mcnemar": "one run of each system on the same independent items, right or wrong",
+    "wilcoxon": "`paired_seeds`, or one run of each with scores on the same independent items",
+    "mann-whitney": "several seeds of each system, or one run of each on items of its own",
+    "permutation": "several seeds of each system, or one run of each with per-item results",
+}
+
+
+@dataclass(frozen=True)
+class _Units:
+    """The values that a test takes to be exchangeable, and how their mean difference varies."""
+
+    a: Floats
+    b: Floats
+    paired: bool
+    spread: Spread
+    clusters: Ints | None = None
+
+
+class ChosenTestDesign(ComputedDesign):
+    """A test sees one kind of unit: seeds where both systems have several, else items."""
+
+    def __init__(self, scores: Scores, study: Study, method: MethodName) -> None:
+        super().__init__(scores, study)
+        self.method = method
+
+    def estimate(self, sample: Sample) -> Estimate:
+        if self.method == "clopper-pearson":
+            if sample.successes is not None and sample.n_items:
+                found = clopper_pearson(sample.successes, sample.n_items, level=self.rules.level)
+                return described(replace(found, value=sample.value), sample)
+            self._skip(sample)
+        return super().estimate(sample)
+
+    def difference(self, a: Sample, b: Sample) -> Estimate:
+        if self.method == "clopper-pearson":
+            return super().difference(a, b)
+        pair = self.pair(a, b)
+        # On right-or-wrong answers, the permutation test is McNemar's exact one.
+        if pair.discordant and self.method in ("exact-mcnemar", "permutation"):
+            found = exact_mcnemar(*pair.discordant, len(a.by_item), level=self.rules.level)
+            return described(found, a, b, spread=pair.spread)
+        units = _units(pair)
+        if units is None or not self._applies(pair, units):
+            self._skip(a)
+            return super().difference(a, b)
+        if units.spread.seeds and pair.spread.items:
+            message = (
+                f"`method: {self.method}` compares the seeds of `{a.metric}` and leaves out the "
+                "noise of the items, so its verdicts hold for this test set only."
+            )
+            self.said.append(BuildWarning("seeds-only-test", message))
+        test = self._permuted if self.method == "permutation" else self._ranked
+        return described(test(pair, units), a, b, spread=units.spread)
+
+    def _applies(self, pair: Pair, units: _Units) -> bool:
+        over_seeds = bool(units.spread.seeds)
+        if self.method == "permutation":
+            return over_seeds or not is_calibration(pair.a)
+        plain = over_seeds or (units.clusters is None and not pair.a.linearized)
+        if self.method == "wilcoxon":
+            return plain and units.paired
+        return self.method == "mann-whitney" and plain and (over_seeds or not units.paired)
+
+    def _permuted(self, pair: Pair, units: _Units) -> Estimate:
+        resamples, level, seed = self.rules.resamples, self.rules.level, str(pair.a.task)
+        if units.paired:
+            gaps = pair.by_seed if units.spread.seeds else pair.by_item
+            found = paired_permutation(
+                gaps, clusters=units.clusters, resamples=resamples, level=level, seed=seed
+            )
+        else:
+            found = two_sample_permutation(
+                units.a, units.b, resamples=resamples, level=level, seed=seed
+            )
+        if found.ci is None and units.spread.variance:
+            self._too_few(pair)
+        ci = found.ci and (min(found.ci[0], pair.value), max(found.ci[1], pair.value))
+        return replace(found, value=pair.value, ci=ci, se=units.spread.variance**0.5)
+
+    def _ranked(self, pair: Pair, units: _Units) -> Estimate:
+        """Ranks say nothing of the mean, so the difference of means keeps its t interval."""
+        paired, alpha = self.method == "wilcoxon", self.rules.alpha
+        test = (signed_rank if paired else mann_whitney)(units.a, units.b)
+        found = symmetric(
+            pair.value, units.spread, level=self.rules.level, method=self.method, null=0
+        )
+        if smallest_rank_p(len(units.a), None if paired else len(units.b)) >= alpha:
+            self._too_few(pair)
+        opposed = test.p < alpha and test.effect * pair.value <= 0
+        if opposed or (found.p is not None and (found.p < alpha) != (test.p < alpha)):
+            outcome = "Their signs differ, so there is no" if opposed else "The test gives the"
+            message = (
+                f"For `{pair.a.system}` against `{pair.b.system}`, the rank test and the interval "
+                f"of the mean `{pair.a.metric}` disagree. {outcome} verdict."
+            )
+            note = "A rank test need not agree with the interval of the mean difference."
+            self.said.append(BuildWarning("test-disagrees", message, note, task=pair.a.task))
+        return replace(found, p=None if opposed else max(test.p, SMALLEST_P))
+
+    def _too_few(self, pair: Pair) -> None:
+        message = (
+            f"`method: {self.method}` has too few values of `{pair.a.metric}` ever to give a p "
+            f"below {self.rules.alpha:g}, however large the difference. "
+            "Add seeds, or remove `method`."
+        )
+        note = "With so few values, this test cannot resolve any difference."
+        self.said.append(BuildWarning("test-too-few", message, note))
+
+    def _skip(self, sample: Sample) -> None:
+        message = (
+            f"`method: {self.method}` needs {_NEEDS[self.method]}. "
+            f"Where `{sample.metric}` lacks that, the default method is used."
+        )
+        note = "Where the chosen method does not suit the data, the default one is used."
+        self.said.append(BuildWarning("method-not-applied", message, note))
+
+
+def _units(pair: Pair) -> _Units | None:
+    a, b = pair.a, pair.b
+    if min(len(a.runs), len(b.runs)) > 1:
+        return _Units(a.runs, b.runs, pair.paired_seeds, Spread(pair.spread.seeds))
+    if max(a.n_seeds, b.n_seeds) > 1 or a.grid is None or b.grid is None:
+        return None
+    if not pair.same_items and (a.n_clusters or b.n_clusters):
+        return None
+    return _Units(a.by_item, b.by_item, pair.same_items, pair.spread, a.clusters)

@@ -1,0 +1,107 @@
+"""What a comparison could have detected. It never uses the observed effect."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+from truedigits.config.study import Rules
+from truedigits.errors import count
+from truedigits.inference.observations import Pair
+from truedigits.model.estimate import Estimate
+from truedigits.model.findings import (
+    COUNT,
+    TWO_DIGITS,
+    TWO_DIGITS_UP_TO_ONE,
+    BuildWarning,
+    Comparison,
+    Quantity,
+)
+from truedigits.stats.power import (
+    detectable,
+    detectable_ncp,
+    items_needed,
+    limited_by,
+    power_for,
+    seeds_needed,
+)
+from truedigits.stats.spread import ItemNoise, Spread
+
+_METHOD = "noncentral-t"
+
+
+def power_check(
+    pair: Pair, sesoi: float | None, factor: float, rules: Rules
+) -> tuple[dict[str, Quantity], dict[str, str]]:
+    """A comparison's extras and labels. `factor` takes fractions to the scale of `sesoi`."""
+    spread, alpha = pair.spread, rules.alpha
+    if not pair.has_uncertainty or spread.variance + spread.guard == 0:
+        return {}, {}
+    mde = detectable(expected_spread(pair, 0.0), alpha=alpha, power=rules.power)
+    if pair.discordant:  # A difference of d takes a discordance of at least d.
+        mde = max(
+            mde, detectable_ncp(None, alpha=alpha, power=rules.power) ** 2 / len(pair.a.by_item)
+        )
+    extras = {"mde": Quantity(Estimate(value=mde * factor, method=_METHOD), TWO_DIGITS)}
+    if sesoi is not None:
+        extras |= _at_sesoi(pair, sesoi / factor, rules)
+    return extras, {"limited_by": limited_by(spread, alpha=alpha)}
+
+
+def expected_spread(pair: Pair, effect: float) -> Spread:
+    """The spread to plan with, were the true difference `effect` (as a fraction)."""
+    if not pair.discordant:
+        return pair.spread
+    n = len(pair.a.by_item)
+    return Spread(items=ItemNoise.of(max(sum(pair.discordant) / n, abs(effect)) / n))
+
+
+def _at_sesoi(pair: Pair, effect: float, rules: Rules) -> dict[str, Quantity]:
+    spread, alpha, target = expected_spread(pair, effect), rules.alpha, rules.power
+    power = power_for(spread, effect, alpha=alpha)
+    extras = {"power": Quantity(Estimate(value=power, method=_METHOD), TWO_DIGITS_UP_TO_ONE)}
+    if min(pair.a.n_seeds, pair.b.n_seeds) > 1:
+        seeds = seeds_needed(spread, effect, alpha=alpha, power=target)
+        extras["n_seeds_needed"] = _count(seeds, "more seeds alone cannot reach the target power")
+    if spread.items and (n := min(pair.a.n_items or 0, pair.b.n_items or 0)):
+        items = items_needed(spread, n, effect, alpha=alpha, power=target)
+        extras["n_items_needed"] = _count(items, "more items alone cannot reach the target power")
+    return extras
+
+
+def _count(n: int | None, otherwise: str) -> Quantity:
+    return Quantity(Estimate(value=n, method=_METHOD, reason=None if n else otherwise), COUNT)
+
+
+def underpowered(comparisons: Sequence[Comparison], target: float) -> Iterator[BuildWarning]:
+    """One warning a metric, with the remedy for its weakest comparison."""
+    weak: dict[str | None, list[tuple[float, Comparison]]] = {}
+    for each in comparisons:
+        if (power := _extra(each, "power")) is not None and power < target:
+            weak.setdefault(each.key.metric, []).append((power, each))
+    for metric, found in weak.items():
+        power, worst = min(found, key=lambda pair: pair[0])
+        key = worst.key
+        where = f" on `{key.task}`" if key.task else ""
+        yield BuildWarning(
+            "underpowered",
+            f"In {count(len(found), 'comparison')} of `{metric}`, the power to detect the sesoi "
+            f"of {worst.sesoi:g} is under {target:.0%}. It is lowest for "
+            f"`{key.group or key.system}` against `{key.baseline}`{where}: "
+            f"{math.floor(100 * power)}%. {_remedy(worst)}",
+        )
+
+
+def _remedy(comparison: Comparison) -> str:
+    seeds, items = _extra(comparison, "n_seeds_needed"), _extra(comparison, "n_items_needed")
+    needs = ((seeds, "seeds a system"), (items, "items"))
+    ways = [f"{n:,} {unit}" for n, unit in needs if n]
+    if ways:
+        return f"Reaching the target takes about {' or '.join(ways)}."
+    if {"n_seeds_needed", "n_items_needed"} <= comparison.extras.keys():
+        return "Reaching the target takes both more seeds and more items."
+    return "Reaching the target takes far more data."
+
+
+def _extra(comparison: Comparison, name: str) -> float | None:
+    return comparison.extras[name].estimate.value if name in comparison.extras else None

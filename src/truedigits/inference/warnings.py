@@ -1,0 +1,215 @@
+"""Warnings about what a table's intervals cannot show. Each is given once a table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from truedigits.config.study import Study
+from truedigits.errors import listing
+from truedigits.inference.contest import Column
+from truedigits.inference.observations import Average, Pair, Sample
+from truedigits.inference.power import underpowered
+from truedigits.model.findings import BuildWarning, Comparison
+from truedigits.scores.coded import Floats
+from truedigits.stats.spread import Spread, is_constant
+
+FEW_CLUSTER_DF = 5
+
+
+def cautions(
+    columns: Sequence[Column], comparisons: Sequence[Comparison], study: Study
+) -> list[BuildWarning]:
+    cells = [s for c in columns for s in c.samples.values() if not isinstance(s, Average)]
+    return [
+        *_direction(columns, study),
+        *_unused_n(cells, study),
+        *_about_cells(cells),
+        *_one_cluster(columns),
+        *_about_pairs(columns),
+        *_constant_differences(columns, comparisons),
+        *underpowered(comparisons, study.rules.power),
+        *of_designs(columns),
+    ]
+
+
+def of_designs(columns: Sequence[Column]) -> list[BuildWarning]:
+    """What computed metrics and chosen methods have to say. Ask once the columns are analysed."""
+    said = (each for c in columns for each in c.design.warnings(list(c.samples.values())))
+    return list(dict.fromkeys(said))
+
+
+def _direction(columns: Sequence[Column], study: Study) -> Iterator[BuildWarning]:
+    for name in dict.fromkeys(column.metric for column in columns):
+        if name not in study.metrics:
+            yield BuildWarning(
+                "direction",
+                f"`{name}` is not declared, so higher is taken to be better. "
+                f"State it under `metrics`: `{name}: {{higher_is_better: true}}`.",
+            )
+
+
+def _unused_n(cells: Sequence[Sample], study: Study) -> Iterator[BuildWarning]:
+    """Whoever declares N expects it to count, but only a proportion's noise follows from it."""
+    ignored = [c for c in cells if c.n_items and not (c.spread.items or c.fixed_test_set)]
+    for name in dict.fromkeys(cell.metric for cell in ignored if 0 <= cell.value <= 1):
+        if study.metric(name).type is None and not study.metric(name).compute:
+            yield BuildWarning(
+                "unused-n",
+                f"`n_items` does not count for `{name}`, so its intervals hold for this test set "
+                "only. If it is a share of items, such as accuracy, give it `type: proportion`; "
+                "if not, `type: continuous`.",
+            )
+
+
+def _about_cells(cells: Sequence[Sample]) -> Iterator[BuildWarning]:
+    def those(test: Callable[[Sample], object], name: Callable[[Sample], str] = _place) -> str:
+        return listing(dict.fromkeys(name(cell) for cell in cells if test(cell)))
+
+    def lacks_n(cell: Sample) -> bool:
+        return cell.bounded and not cell.fixed_test_set and cell.spread.items is None
+
+    if names := those(lacks_n, lambda cell: cell.task or cell.metric):
+        yield BuildWarning(
+            "no-n",
+            f"The number of test items is unknown for {names}, so the intervals hold for this "
+            "test set only. Declare `n_items` on the task or the source, or give per-item scores.",
+        )
+    if names := those(lambda cell: cell.n_seeds == 1, lambda cell: cell.system):
+        yield BuildWarning(
+            "one-run",
+            f"There is one run of {names}, so variation between training seeds cannot be seen. "
+            "Any interval or verdict is about that run, not about the method that made it.",
+        )
+    if names := those(lambda cell: cell.n_seeds == 2 and _seeds_dominate(cell)):
+        yield BuildWarning(
+            "two-seeds",
+            f"There are two seeds of {names}, which makes intervals very wide. "
+            "A third typically more than halves them.",
+        )
+    if names := those(_has_few_clusters, lambda cell: cell.task or cell.metric):
+        yield BuildWarning(
+            "few-clusters",
+            f"The clusters of {names} are so few or so unequal that they give under "
+            f"{FEW_CLUSTER_DF} degrees of freedom. The intervals are wide and only approximate.",
+        )
+    if names := those(lambda cell: _seeds_dominate(cell) and _is_skewed(cell.runs)):
+        yield BuildWarning(
+            "skewed-seeds",
+            f"The runs of {names} are strongly skewed, or some failed. The interval then covers "
+            "less often than it says. Add seeds and report the failures; do not drop them.",
+        )
+    if names := those(_has_skewed_items):
+        yield BuildWarning(
+            "skewed-items",
+            f"A few extreme items or clusters dominate the mean of {names}. The interval then "
+            "covers less often than it says. Check them, or use more.",
+        )
+
+
+def _one_cluster(columns: Sequence[Column]) -> Iterator[BuildWarning]:
+    def has_one(column: Column, cell: Sample) -> bool:
+        if cell.grid is None or cell.clusters is not None:
+            return False
+        labels = column.design.scores.rows(task=cell.task, system=cell.system).keys["cluster"].codes
+        return bool(labels.min() == labels.max() >= 0)
+
+    names = [c.task or c.metric for c in columns if any(has_one(c, s) for s in c.samples.values())]
+    if names:
+        yield BuildWarning(
+            "one-cluster",
+            f"All items of {listing(dict.fromkeys(names))} are in one cluster, so they count as "
+            "independent, and the intervals hold for that cluster only.",
+            "Where all items share one cluster, the interval holds for that cluster only.",
+        )
+
+
+def _about_pairs(columns: Sequence[Column]) -> Iterator[BuildWarning]:
+    def where(test: Callable[[Column], bool]) -> str:
+        return listing(dict.fromkeys(c.task or c.metric for c in columns if test(c)))
+
+    if names := where(_has_disjoint_items):
+        yield BuildWarning(
+            "independent-items",
+            f"Some systems share no item id for {names}, so they are compared as independent "
+            "samples. If they ran on the same items, give those the same ids.",
+            "Systems that share no items are compared as independent samples.",
+        )
+    if names := where(_has_unpaired_seeds):
+        yield BuildWarning(
+            "unpaired-seeds",
+            f"`paired_seeds` is set, but the systems' seed ids differ for {names}. "
+            "Such systems are compared as independent, on all of their runs.",
+            "Systems whose seeds differ are compared as independent.",
+        )
+
+
+def _constant_differences(
+    columns: Sequence[Column], comparisons: Sequence[Comparison]
+) -> Iterator[BuildWarning]:
+    """Each side has an interval, so nothing else would say why their difference has none."""
+    cells = {(c.task, c.metric, name): each for c in columns for name, each in c.samples.items()}
+    pairs = []
+    for key in (each.key for each in comparisons if each.estimate.ci is None):
+        a, b = (
+            cells.get((key.task, key.metric or "", s or "")) for s in (key.system, key.baseline)
+        )
+        if a and b and a.spread.variance and b.spread.variance and not Pair(a, b).spread.variance:
+            pairs.append(f"{key.system}` and `{key.baseline}")
+    if pairs:
+        yield BuildWarning(
+            "constant-difference",
+            f"The scores of {listing(dict.fromkeys(pairs))} differ by exactly the same amount in "
+            "every paired run or item, which leaves no interval and no verdict. Check that one "
+            "is not a copy of the other, or add runs.",
+            "A difference that is the same in every paired run or item has no interval.",
+        )
+
+
+def _has_disjoint_items(column: Column) -> bool:
+    per_item = [cell for cell in column.samples.values() if cell.items is not None]
+    return any(not Pair(per_item[0], cell).same_items for cell in per_item)
+
+
+def _has_unpaired_seeds(column: Column) -> bool:
+    cells = [cell for cell in column.samples.values() if not isinstance(cell, Average)]
+    return len({cell.seeds for cell in cells if cell.paired_seeds}) > 1
+
+
+def _place(cell: Sample) -> str:
+    return f"{cell.system}` on `{cell.task}" if cell.task else cell.system
+
+
+def _has_few_clusters(cell: Sample) -> bool:
+    noise = cell.spread.items
+    return cell.clusters is not None and noise is not None and noise.df < FEW_CLUSTER_DF - 1e-9
+
+
+def _has_skewed_items(cell: Sample) -> bool:
+    """Wilson's form allows for the skew of independent bounded scores, but for no other."""
+    if cell.clusters is not None:
+        sums = np.bincount(cell.clusters, weights=cell.by_item - cell.value)
+        return _is_skewed(sums.astype(float))
+    wilson_form = cell.bounded or (cell.linearized and math.isfinite(cell.within[1]))
+    return cell.grid is not None and not wilson_form and _is_skewed(cell.by_item)
+
+
+def _seeds_dominate(cell: Sample) -> bool:
+    """Whether the seeds make most of the interval's width."""
+    spread, alpha = cell.spread, 0.05
+    if not spread.seed_variance:
+        return False
+    return 2 * Spread(spread.seeds).half_width(alpha) ** 2 > spread.half_width(alpha) ** 2
+
+
+def _is_skewed(values: Floats) -> bool:
+    """Clearly more than chance, and too much for this n by Cochran's rule (n > 25 skew²)."""
+    n = len(values)
+    if n < 5 or is_constant(values):
+        return False
+    scaled = (values - values.mean()) / values.std()
+    skew = float((scaled * scaled * scaled).mean())
+    by_chance = math.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
+    return abs(skew) > 2.4 * by_chance and n < 25 * skew * skew

@@ -1,1 +1,0 @@
-"""Raw files to validated `Scores`. `patterns` and `scores` load without pandas."""

@@ -1,1 +1,0 @@
-"""From Scores to a table's Findings: its columns, verdicts, bold marks and warnings."""

@@ -1,1 +1,0 @@
-"""Cells of the metrics that `compute` makes from several columns."""

@@ -1,1 +1,0 @@
-"""From rounded results to cells, labels, notes, sentences and plots."""

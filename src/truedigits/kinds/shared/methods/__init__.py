@@ -1,1 +1,0 @@
-"""What each method is called, what it assumes and whom to cite. Loads no numpy."""

@@ -1,1 +1,0 @@
-"""From laid-out tables to the files, macros and methods paragraph of a paper."""

@@ -1,0 +1,117 @@
+"""What the config adds to any kind's table: caption, notes, footnotes and shading."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from string import ascii_lowercase
+
+from truedigits.config.table import TableSpec
+from truedigits.formats.numbers import marks_text
+from truedigits.layout import labels
+from truedigits.layout.view import View
+from truedigits.model.table import Cell, Row, Table
+from truedigits.model.text import Text
+
+
+def dressed(table: Table, view: View[TableSpec]) -> Table:
+    spec, results = view.spec, view.results
+    caption = table.caption if spec.caption is None else Text.of(spec.caption.strip())
+    if spec.caption_latex is not None:
+        caption = Text.marked(caption.plain, " ".join(spec.caption_latex.split()))
+    estimates = [each.entry.estimate for each in results.estimates]
+    estimates += [each.comparison.estimate for each in results.comparisons]
+    methods = (each.method for each in estimates if each.ci or each.p is not None)
+    has_bold = any(cell.bold for row in table.rows for cell in row.cells)
+    # Where nothing has an interval, the note on bold already says that nothing was tested.
+    some_tested = has_bold and any(each.ci for each in estimates)
+    warnings = (each for each in results.warnings if some_tested or each.code != "bold-untested")
+    added = (*(warning.note for warning in warnings), spec.note)
+    notes = (*table.notes, *(Text.of(note.strip()) for note in added if note))
+    table = replace(table, caption=caption, notes=notes)
+    table = _with_footnotes(_shaded(table, view), view)
+    return replace(
+        table,
+        notes=tuple(dict.fromkeys(filter(None, table.notes))),
+        methods=tuple(dict.fromkeys((*table.methods, *methods))),
+    )
+
+
+def _systems(cells: Iterable[Cell]) -> set[str | None]:
+    """Whose results these are. A comparison belongs to its system, and not to its baseline."""
+    keys = [cell.key for cell in cells if cell.key and cell.key.system]
+    return {key.system for key in [k for k in keys if k.baseline] or keys}
+
+
+def _shaded(table: Table, view: View[TableSpec]) -> Table:
+    """Shade the rows of the highlighted systems or, where those are columns, the columns."""
+    if not view.spec.highlight:
+        return table
+    known = _systems(c for row in table.rows for c in row.cells if c.key and not c.key.baseline)
+    view.require("highlight", view.spec.highlight, sorted(filter(None, known | set(view.systems))))
+
+    def chosen(cells: Iterable[Cell]) -> bool:
+        systems = _systems(cells)
+        return len(systems) == 1 and systems <= set(view.spec.highlight)
+
+    if any(chosen(row.cells) for row in table.rows):
+        groups = (
+            replace(group, rows=tuple(Row(row.cells, chosen(row.cells)) for row in group.rows))
+            for group in table.groups
+        )
+        return replace(table, groups=tuple(groups))
+    columns = (
+        replace(column, highlight=chosen(row.cells[i] for row in table.rows))
+        for i, column in enumerate(table.columns)
+    )
+    return replace(table, columns=tuple(columns))
+
+
+def _footnotes(table: Table, view: View[TableSpec]) -> Iterator[tuple[Text, str]]:
+    study = view.study
+    keys = [*view.entries, *view.comparisons]
+    keys += [cell.key for row in table.rows for cell in row.cells if cell.key]
+    for field, declared, label in (
+        ("system", study.system, labels.system_label),
+        ("task", study.task, labels.task_label),
+        ("metric", study.metric, labels.metric_label),
+    ):
+        for name in dict.fromkeys(getattr(key, field) for key in keys):
+            if name is not None and (note := declared(name).note):
+                yield label(study, name), note.strip()
+
+
+def _with_footnotes(table: Table, view: View[TableSpec]) -> Table:
+    """A letter follows each name that has a note. A name that is not in sight is spelled out."""
+    letters: dict[str, str] = {}
+    notes = []
+    for label, note in list(_footnotes(table, view)):
+        letter = letters.get(note) or ascii_lowercase[len(letters) % 26] * (len(letters) // 26 + 1)
+        marked = _marked(table, label, letter)
+        if marked == table:
+            notes.append(Text.of(label, ": ", note))
+        else:
+            table, letters[note] = marked, letter
+            notes.append(Text.of(marks_text((letter,)), note))
+    return replace(table, notes=(*table.notes, *notes))
+
+
+def _marked(table: Table, label: Text, letter: str) -> Table:
+    def mark(text: Text) -> Text:
+        if not label or text.spans[: len(label.spans)] != label.spans:
+            return text
+        comma = Text.of(",").styled("superscript") if text.spans[-1].face == "superscript" else ""
+        return Text.of(text, comma, marks_text((letter,)))
+
+    def row_marked(row: Row) -> Row:
+        cells = (c if c.number or c.key else replace(c, text=mark(c.text)) for c in row.cells)
+        return replace(row, cells=tuple(cells))
+
+    return replace(
+        table,
+        columns=tuple(replace(c, header=tuple(map(mark, c.header))) for c in table.columns),
+        groups=tuple(
+            replace(group, label=mark(group.label), rows=tuple(map(row_marked, group.rows)))
+            for group in table.groups
+        ),
+    )

@@ -1,0 +1,72 @@
+"""Table cells from rounded results."""
+
+from __future__ import annotations
+
+from truedigits.model.keys import Key
+from truedigits.model.rounded import (
+    Rounded,
+    RoundedComparison,
+    RoundedEntry,
+    RoundedP,
+    Style,
+)
+from truedigits.model.table import Cell
+from truedigits.model.text import Text, Words
+
+DASH = Text.marked("–", "--")
+MISSING = Cell(text=DASH)
+
+
+def text_cell(words: Words) -> Cell:
+    return Cell(text=Text.of(words))
+
+
+def number_cell(
+    number: Rounded | None,
+    key: Key | None = None,
+    part: str | None = None,
+    *,
+    style: Style = "interval",
+    signed: bool = False,
+) -> Cell:
+    """Any number, such as one of a result's extras. An undefined one prints as a dash."""
+    if number is None:
+        return Cell(text=DASH, key=key, part=part)
+    return Cell(number=number, style=style, signed=signed, key=key, part=part)
+
+
+def entry_cell(rounded: RoundedEntry | None, style: Style) -> Cell:
+    """An estimate in the table's style, in bold if it is the best or tied with it."""
+    if rounded is None or rounded.number is None:
+        return number_cell(None, rounded.entry.key if rounded else None)
+    entry = rounded.entry
+    return Cell(
+        number=rounded.number,
+        style=style if entry.scale.null is None else "interval",
+        key=entry.key,
+        rank=None if entry.rank == "second" else entry.rank,
+    )
+
+
+def difference_cell(rounded: RoundedComparison | None) -> Cell:
+    """A difference always has its sign and its interval."""
+    if rounded is None:
+        return MISSING
+    return number_cell(rounded.number, rounded.comparison.key, signed=True)
+
+
+def p_cell(p: RoundedP | None, key: Key | None = None) -> Cell:
+    if p is None:
+        return number_cell(None, key, "p")
+    value = p.value if p.relation == "=" else p.relation + p.value
+    rule = "A p value has two decimals, one digit below 0.01, and more only next to alpha."
+    return number_cell(as_printed(value, rule), key, "p")
+
+
+def count_cell(n: int | None, key: Key | None = None) -> Cell:
+    return number_cell(None if n is None else as_printed(f"{n:,}", "A count is exact."), key, "n")
+
+
+def as_printed(value: str, rule: str) -> Rounded:
+    """Digits that were settled elsewhere."""
+    return Rounded(value=value, unit=-len(value.partition(".")[2]), rule=rule)

@@ -1,0 +1,107 @@
+"""What a result is about: the levels of any number of factors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+SYSTEM = "system"
+"""The factor whose levels compete, unless a table names others."""
+TASK = "task"
+"""The factor whose levels have test items of their own, and over which a table averages."""
+AVERAGE = "average"
+"""The level that stands for the average over a factor."""
+
+
+@dataclass(frozen=True, eq=False)
+class Levels(Mapping[str, str]):
+    """One level of each of some factors. Hashable, and equal whatever the factors' order."""
+
+    by_factor: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, /, **levels: str | None) -> Levels:
+        """A factor whose level is None is left out."""
+        return cls({factor: level for factor, level in levels.items() if level is not None})
+
+    @property
+    def name(self) -> str | None:
+        """`lora`, or `lora+7b` for two factors."""
+        return "+".join(self.by_factor.values()) if self.by_factor else None
+
+    def only(self, *factors: str) -> Levels:
+        return Levels({factor: self[factor] for factor in factors if factor in self.by_factor})
+
+    def without(self, *factors: str) -> Levels:
+        return self.only(*(factor for factor in self if factor not in factors))
+
+    def __or__(self, other: Mapping[str, str]) -> Levels:
+        return Levels({**self.by_factor, **other})
+
+    def __getitem__(self, factor: str) -> str:
+        return self.by_factor[factor]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.by_factor)
+
+    def __len__(self) -> int:
+        return len(self.by_factor)
+
+    def __eq__(self, other: object) -> bool:
+        return self.by_factor == (other.by_factor if isinstance(other, Levels) else other)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.by_factor.items()))
+
+
+NO_LEVELS = Levels()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Key:
+    """What a result is about. What does not apply is empty or None."""
+
+    compared: Levels = NO_LEVELS
+    """Of the factors whose levels compete."""
+    against: Levels = NO_LEVELS
+    """For a difference, what is subtracted."""
+    setting: Levels = NO_LEVELS
+    """Of all other factors, such as the task. A contest holds them fixed."""
+    metric: str | None = None
+    group: str | None = None
+    """A fairness group, or whatever else a kind splits a result by (an effect, an item)."""
+    statistic: str = "mean"
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        system: str | None = None,
+        baseline: str | None = None,
+        task: str | None = None,
+        metric: str | None = None,
+        group: str | None = None,
+        statistic: str = "mean",
+    ) -> Key:
+        """A key whose factors have their default roles, from the names in the result JSON."""
+        return cls(
+            compared=Levels.of(system=system),
+            against=Levels.of(system=baseline),
+            setting=Levels.of(task=task),
+            metric=metric,
+            group=group,
+            statistic=statistic,
+        )
+
+    @property
+    def system(self) -> str | None:
+        """The name of what competes, whichever factors those are."""
+        return self.compared.name
+
+    @property
+    def baseline(self) -> str | None:
+        return self.against.name
+
+    @property
+    def task(self) -> str | None:
+        return self.setting.get(TASK)

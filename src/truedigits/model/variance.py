@@ -1,0 +1,34 @@
+"""The sources of variance: what an interval can treat as drawn at random."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Axis = Literal["runs", "items", "tasks"]
+
+
+@dataclass(frozen=True)
+class VarianceSource:
+    """One thing that would come out differently if the experiment were repeated."""
+
+    key: str
+    """The column of Scores that names each one, and the word for one of them."""
+    plural: str
+    """The word for several, by which `Estimate.varies` lists it."""
+    axis: Axis
+    """A cell's scores are a grid of runs × items, and a table's cells span tasks."""
+
+
+SEEDS = VarianceSource("seed", "seeds", "runs")
+ITEMS = VarianceSource("item", "items", "items")
+CLUSTERS = VarianceSource("cluster", "clusters", "items")
+TASKS = VarianceSource("task", "tasks", "tasks")
+
+SOURCES = {source.key: source for source in (SEEDS, ITEMS, CLUSTERS, TASKS)}
+
+
+def sources_in(varies: tuple[str, ...], axis: Axis | None = None) -> tuple[VarianceSource, ...]:
+    """The sources that an Estimate's `varies` lists: all, or those along one axis."""
+    listed = (source for source in SOURCES.values() if source.plural in varies)
+    return tuple(source for source in listed if axis in (None, source.axis))

@@ -1,0 +1,108 @@
+"""Everything in a table that a paper can cite, by keys such as `main/ours/vs/base/mnli/acc:ci`.
+
+A key depends on its own names alone, so adding a system or a task never changes another key.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from truedigits.config.table import TableSpec
+from truedigits.errors import refusal
+from truedigits.formats.numbers import digits, interval_text, number_text, p_text
+from truedigits.layout.view import View
+from truedigits.model.findings import Result
+from truedigits.model.keys import Key
+from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedResult
+from truedigits.model.table import Table
+from truedigits.model.text import Sentence, Text
+from truedigits.prose.sentences import reported_p
+
+_JOINING_WORDS = ("vs", "in")
+
+# What TeX, a Markdown table or an HTML comment would not pass through, and our own notation.
+_UNSAFE = re.compile(r"[^\w !\"'()*+,./:;?@-]|(?<=-)-|(?<= ) |^ | $")
+
+
+def result_key(table: str, key: Key) -> str:
+    """`table/system/vs/baseline/task/metric/statistic/in/group`, without what does not apply."""
+    parts = [
+        ("", table),
+        ("", key.system),
+        ("vs/", key.baseline),
+        ("", key.task),
+        ("", key.metric),
+        ("", None if key.statistic == "mean" else key.statistic),
+        ("in/", key.group),
+    ]
+    return "/".join(word + segment(name) for word, name in parts if name is not None)
+
+
+def segment(name: str) -> str:
+    """A name as it is, but `a#b` as `a=23b` and `meta/llama` as `[meta/llama]`."""
+    safe = _UNSAFE.sub(lambda found: "".join(f"={byte:02X}" for byte in found[0].encode()), name)
+    return f"[{safe}]" if "/" in safe or ":" in safe or safe in _JOINING_WORDS else safe
+
+
+Fields = Iterator[tuple[str, Text]]
+
+
+def macros(view: View[TableSpec], table: Table, sentences: Sequence[Sentence]) -> dict[str, Text]:
+    found = {f"{segment(view.name)}:note": Text.join(" ", table.notes)}
+    results = [
+        (key, _entry(view, each)) for key, each in view.entries.items() if each.entry.citable
+    ]
+    results += [(key, _comparison(view, each)) for key, each in view.comparisons.items()]
+    said = {sentence.key: sentence.text for sentence in sentences}
+    for key, fields in results:
+        base = result_key(view.name, key)
+        own = dict(fields) | ({"sentence": said.pop(key)} if key in said else {})
+        for field, text in own.items():
+            if (name := f"{base}:{field}" if field else base) in found:
+                raise refusal(
+                    f"two results of table `{view.name}` would both be cited as `{name}`.",
+                    "Rename the system, task or metric that has the name of another.",
+                )
+            found[name] = text
+    return found | {f"{result_key(view.name, key)}:sentence": text for key, text in said.items()}
+
+
+def _entry(view: View[TableSpec], rounded: RoundedEntry) -> Fields:
+    if rounded.number:
+        style = view.results.style if rounded.entry.scale.null is None else "interval"
+        yield "", number_text(rounded.number, style)
+        yield "value", digits(rounded.number.value)
+        if rounded.number.sd is not None:
+            yield "sd", digits(rounded.number.sd)
+    if rounded.p:
+        yield "p", p_text(rounded.p)
+    yield from _common(rounded, rounded.entry)
+
+
+def _comparison(view: View[TableSpec], rounded: RoundedComparison) -> Fields:
+    comparison = rounded.comparison
+    if rounded.number:
+        yield "", number_text(rounded.number, signed=True)
+        yield "value", digits(rounded.number.value)
+        yield "size", digits(rounded.number.value.removeprefix("-"))
+    if p := reported_p(view, rounded):
+        yield "p", p
+    if rounded.p:
+        yield "p_unadjusted", p_text(rounded.p)
+    yield "verdict", Text.of(comparison.verdict)
+    yield from _further(rounded.effects)
+    yield from _common(rounded, comparison)
+
+
+def _common(rounded: RoundedResult, result: Result) -> Fields:
+    if rounded.detailed and (interval := interval_text(rounded.detailed)):
+        yield "ci", interval
+    for name in ("n_seeds", "n_items", "n_clusters", "n_tasks"):
+        if (n := getattr(result.estimate, name)) is not None and name not in rounded.extras:
+            yield name, Text.of(f"{n:,}")
+    yield from _further(rounded.extras)
+
+
+def _further(numbers: Mapping[str, Rounded]) -> Fields:
+    return ((segment(name), number_text(number)) for name, number in numbers.items())

@@ -1,0 +1,205 @@
+"""The facts that a reporting sentence states. Its wording is in `templates/sentences`."""
+
+from __future__ import annotations
+
+from truedigits.config.table import TableSpec
+from truedigits.errors import count
+from truedigits.formats.numbers import (
+    digits,
+    equation,
+    interval_text,
+    negated,
+    number_text,
+    p_text,
+    symbol,
+)
+from truedigits.layout.labels import metric_in_sentence, series, system_label, task_label
+from truedigits.layout.view import View
+from truedigits.model.estimate import Estimate
+from truedigits.model.findings import Comparison, Result
+from truedigits.model.keys import AVERAGE
+from truedigits.model.rounded import RoundedComparison, RoundedEntry
+from truedigits.model.text import Sentence, Text
+
+ADJUSTMENTS = {
+    "holm": "Holm",
+    "bonferroni": "Bonferroni",
+    "bh": "Benjamini–Hochberg",
+    "by": "Benjamini–Yekutieli",
+}
+
+_EFFECTS = {
+    "d": symbol("d"),
+    "dz": symbol("d_z"),
+    "g": symbol("g"),
+    "glass": Text.of("Glass's ", symbol("Δ", r"\Delta")),
+    "superiority": Text.of("probability of superiority"),
+    "cliffs_delta": Text.of("Cliff's ", symbol("δ", r"\delta")),
+    "lift": Text.of("relative change (%)"),
+}
+
+
+def comparison_sentences(view: View[TableSpec]) -> tuple[Sentence, ...]:
+    """One for every comparison, whatever its outcome."""
+    return tuple(
+        Sentence(key, view.say("comparison", **comparison_facts(view, rounded)))
+        for key, rounded in view.comparisons.items()
+    )
+
+
+def estimate_sentences(view: View[TableSpec]) -> tuple[Sentence, ...]:
+    """One for every defined score of a system."""
+    return tuple(
+        Sentence(key, view.say("estimate", **estimate_facts(view, rounded)))
+        for key, rounded in view.entries.items()
+        if rounded.detailed and key.system is not None
+    )
+
+
+def effect_name(name: str) -> Text:
+    return _EFFECTS.get(name) or Text.of(name.replace("_", " "))
+
+
+def leading_effect(rounded: RoundedComparison) -> str | None:
+    """The effect size to print, which must have its interval."""
+    name = next(iter(rounded.comparison.effects), "")
+    return name if name in rounded.effects and rounded.effects[name].low is not None else None
+
+
+def adjustment(view: View[TableSpec]) -> str | None:
+    """The name of the adjustment for multiplicity, where there is one to make."""
+    return ADJUSTMENTS.get(view.study.rules.multiplicity) if view.family > 1 else None
+
+
+def reported_p(view: View[TableSpec], rounded: RoundedComparison) -> Text:
+    """The p value that the verdict rests on: `p = 0.03` or `Holm-adjusted p = 0.09`."""
+    if rounded.p_adjusted and (name := adjustment(view)):
+        return f"{name}-adjusted " + p_text(rounded.p_adjusted)
+    return p_text(rounded.p) if rounded.p else Text()
+
+
+def _chosen_method(view: View[TableSpec], comparison: Comparison) -> Text:
+    """A method that replaces the default is named, or its p would seem to contradict d."""
+    chosen = getattr(view.spec, "method", None)
+    return view.method(comparison.estimate.method).name if chosen else Text()
+
+
+def _is_too_narrow(view: View[TableSpec], estimate: Estimate) -> bool:
+    """A sentence is pasted without the note that warns of a bootstrap over few units."""
+    few = any(warning.code.startswith("bootstrap-few-") for warning in view.results.warnings)
+    return few and bool(estimate.ci) and "bootstrap" in view.method(estimate.method).phrase
+
+
+def _subject(view: View[TableSpec], result: Result) -> dict[str, object]:
+    key, estimate = result.key, result.estimate
+    return {
+        "system": system_label(view.study, key.system),
+        "metric": "normalized " * view.is_normalized(key.task)
+        + metric_in_sentence(view.study, key.metric),
+        "task": task_label(view.study, key.task),
+        "group": Text.of(key.group or ""),
+        "is_average": key.task == AVERAGE,
+        "mixed_metrics": key.task == AVERAGE and view.averages_unlike(key.metric),
+        "n_tasks": estimate.n_tasks,
+        "too_narrow": _is_too_narrow(view, estimate),
+        "reason": Text.of((estimate.reason or "").rstrip(".")),
+    }
+
+
+def estimate_facts(view: View[TableSpec], rounded: RoundedEntry) -> dict[str, object]:
+    assert rounded.detailed is not None
+    entry = rounded.entry
+    return _subject(view, entry) | {
+        "value": digits(rounded.detailed.value),
+        "unit": "%" if entry.scale.unit in ("percent", "points") else "",
+        "interval": interval_text(rounded.detailed),
+        "sizes": series(_sizes(entry.estimate, [entry.estimate.n_seeds])),
+        "one_run": entry.estimate.n_seeds == 1,
+        "fixed_test_set": entry.estimate.varies == ("seeds",),
+    }
+
+
+def comparison_facts(view: View[TableSpec], rounded: RoundedComparison) -> dict[str, object]:
+    comparison, mde = rounded.comparison, rounded.extras.get("mde")
+    key = comparison.key
+    seeds = {name: _seeds(view, comparison, name) for name in (key.system, key.baseline)}
+    sizes = _sizes(comparison.estimate, list(seeds.values()))
+    single = [system_label(view.study, name) for name, n in seeds.items() if n == 1]
+    return {
+        **_subject(view, comparison),
+        **_difference(rounded),
+        **_effect(rounded, one_unit=len(sizes) == 1),
+        "baseline": system_label(view.study, key.baseline),
+        "verdict": comparison.verdict,
+        "practical": comparison.practical,
+        "points": comparison.scale.unit == "points",
+        "sizes": series(sizes),
+        "one_run": single,
+        "fixed_test_set": view.study.rules.test_set == "fixed",
+        "p": reported_p(view, rounded),
+        "method": _chosen_method(view, comparison),
+        "excludes_zero": _excludes_zero(comparison),
+        "family": view.family if adjustment(view) else None,
+        "sesoi": Text.of(rounded.sesoi or ""),
+        "blurred": _rounding_blurs_sesoi(rounded),
+        "mde": digits(mde.value) if mde else Text(),
+        "power": view.power,
+    }
+
+
+def _seeds(view: View[TableSpec], comparison: Comparison, system: str | None) -> int | None:
+    side = view.side(comparison.key, system)
+    return (side.entry if side else comparison).estimate.n_seeds
+
+
+def _difference(rounded: RoundedComparison) -> dict[str, object]:
+    """`Reduced by 0.3` needs the interval of that reduction, not of the negative difference."""
+    resolved = rounded.comparison.verdict != "unresolved"
+    lower = (rounded.comparison.estimate.value or 0) < 0
+    shown, fixed = (
+        negated(number) if number and resolved and lower else number
+        for number in (rounded.number, rounded.extras.get("fixed_test_set"))
+    )
+    return {
+        "lower": lower,
+        "value": digits(shown.value, signed=not resolved) if shown else Text(),
+        "interval": interval_text(shown) if shown else Text(),
+        "fixed_interval": interval_text(fixed) if fixed else Text(),
+    }
+
+
+def _rounding_blurs_sesoi(rounded: RoundedComparison) -> bool:
+    """Whether a limit, rounded outward, has moved onto the sesoi or across it."""
+    number, ci, sesoi = rounded.number, rounded.comparison.estimate.ci, rounded.comparison.sesoi
+    if not (number and number.low and number.high and ci and sesoi):
+        return False
+    low, high = (float(limit.lstrip("<>")) for limit in (number.low, number.high))
+    return any(low <= edge < ci[0] or ci[1] < edge <= high for edge in (-sesoi, sesoi))
+
+
+def _excludes_zero(comparison: Comparison) -> bool:
+    ci = comparison.estimate.ci
+    return ci is not None and ci[0] < ci[1] and (ci[0] > 0 or ci[1] < 0)
+
+
+def _effect(rounded: RoundedComparison, *, one_unit: bool) -> dict[str, object]:
+    """The leading effect size. What it is over goes unsaid where only one thing varies."""
+    if (name := leading_effect(rounded)) is None:
+        return {"effect": Text(), "effect_over": None}
+    over = rounded.comparison.effects[name].over
+    obvious = one_unit and rounded.comparison.estimate.varies == (over,)
+    return {
+        "effect": equation(effect_name(name), number_text(rounded.effects[name])),
+        "effect_over": None if obvious else over,
+    }
+
+
+def _sizes(estimate: Estimate, seeds: list[int | None]) -> list[str]:
+    """`5 seeds`, `9,815 items in 300 clusters`: whatever the interval varies over."""
+    sizes = []
+    if counts := [str(n) for n in dict.fromkeys(seeds) if n and n > 1]:
+        sizes.append(" and ".join(counts) + " seeds")
+    if estimate.n_items and {"items", "clusters"} & set(estimate.varies):
+        clusters = f" in {count(estimate.n_clusters, 'cluster')}" if estimate.n_clusters else ""
+        sizes.append(count(estimate.n_items, "item") + clusters)
+    return sizes

@@ -1,0 +1,128 @@
+"""Finding a file's field by the name that a config gives it, and testing it against `where`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from unicodedata import normalize
+
+from truedigits.config.source import Request, Select
+from truedigits.readers.base import ABSENT, RawFile
+from truedigits.readers.keys import KEYS, SIZE, STEP
+
+NEST = "\x1f"
+"""Joins the levels of a nested field, so that they stay apart from the dots in a name."""
+
+_GAPS = re.compile(r"[\s_-]+")
+_PERCENT = re.compile(r"\s*(\(%\)|\[%\]|%)$")
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", re.IGNORECASE)
+_TRUTH = {"true": Decimal(1), "false": Decimal(0)}
+
+
+def dotted(field: str) -> str:
+    """A field as a config names it."""
+    return field.replace(NEST, ".")
+
+
+@lru_cache(maxsize=2**12)
+def folded(name: str) -> str:
+    """A name without what people vary: case, spaces for underscores, and a closing `(%)`."""
+    plain = _PERCENT.sub("", normalize("NFKC", dotted(name)).strip())
+    return _GAPS.sub("_", plain.casefold())
+
+
+class FieldIndex:
+    """A file's fields, for looking up many names."""
+
+    def __init__(self, fields: Collection[str]) -> None:
+        self._fields = fields
+        self._loosely: dict[str, list[str]] = {}
+        for field in fields:
+            self._loosely.setdefault(folded(field), []).append(field)
+
+    def candidates(self, name: str) -> list[str]:
+        """What `name` may mean: itself, else by following its dots, else in any case."""
+        if name in self._fields:
+            return [name]
+        loose = self._loosely.get(folded(name), [])
+        return [field for field in loose if dotted(field) == name] or loose
+
+
+def candidates(name: str, fields: Collection[str]) -> list[str]:
+    return [name] if name in fields else FieldIndex(fields).candidates(name)
+
+
+def sought(request: Request) -> frozenset[str]:
+    """The folded names of the fields that reading will look for."""
+    source = request.source
+    needs = (use.name for use in request.column_uses)
+    names = (*KEYS, STEP, SIZE, *needs, *source.columns.values(), *source.where, *source.exclude)
+    best = source.select.best if isinstance(source.select, Select) else None
+    return frozenset(folded(name) for name in (*names, best) if name)
+
+
+def as_text(cell: object) -> str | None:
+    """A cell as an id. It stays as typed, but for surrounding space; None if it is blank."""
+    if type(cell) is str and cell.isascii():
+        return cell.strip() or None
+    if cell is None or cell is ABSENT or cell != cell:
+        return None
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    text = str(cell).strip()
+    if not text.isascii():
+        text = normalize("NFC", text.encode(errors="replace").decode().strip("\u200b "))
+    return text or None
+
+
+def is_one_of(cell: object, values: Sequence[str]) -> bool:
+    """Whether `where` keeps this cell. Numbers compare as numbers, and true is 1."""
+    text = as_text(cell) or ""
+    if text in values:
+        return True
+    number = as_decimal(text)
+    return number is not None and any(number == as_decimal(value) for value in values)
+
+
+@lru_cache(maxsize=2**10)
+def as_decimal(text: str) -> Decimal | None:
+    return Decimal(text) if _NUMBER.fullmatch(text) else _TRUTH.get(text.lower())
+
+
+def fixed_keys(request: Request, file: RawFile) -> dict[str, str]:
+    """What `constants` and the path say about every row of a file."""
+    # macOS spells the accents in a path differently from an editor.
+    in_path = {key: normalize("NFC", value) for key, value in file.keys.items()}
+    return in_path | request.source.constants
+
+
+def value_of(
+    name: str,
+    request: Request,
+    file: RawFile,
+    record: Mapping[str, object],
+    defaults: Mapping[str, str] | None = None,
+) -> str | None:
+    """A key or field of one record: from `constants`, the path, a field or the format's default."""
+    if name in (fixed := fixed_keys(request, file)):
+        return fixed[name]
+    found = candidates(request.source.columns.get(name, name), record)
+    return as_text(record.get(found[0] if found else (defaults or {}).get(name, "")))
+
+
+def keeps(
+    request: Request,
+    file: RawFile,
+    record: Mapping[str, object] | None = None,
+    defaults: Mapping[str, str] | None = None,
+) -> bool:
+    """False if `where` rules out this file or record, going by what is known of it so far."""
+    return all(
+        (value := value_of(name, request, file, record or {}, defaults)) is None
+        or is_one_of(value, values)
+        for name, values in request.source.where.items()
+    )

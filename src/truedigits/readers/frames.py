@@ -1,0 +1,57 @@
+"""A pandas DataFrame, from a notebook or from the user's own `reader`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from truedigits.config.source import Request
+from truedigits.errors import refusal
+from truedigits.readers.base import Column, Found, RawFile, Sheet, file_by_file
+from truedigits.readers.fields import NEST
+from truedigits.readers.grid import table_sheet
+from truedigits.readers.user_code import blamed_on, load_function
+
+
+def sheet_of_frame(file: RawFile, frame: pd.DataFrame) -> Sheet:
+    """A named index counts as columns. NaN is pandas' blank, so it is read as one."""
+    levels = {
+        name: frame.index.get_level_values(i)
+        for i, name in enumerate(frame.index.names)
+        if name is not None and name not in frame.columns
+    }
+    names = [*levels, *frame.columns]
+    columns: list[Any] = [*levels.values()]
+    columns += [column for _, column in frame.items()]
+    fields = [NEST.join(map(str, name)) if isinstance(name, tuple) else str(name) for name in names]
+    cells = [_cells(column) for column in columns]
+    return table_sheet(file, fields, cells, range(-1, -1 - len(frame), -1), None)
+
+
+def _cells(column: Any) -> Column:
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return [None if blank else cell for cell, blank in zip(column, column.isna(), strict=True)]
+
+
+def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Found]:
+    reference = request.source.reader or ""
+    function = load_function(reference, root)
+
+    def read_one(file: RawFile, request: Request, root: Path) -> Iterator[Sheet]:
+        with blamed_on(reference, root, f"on {file.path}"):
+            frame = function(root / file.path)
+        if not isinstance(frame, pd.DataFrame):
+            raise refusal(
+                f"`{reference}` gave a {type(frame).__name__} for this file.",
+                "A `reader` takes a path and returns a pandas DataFrame.",
+                file=file.path,
+            )
+        yield sheet_of_frame(file, frame)
+
+    return file_by_file(read_one)(files, request, root)

@@ -1,0 +1,50 @@
+"""The `metrics.csv` of Lightning's CSVLogger, with the `hparams.yaml` beside it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from truedigits.config.source import Request
+from truedigits.errors import refusal
+from truedigits.readers import tools
+from truedigits.readers.base import Found, RawFile, file_by_file
+from truedigits.readers.keys import KEYS, STEP
+from truedigits.readers.nested import flatten
+
+_PLACE = re.compile(r"(^|/)(version_\d+|lightning_logs/[^/]+)/metrics\.csv(\.gz)?$")
+
+
+def recognises(path: str, head: bytes) -> bool:
+    if not _PLACE.search(path):
+        return False
+    header = head.partition(b"\n")[0].decode(errors="replace").strip().split(",")
+    return STEP in header and not set(header) & set(KEYS)
+
+
+def companions(path: str, root: Path) -> list[str]:
+    settings = str(PurePosixPath(path).with_name("hparams.yaml"))
+    return [settings] if (root / settings).is_file() and (root / settings).stat().st_size else []
+
+
+@file_by_file
+def read(file: RawFile, request: Request, root: Path) -> Iterator[Found]:
+    from truedigits.readers.delimited import read_table
+
+    table = read_table(file, root, [STEP])
+    if STEP not in table.columns:
+        raise refusal(
+            "this Lightning log has no column `step`.", "Set `format: csv`.", file=file.path
+        )
+    about: dict[str, object] = {}
+    for path in companions(file.path, root):
+        about = flatten({"hparams": tools.read_settings(path, root)}, path)
+    points = []
+    for line, record in tools.rows(table):
+        if None in record.values():
+            message = "this row is cut short."
+            raise refusal(message, "Finish the run, or delete the row.", file=file.path, line=line)
+        step = tools.parse_number(record.pop(STEP), "the step", file.path, line)
+        points += [(line, (name, step, cell)) for name, cell in record.items() if cell]
+    yield from tools.curve(file, request, points, about)

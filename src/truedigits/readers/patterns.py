@@ -1,0 +1,333 @@
+"""From a source's `files` to the files on disk. This runs at planning, so it stays light."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cache
+from itertools import islice, product
+from pathlib import Path
+
+from truedigits import readers
+from truedigits.config.source import Request
+from truedigits.errors import InputError, Problem, listing, refusal
+from truedigits.readers.base import RawFile
+from truedigits.readers.fields import fixed_keys, keeps
+from truedigits.readers.keys import KEYS
+from truedigits.readers.natural import natural_key
+
+_TOKEN = re.compile(r"\{(\w+)(?:,((?:[^{}]|\{[0-9,]+\})+))?\}|\*\*/?|\*")
+_MAX_SPLITS = 200
+
+
+@dataclass(frozen=True)
+class _Piece:
+    name: str | None
+    """None for literal text. Stars are called `*1`, `*2`, …"""
+    regex: str
+    lazy: str
+
+
+def is_pattern(text: str) -> bool:
+    return bool(_TOKEN.search(text))
+
+
+def is_star(name: str) -> bool:
+    return name.startswith("*")
+
+
+class Pattern:
+    """No placeholder reaches across `level`, the mark between folders or levels of nesting."""
+
+    def __init__(self, text: str, level: str = "/") -> None:
+        self.text = text
+        self._pieces = list(_pieces(text, level))
+        self.names = tuple(dict.fromkeys(piece.name for piece in self._pieces if piece.name))
+        try:
+            self._greedy, self._lazy = self._compiled(lazy=False), self._compiled(lazy=True)
+        except re.error as error:
+            raise refusal(f"`{text}` has an invalid regular expression: {error.msg}.") from None
+
+    def _compiled(self, *, lazy: bool) -> re.Pattern[str]:
+        parts, seen = [], set()
+        for piece in self._pieces:
+            if piece.name is None:
+                parts.append(piece.regex)
+                continue
+            group = f"g{self.names.index(piece.name)}"
+            regex = piece.lazy if lazy else piece.regex
+            parts.append(f"(?P={group})" if group in seen else f"(?P<{group}>{regex})")
+            seen.add(group)
+        return re.compile("".join(parts), re.DOTALL)
+
+    def matches(self, text: str) -> bool:
+        return bool(self._greedy.fullmatch(text))
+
+    def resembles(self, text: str) -> bool:
+        """Whether it matches in any case."""
+        return bool(re.fullmatch(self._greedy.pattern, text, re.DOTALL | re.IGNORECASE))
+
+    def fill(self, values: Mapping[str, str]) -> str:
+        return _TOKEN.sub(lambda token: values.get(token[1], token[0]), self.text)
+
+    def split(self, text: str, known: Mapping[str, Collection[str]]) -> dict[str, str] | None:
+        """What each placeholder stands for. Of two ways, the one with more `known` values wins."""
+        greedy, lazy = self._greedy.fullmatch(text), self._lazy.fullmatch(text)
+        if not (greedy and lazy):
+            return None
+        if greedy.groups() == lazy.groups():
+            return {name: greedy[f"g{i}"] for i, name in enumerate(self.names)}
+        ways = list(islice(self._ways(text, 0, {}), _MAX_SPLITS))
+        merits = [sum(value in known.get(key, ()) for key, value in way.items()) for way in ways]
+        best = [way for way, merit in zip(ways, merits, strict=True) if merit == max(merits)]
+        readings = list(dict.fromkeys(map(_reading, best)))
+        if len(readings) > 1:
+            raise refusal(
+                f"`{self.text}` can split `{text.replace(chr(31), '.')}` in two ways: "
+                f"{readings[0]}, or {readings[1]}.",
+                "Declare the names under `systems` or `tasks`, or narrow a placeholder with a "
+                "regular expression, as in `{seed,[0-9]+}`.",
+            )
+        return best[0]
+
+    def _ways(self, text: str, index: int, found: dict[str, str]) -> Iterator[dict[str, str]]:
+        if index == len(self._pieces):
+            yield from [] if text else [found]
+            return
+        piece = self._pieces[index]
+        regex = re.escape(found[piece.name]) if piece.name in found else piece.regex
+        fits = re.compile(regex, re.DOTALL).fullmatch
+        for end in range(len(text) + 1):
+            if fits(text, 0, end):
+                more = found | {piece.name: text[:end]} if piece.name else found
+                yield from self._ways(text[end:], index + 1, more)
+
+
+def known_values(request: Request) -> dict[str, Collection[str]]:
+    """The names that the config spells out, which settle how a pattern splits."""
+    known: dict[str, Collection[str]] = dict(request.source.where)
+    known["system"] = {*known.get("system", ()), *request.study.systems}
+    known["task"] = {*known.get("task", ()), *request.study.tasks}
+    return known
+
+
+def _reading(way: Mapping[str, str]) -> str:
+    return " and ".join(f"{key} `{value}`" for key, value in way.items() if not is_star(key))
+
+
+def _pieces(text: str, level: str) -> Iterator[_Piece]:
+    def literal(part: str) -> _Piece:
+        regex = re.escape(part) if level == "/" else re.escape(part).replace(r"\.", f"[.{level}]")
+        return _Piece(None, regex, regex)
+
+    start = stars = 0
+    for token in _TOKEN.finditer(text):
+        yield literal(text[start : token.start()])
+        start = token.end()
+        if token[1]:
+            regex = f"(?:{token[2]})" if token[2] else f"[^{level}]+"
+            yield _Piece(token[1], regex, regex if token[2] else f"{regex}?")
+        else:
+            stars += 1
+            regex = {"*": f"[^{level}]*", "**": ".*", "**/": "(?:[^/]+/)*"}[token[0]]
+            yield _Piece(f"*{stars}", regex, f"{regex}?")
+    yield literal(text[start:])
+
+
+# Hidden files, Excel's lock files, and what archives and Python leave behind.
+_CLUTTER = (".", "~$", "__MACOSX", "__pycache__")
+
+_segment = cache(Pattern)
+
+
+def walk(pattern: str, root: Path, ignore: Sequence[str]) -> Iterator[str]:
+    """Files that may match, relative to `root`."""
+    return (path for path, is_folder in _reach(pattern, root, ignore) if not is_folder)
+
+
+def nearest(pattern: str, root: Path, ignore: Sequence[str]) -> str:
+    """A remedy for a pattern that matches nothing: what lies where it stops matching."""
+    parts = pattern.split("/")
+    for below in ("*", "*/*", "*/*/*"):
+        if inside := next(walk(f"{pattern}/{below}", root, ignore), None):
+            example = f"{pattern}/{below}{posixpath.splitext(inside)[1]}"
+            return f"It names folders. Add the files in them, as in `{example}`."
+    if any(f"{pattern}/".startswith(f"{posixpath.normpath(folder)}/") for folder in ignore):
+        return "That folder holds generated output, which is never read. Keep raw files elsewhere."
+    for depth in range(len(parts) - 1, -1, -1):
+        prefix = "/".join([*parts[:depth], "*"])
+        if near := sorted(path for path, _ in islice(_reach(prefix, root, ignore), 2000)):
+            wanted = "/".join(parts[: depth + 1])
+            best = get_close_matches(wanted, near, n=4, cutoff=0)
+            return f"Nearest to `{wanted}`: {listing(best)}. Paths start at the project's root."
+    return "Paths start at the project's root, which is empty."
+
+
+def _reach(pattern: str, root: Path, ignore: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    ignored = {os.path.relpath(root / folder, root) for folder in ignore}
+
+    def step(
+        folder: str, parts: Sequence[str], above: frozenset[str]
+    ) -> Iterator[tuple[str, bool]]:
+        part, rest = parts[0], parts[1:]
+        deep = "**" in part
+        if part == "**" and rest:
+            yield from step(folder, rest, above)
+        for name, is_folder, is_link in _entries(root / folder, part, deep):
+            path = folder + name
+            if path in ignored:
+                continue
+            if not rest or (deep and part != "**"):
+                yield path, is_folder
+            if is_folder and (deep or rest):
+                # A link that leads back up would make `**` endless.
+                target = os.path.realpath(root / path) if deep and is_link else None
+                if target is None:
+                    yield from step(f"{path}/", parts if deep else rest, above)
+                elif target not in above and not (root / folder).resolve().is_relative_to(target):
+                    yield from step(f"{path}/", parts, above | {target})
+
+    return step("", pattern.split("/"), frozenset())
+
+
+def _entries(folder: Path, part: str, deep: bool) -> list[tuple[str, bool, bool]]:
+    """Each fitting name in a folder, whether it is a folder, and whether it is a link."""
+    try:
+        if not is_pattern(part):
+            path = folder / part
+            return [(part, path.is_dir(), False)] if os.path.lexists(path) else []
+        with os.scandir(folder) as entries:
+            return [
+                (entry.name, entry.is_dir(), entry.is_symlink())
+                for entry in entries
+                if (part.startswith(".") or not entry.name.startswith(_CLUTTER))
+                and (deep or _segment(part).matches(entry.name))
+            ]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        message = f"cannot look into the folder `{folder.name}`: {error.strerror}."
+        raise refusal(message, "Make it readable, or narrow `files`.") from None
+
+
+_BACKSLASH = re.compile(r"(\{\w+,(?:[^{}]|\{[0-9,]+\})+\})|\\")
+_SHELL_LIST = re.compile(r"\{([^\W\d][\w-]*),([\w, -]+)\}")
+
+
+def find_files(request: Request, root: Path) -> tuple[RawFile, ...]:
+    """The files of a source, sorted, without those that `where` rules out by their path."""
+    if not request.source.files:
+        raise refusal(f"`files` of source `{request.name}` is empty.", "Give a path or a pattern.")
+    files: dict[str, RawFile] = {}
+    problems: list[Problem] = []
+    for text in request.source.files:
+        pattern = Pattern(_relative(text, root))
+        try:
+            found = _spelled_out(pattern, request) or list(_matched(pattern, request, root))
+        except InputError as error:
+            problems += error.problems
+            continue
+        for file in found:
+            if files.setdefault(file.path, file).keys != file.keys:
+                message = f"two patterns of source `{request.name}` give this file different keys."
+                problems.append(Problem(message, "Narrow one of them.", file.path))
+    if problems:
+        raise InputError(*problems)
+    kept = [files[path] for path in sorted(files) if keeps(request, files[path])]
+    if not kept:
+        raise _nothing_kept(request, list(files.values()))
+    return tuple(_with_companions(file, request, root) for file in kept)
+
+
+def shardable(request: Request, files: Sequence[RawFile], root: Path) -> bool:
+    """Whether any subset of these files can be read without the others."""
+    source = request.source
+    if source.expand and not (source.format or source.reader):
+        # The files may not exist yet, so only their names can rule out such a format.
+        return all(file.path.endswith((".csv", ".tsv", ".parquet")) for file in files)
+    tools = (readers.planned(source, file.path, root) for file in files)
+    return not any(getattr(tool, "TOGETHER", False) for tool in tools)
+
+
+def near_misses(requests: Iterable[Request], root: Path) -> list[str]:
+    """Files that no source reads, though one would if their case or a `.gz` did not count."""
+    matched, nearly = set[str](), set[str]()
+    for request in requests:
+        for text in () if request.source.expand else request.source.files:
+            pattern = Pattern(_relative(text, root))
+            *folders, _ = pattern.text.split("/")
+            wide = ["**" if "**" in part else "*" if is_pattern(part) else part for part in folders]
+            for path in walk("/".join([*wide, "*"]), root, request.ignore):
+                if pattern.matches(path):
+                    matched.add(path)
+                elif is_pattern(text) and pattern.resembles(path.removesuffix(".gz")):
+                    nearly.add(path)
+    return sorted(path for path in nearly if matched.isdisjoint((path, path.removesuffix(".gz"))))
+
+
+def _relative(text: str, root: Path) -> str:
+    # A backslash parts folders as on Windows, except in a placeholder's regular expression.
+    text = _BACKSLASH.sub(lambda found: found[1] or "/", text)
+    if (listed := _SHELL_LIST.search(text)) and listed[1] not in KEYS:
+        names = re.split(", *", listed[0][1:-1])
+        remedy = f"Name what the choice stands for, as in `{{task,{'|'.join(names)}}}`."
+        raise refusal(f"`{listed[0]}` in `{text}` is not read as a list, as a shell would.", remedy)
+    if text.startswith("~/"):
+        text = f"{Path.home()}{text[1:]}"
+    if text.startswith("/"):
+        text = os.path.relpath(text, root.resolve())
+    return posixpath.normpath(text)
+
+
+def _spelled_out(pattern: Pattern, request: Request) -> list[RawFile]:
+    expand = request.source.expand
+    if not expand:
+        return []
+    if unknown := [name for name in pattern.names if not expand.get(name)]:
+        what = "`*`" if is_star(unknown[0]) else f"`{{{unknown[0]}}}`"
+        raise refusal(
+            f"`expand` of source `{request.name}` has no values for {what} in `{pattern.text}`.",
+            "With `expand`, list the values of every placeholder, and use no `*`.",
+        )
+    choices = product(*(expand[name] for name in pattern.names))
+    every = (dict(zip(pattern.names, values, strict=True)) for values in choices)
+    return [RawFile(pattern.fill(keys), keys) for keys in every]
+
+
+def _matched(pattern: Pattern, request: Request, root: Path) -> Iterator[RawFile]:
+    paths = sorted({*walk(pattern.text, root, request.ignore)})
+    paths = [path for path in paths if pattern.matches(path)]
+    if not paths:
+        verb = "no file matches" if is_pattern(pattern.text) else "there is no file"
+        raise refusal(
+            f"{verb} `{pattern.text}` (`files` of source `{request.name}`).",
+            nearest(pattern.text, root, request.ignore),
+        )
+    known = known_values(request)
+    named = not all(map(is_star, pattern.names))
+    for path in paths:
+        keys = (named and pattern.split(path, known)) or {}
+        yield RawFile(path, {key: value for key, value in keys.items() if not is_star(key)})
+
+
+def _nothing_kept(request: Request, files: Sequence[RawFile]) -> InputError:
+    fixed = [fixed_keys(request, file) for file in files]
+    found = {
+        name: sorted({keys[name] for keys in fixed if name in keys}, key=natural_key)
+        for name in request.source.where
+    }
+    return refusal(
+        f"`where` of source `{request.name}` keeps none of its files.",
+        " ".join(f"`{name}` has {listing(values)}." for name, values in found.items() if values),
+    )
+
+
+def _with_companions(file: RawFile, request: Request, root: Path) -> RawFile:
+    tool = readers.planned(request.source, file.path, root)
+    if tool is None or not hasattr(tool, "companions") or not (root / file.path).exists():
+        return file
+    return replace(file, companions=tuple(sorted(tool.companions(file.path, root))))

@@ -1,0 +1,152 @@
+"""What the readers of harnesses and trackers share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from truedigits.config.source import Request
+from truedigits.errors import count, listing, refusal
+from truedigits.model.findings import BuildWarning
+from truedigits.readers import fields
+from truedigits.readers.base import Column, Found, RawFile, Records, Sheet
+from truedigits.readers.keys import STEP
+
+Point = tuple[str, float, object]
+"""A field, a step and the value that was logged."""
+
+
+def file_name(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(".gz")
+
+
+def mapping(value: object) -> dict[str, Any]:
+    """A section of a parsed file, or an empty one where the file has something else."""
+    return value if isinstance(value, dict) else {}
+
+
+def scalars(section: object, prefix: str = "") -> dict[str, object]:
+    """A section's plain values, as fields."""
+    plain = str | int | float
+    return {f"{prefix}{k}": v for k, v in mapping(section).items() if isinstance(v, plain)}
+
+
+def number(value: object) -> float | None:
+    """A parsed number as a float."""
+    return float(value) if isinstance(value, int | float) and not abs(value) > 1e308 else None
+
+
+def parse_number(text: object, what: str, path: str, line: int) -> float:
+    try:
+        return float(str(text))
+    except ValueError:
+        message = f"{what} is `{str(text)[:40]}`, which is not a number."
+        raise refusal(message, "Write or copy the file again.", file=path, line=line) from None
+
+
+def cells(column: Column) -> list[Any]:
+    from truedigits.scores.cells import as_list
+
+    return as_list(column)
+
+
+def rows(sheet: Sheet) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line and record of a table."""
+    columns = [cells(column) for column in sheet.columns.values()]
+    for line, *row in zip(sheet.lines, *columns, strict=True):
+        yield line, dict(zip(sheet.columns, row, strict=True))
+
+
+def read_settings(path: str, root: Path) -> dict[str, Any]:
+    """A YAML mapping, with every scalar as text."""
+    from truedigits.readers.yaml_files import yaml_records
+
+    return next((mapping(record) for _, record in yaml_records(path, root)), {})
+
+
+def used(request: Request, names: Collection[str], task: str | None = None) -> list[str]:
+    """Those of a file's fields that some table may read. With no tables, all of them."""
+    if not request.column_uses:
+        return list(names)
+    source = request.source
+    needed = [use.name for use in request.column_uses if task is None or use.applies_to(task)]
+    if best := getattr(source.select, "best", None):
+        needed.append(best)
+    specs = [source.columns.get(name, name) for name in needed]
+    if any(re.search(r"[{*]", spec) for spec in specs):
+        return list(names)
+    return list(dict.fromkeys(field for spec in specs for field in fields.candidates(spec, names)))
+
+
+def curve(
+    file: RawFile,
+    request: Request,
+    points: Iterable[tuple[int, Point]],
+    about: Mapping[str, object] | None = None,
+    defaults: Mapping[str, str] | None = None,
+) -> Iterator[Found]:
+    """One run's log as a record a step, from (line, point) pairs in the order of writing.
+
+    A run that goes back to an earlier step was restarted there, so what it had logged from that
+    step on no longer holds. TensorBoard reads it the same way.
+    """
+    series: dict[str, list[tuple[float, object, int]]] = {}
+    redone: dict[str, float] = {}
+    for line, (name, step, value) in points:
+        logged = series.setdefault(name, [])
+        while logged and logged[-1][0] >= step:
+            if logged.pop()[:2] != (step, value):
+                redone.setdefault(name, step)
+        logged.append((step, value, line))
+    records: dict[float, dict[str, object]] = {}
+    lines: dict[float, int] = {}
+    for name, logged in series.items():
+        for step, value, line in logged:
+            records.setdefault(step, {**(about or {}), STEP: step}).setdefault(name, value)
+            lines[step] = line
+    if names := used(request, redone):
+        yield BuildWarning(
+            "logged-again",
+            f"{file.path} logs {listing(names)} anew from step {redone[names[0]]:.15g}, as after "
+            "a restart. The later values are used. If these are two runs, separate their logs.",
+        )
+    if steps := sorted(records):
+        table = Records([records[step] for step in steps])
+        yield Sheet(file, table, [lines[step] for step in steps], defaults or {})
+
+
+def asks_by(request: Request, field: str) -> bool:
+    """Whether the source's `where` itself says which values of this field to keep."""
+    return any(fields.candidates(name, [field]) for name in request.source.where)
+
+
+def unfinished(runs: Sequence[tuple[str, str]], field: str, good: str) -> Iterator[BuildWarning]:
+    """The warning for runs, given by name and state, that are not read as results."""
+    if runs:
+        states = sorted({state for _, state in runs})
+        left_out = f"{count(len(runs), 'run')} that did not finish ({', '.join(states).lower()})"
+        yield BuildWarning(
+            "failed-runs",
+            f"Left out {left_out}: {listing(sorted(name for name, _ in runs))}. "
+            f"To read such runs, set `where: {{{field}: [{', '.join([good, *states])}]}}`.",
+            note=f"Left out: {left_out}.",
+        )
+
+
+def finished_rows(
+    sheet: Sheet, request: Request, status: str, good: str, name: str
+) -> Iterator[Found]:
+    """A tracker's table of runs, without those that failed or are still going."""
+    kept, failed = [], []
+    for line, record in rows(sheet):
+        state = fields.as_text(record.get(status)) or good
+        if state.casefold() == good.casefold() or asks_by(request, status):
+            kept.append((line, record))
+        elif fields.keeps(request, sheet.file, record, sheet.defaults):
+            failed.append((fields.as_text(record.get(name)) or f"line {line}", state))
+    yield from unfinished(failed, status, good)
+    columns = {field: [record[field] for _, record in kept] for field in sheet.columns}
+    yield replace(sheet, columns=columns, lines=[line for line, _ in kept], delimiter=None)

@@ -1,0 +1,90 @@
+"""Excel workbooks. Each worksheet's name is the field `sheet`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from truedigits.config.source import Request
+from truedigits.errors import listing, refusal
+from truedigits.model.findings import BuildWarning
+from truedigits.readers import grid
+from truedigits.readers.base import Found, RawFile, file_by_file
+from truedigits.readers.fields import sought
+from truedigits.readers.opening import damaged, read_head, read_zip
+
+SHEET = "sheet"
+_MAX_CELLS = 20_000_000
+
+
+@file_by_file
+def read(file: RawFile, request: Request, root: Path) -> Iterator[Found]:
+    names = sought(request)
+    tables = {
+        worksheet.title: rows
+        for worksheet in _workbook(file.path, root).worksheets
+        if worksheet.sheet_state == "visible" and (rows := _rows(worksheet, file.path))
+    }
+    if not tables:
+        raise refusal("this workbook is empty.", "Remove it.", file=file.path)
+    hits = {title: grid.find_header(rows, names)[1] for title, rows in tables.items()}
+    chosen = [title for title in tables if hits[title] == max(hits.values())]
+    if SHEET in request.source.where:
+        chosen = list(tables)
+    elif len(tables) > 1 and (SHEET not in names or len(chosen) < len(tables)):
+        yield BuildWarning(
+            "several-sheets",
+            f"{file.path} has {len(tables)} sheets, of which {listing(chosen)} "
+            f"{'was' if len(chosen) == 1 else 'were'} read. "
+            "To choose, set `where: {sheet: NAME}`.",
+        )
+    for title in chosen:
+        if title in request.source.where.get(SHEET, [title]) or len(chosen) == 1 or hits[title]:
+            sheet = grid.sheet_of(file, tables[title], names, "")
+            # Unasked for, the title would be one more column for `{seed}` to take.
+            asked = SHEET not in sheet.columns and (SHEET in names or not request.column_uses)
+            titles = {SHEET: [title] * len(sheet.lines)} if asked else {}
+            yield replace(sheet, columns={**sheet.columns, **titles})
+
+
+def _workbook(path: str, root: Path) -> Any:
+    try:
+        import openpyxl
+    except ImportError:
+        message = "reading a workbook needs openpyxl."
+        raise refusal(message, "Install `truedigits[xlsx]`.", file=path) from None
+    if read_head(path, root).startswith(b"\xd0\xcf\x11\xe0"):
+        message = "this workbook is in the old `.xls` format, or has a password."
+        raise refusal(message, "Save it as plain `.xlsx` or as CSV.", file=path)
+    archive = read_zip(path, root, "xlsx")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return openpyxl.load_workbook(archive, data_only=True, keep_links=False)
+    except Exception as error:  # openpyxl lets the errors of zip and XML through as they are.
+        raise damaged(path, "xlsx", error) from None
+
+
+def _rows(worksheet: Any, path: str) -> list[grid.Row]:
+    if worksheet.max_row * worksheet.max_column > _MAX_CELLS:
+        message = f"the sheet `{worksheet.title}` spans more than {_MAX_CELLS:,} cells."
+        raise refusal(message, "Save it as CSV.", file=path)
+    rows = [[_value(cell) for cell in row] for row in worksheet.iter_rows(min_row=1, min_col=1)]
+    # A name in cells that are merged downward belongs to each of their rows.
+    for area in worksheet.merged_cells.ranges:
+        column, top = area.min_col - 1, area.min_row - 1
+        if top < len(rows) and isinstance(rows[top][column], str):
+            for row in rows[top + 1 : area.max_row]:
+                row[column] = rows[top][column]
+    left = min((i for row in rows for i, cell in enumerate(row) if cell is not None), default=None)
+    return [] if left is None else [(line, row[left:]) for line, row in enumerate(rows, 1)]
+
+
+def _value(cell: Any) -> object:
+    value = cell.value
+    literal = '"%' in cell.number_format or "\\%" in cell.number_format
+    if type(value) in (int, float) and "%" in cell.number_format and not literal:
+        return f"{value * 100:.15e}%"
+    return value

@@ -1,0 +1,92 @@
+"""YAML, with records as in JSON. Every scalar stays the text that was typed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from truedigits.config.source import Request
+from truedigits.errors import refusal
+from truedigits.readers.base import RawFile, Sheet, file_by_file
+from truedigits.readers.nested import sheets_of, too_deep
+from truedigits.readers.opening import MAX_DEPTH, read_text
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_MAX_REPEATS = 1_000_000
+_SPECIAL = {"~": None, "null": None, ".nan": "nan", ".inf": "inf", "-.inf": "-inf"}
+
+
+@file_by_file
+def read(file: RawFile, request: Request, root: Path) -> Iterator[Sheet]:
+    return sheets_of(file, yaml_records(file.path, root))
+
+
+def yaml_records(path: str, root: Path) -> Iterator[tuple[int, Any]]:
+    """Each record with its first line."""
+    text = read_text(path, root)
+    try:
+        _check_depth(text, path)
+        builder = _Builder(path, len(text) + _MAX_REPEATS)
+        for document in yaml.compose_all(text, _LOADER):
+            for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:
+                yield node.start_mark.line + 1, builder.build(node, 0)
+    except yaml.YAMLError as error:
+        mark, cause = (
+            getattr(error, "problem_mark", None),
+            getattr(error, "problem", "a bad character"),
+        )
+        if "nesting depth" in str(cause):
+            raise too_deep(path) from None
+        message = f"this is not valid YAML ({cause})."
+        raise refusal(message, "Mend it.", file=path, line=mark and mark.line + 1) from None
+
+
+def _check_depth(text: str, path: str) -> None:
+    """libyaml recurses without a limit, so look at the events before it composes them."""
+    depth = 0
+    for event in yaml.parse(text, _LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise too_deep(path)
+
+
+class _Builder:
+    """Nodes to plain data. Tags build nothing, and aliases may not blow the file up."""
+
+    def __init__(self, path: str, budget: int) -> None:
+        self.path, self.budget = path, budget
+
+    def build(self, node: Any, depth: int) -> Any:
+        self.budget -= 1
+        if depth > MAX_DEPTH:
+            raise too_deep(self.path, node.start_mark.line + 1)
+        if self.budget < 0:
+            message = f"the aliases in this file repeat more than {_MAX_REPEATS:,} values."
+            raise refusal(message, "Save the scores without aliases.", file=self.path)
+        if isinstance(node, yaml.ScalarNode):
+            return node.value if node.style else _SPECIAL.get(node.value.lower(), node.value)
+        if "python/object" in node.tag:
+            return f"a Python object ({node.tag.rpartition(':')[2]})"
+        if isinstance(node, yaml.SequenceNode):
+            return [self.build(each, depth + 1) for each in node.value]
+        return self._mapping(node, depth)
+
+    def _mapping(self, node: Any, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
+        for key, item in node.value:
+            name = (
+                key.value if isinstance(key, yaml.ScalarNode) else str(self.build(key, depth + 1))
+            )
+            value = self.build(item, depth + 1)
+            if key.tag.endswith(":merge"):
+                for parent in value if isinstance(value, list) else [value]:
+                    inherited = (parent if isinstance(parent, dict) else {}) | inherited
+            elif own.setdefault(name, value) != value:
+                message, line = f"the key `{name}` occurs twice.", key.start_mark.line + 1
+                raise refusal(message, "Keep one of them.", file=self.path, line=line)
+        return inherited | own

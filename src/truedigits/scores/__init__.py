@@ -1,0 +1,1 @@
+"""From the frames that readers give to validated `Scores`."""

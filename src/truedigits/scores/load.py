@@ -1,0 +1,98 @@
+"""Raw files, shards of them or a DataFrame to validated Scores."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from truedigits import readers
+from truedigits.config.source import Request
+from truedigits.errors import InputError, Problem
+from truedigits.progress import Progress
+from truedigits.readers.base import Found, RawFile, Sheet
+from truedigits.readers.fields import fixed_keys, is_one_of
+from truedigits.scores.binding.binder import bind
+from truedigits.scores.draft import Draft
+from truedigits.scores.log import Log, load_shards
+from truedigits.scores.scores import Scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load_source(request: Request, files: Sequence[RawFile], root: Path) -> Scores:
+    """Raises one InputError with every problem that the files have."""
+    return _validated(*_bound(request, files, root), request)
+
+
+def from_frame(frame: pd.DataFrame, request: Request) -> Scores:
+    from truedigits.readers.frames import sheet_of_frame
+
+    return _validated(*bind([sheet_of_frame(RawFile("the DataFrame"), frame)], request), request)
+
+
+def read_shard(request: Request, files: Sequence[RawFile], root: Path, target: Path) -> None:
+    """Store these files' rows and problems, for `validate_shards`."""
+    draft, log = _bound(request, files, root)
+    log.save(draft, target)
+
+
+def validate_shards(request: Request, shards: Sequence[Path]) -> Scores:
+    """What `load_source` gives for the files of all the shards."""
+    return _validated(*load_shards(shards), request)
+
+
+def _validated(draft: Draft, log: Log, request: Request) -> Scores:
+    # A job that only reads a shard need not load pandera.
+    from truedigits.scores.validation.checks import validated
+
+    return validated(draft, log, request)
+
+
+def _bound(request: Request, files: Sequence[RawFile], root: Path) -> tuple[Draft, Log]:
+    """A file that `exclude` names by its path is not opened, since it may well be broken."""
+    excluded = [_excluded_by(request, file) for file in files]
+    wanted = [file for file, reasons in zip(files, excluded, strict=True) if not reasons]
+    draft, log = bind(_with_progress(_read(request, wanted, root), len(wanted)), request)
+    log.values += {reason for reasons in excluded for reason in reasons}
+    return draft, log
+
+
+def _with_progress(found: Iterator[Found], n_files: int) -> Iterator[Found]:
+    progress, seen = Progress(n_files, "files read"), set()
+    for each in found:
+        yield each
+        if isinstance(each, Sheet):
+            seen.add(each.file.path)
+            progress.reached(len(seen))
+
+
+def _excluded_by(request: Request, file: RawFile) -> list[tuple[str, str]]:
+    listed, keys = request.source.exclude, fixed_keys(request, file).items()
+    return [(key, value) for key, value in keys if key in listed and is_one_of(value, listed[key])]
+
+
+def _read(request: Request, files: Sequence[RawFile], root: Path) -> Iterator[Found]:
+    if request.source.reader:
+        from truedigits.readers import frames
+
+        yield from frames.read(files, request, root)
+        return
+    by_format: dict[str, list[RawFile]] = {}
+    for file in files:
+        try:
+            name = request.source.format or readers.detect(file.path, root)
+            by_format.setdefault(name, []).append(file)
+        except InputError as error:
+            yield from error.problems
+    if request.source.filter and by_format and "lm-eval" not in by_format:
+        yield Problem(
+            f"`filter` is lm-eval's answer filter, but source `{request.name}` has no such file.",
+            "To keep only some rows, use `where`, as in `where: {split: test}`.",
+        )
+    for name, group in by_format.items():
+        try:
+            yield from readers.module(name).read(group, request, root)
+        except InputError as error:
+            yield from error.problems

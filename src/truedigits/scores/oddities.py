@@ -1,0 +1,213 @@
+"""Warnings about results that are valid but look like an accident."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from truedigits.errors import count, listing
+from truedigits.model.findings import BuildWarning
+from truedigits.readers.fields import as_decimal, folded
+from truedigits.readers.keys import where_is
+from truedigits.scores.coded import Coded, Floats
+from truedigits.scores.scores import Runs, Scores
+
+# By the number of other runs: how many of their SDs away a run must lie. Normal seeds get there
+# in about 1 of 100 experiments at most.
+_FAR = {2: 300.0, 3: 25.0, 4: 14.0, 5: 10.0, 6: 9.0, 7: 8.0}
+_FAR_FROM_MANY = 7.0
+_MAX_NAMES = 20_000
+
+CODES = frozenset(
+    [
+        "missing-seeds",
+        "identical-seeds",
+        "outlier-run",
+        "totals-beside-items",
+        "similar-ids",
+        "unlike-seeds",
+    ]
+)
+"""The warnings that `oddities` gives again for joined sources."""
+
+
+def oddities(scores: Scores) -> Iterator[BuildWarning]:
+    """What recurs for several metrics, or for one system on many tasks, is said once."""
+    said: dict[str, BuildWarning] = {}
+    for warning in _each_oddity(scores):
+        said[warning.message] = (
+            replace(warning, metric=None) if warning.message in said else warning
+        )
+    alike: dict[tuple[str | None, ...], list[BuildWarning]] = {}
+    for warning in said.values():
+        alike.setdefault((warning.code, warning.system, warning.metric), []).append(warning)
+    for first, *rest in alike.values():
+        if len(rest) < 3 or first.task is None:
+            yield from (first, *rest)
+        else:
+            tasks = listing((warning.task for warning in rest), 5)
+            yield replace(first, message=f"{first.message} Likewise on {tasks}.", task=None)
+
+
+def _each_oddity(scores: Scores) -> Iterator[BuildWarning]:
+    columns: dict[tuple[str | None, str], list[Runs]] = {}
+    most: dict[tuple[str, str], Runs] = {}
+    for system, task, name in scores.facts:
+        if grid := scores.runs(system, task, name):
+            columns.setdefault((task, name), []).append(grid)
+            most[system, name] = max(most.get((system, name), grid), grid, key=_seed_count)
+    # A property of the items, such as their length, is the same in all seeds. Scores then differ.
+    every = (g for grids in columns.values() for g in grids if g.column in scores.table.numbers)
+    seeded = {(g.system, g.task) for g in every if g.values.shape[1] > 1 and not _are_identical(g)}
+    for (task, name), grids in columns.items():
+        fullest = max(grids, key=_seed_count)
+        for grid in grids:
+            yield from _missing_seeds(grid, max(fullest, most[grid.system, name], key=_seed_count))
+        yield from _totals_beside_items(grids)
+        if name in scores.table.numbers and name not in scores.table.texts:
+            yield from _mixed_scales(grids)
+            for grid in grids:
+                yield from () if (grid.system, task) in seeded else _identical_seeds(grid)
+                yield from _outlying_runs(grid)
+    yield from _unlike_seeds(scores.table.keys["seed"])
+    for key in ("system", "task", "seed", "item"):
+        yield from _similar_ids(key, scores.table.keys[key].names)
+
+
+def far_from_the_rest(values: Floats) -> list[int]:
+    """The runs, at most a third of all, that lie far from the others by those others' spread."""
+    middle = float(np.median(values))
+    order = np.argsort(abs(values - middle), kind="stable")
+    near, size = values[order] - middle, np.arange(1, len(values) + 1)
+    means = np.cumsum(near) / size
+    spreads = np.sqrt(abs(np.cumsum(near**2) - size * means**2) / np.maximum(size - 1, 1))
+    for rest in range(len(values) - len(values) // 3, len(values)):
+        gap = abs(near[rest] - means[rest - 1])
+        # Scores on a small test set tie by chance, so the gap must also be large in itself.
+        floor = abs(middle) * (0.02 if spreads[rest - 1] > 1e-9 * gap else 0.1)
+        strictness = 1 if rest == len(values) - 1 else 2
+        if gap > max(strictness * _FAR.get(rest, _FAR_FROM_MANY) * spreads[rest - 1], floor):
+            return sorted(order[rest:].tolist())
+    return []
+
+
+def _seed_count(grid: Runs) -> int:
+    return len(grid.seeds)
+
+
+def _about(grid: Runs, code: str, message: str) -> BuildWarning:
+    subject = where_is(grid.system, grid.task)
+    return BuildWarning(code, f"{subject} {message}", None, grid.system, grid.task, grid.column)
+
+
+def _missing_seeds(grid: Runs, fullest: Runs) -> Iterator[BuildWarning]:
+    if 0 < len(grid.seeds) < len(fullest.seeds):
+        have = set(grid.seeds)
+        lacking = [seed for seed in fullest.seeds if seed not in have]
+        which = f" (it lacks {listing(lacking, 5)})" if have <= {*fullest.seeds} else ""
+        yield _about(
+            grid,
+            "missing-seeds",
+            f"has {count(len(grid.seeds), 'seed')}{which}, but "
+            f"{where_is(fullest.system, fullest.task)} has {len(fullest.seeds)}. "
+            "If runs failed, say so in the paper: the rest flatter the system.",
+        )
+
+
+def _unlike_seeds(seeds: Coded) -> Iterator[BuildWarning]:
+    """`{seed}` takes every column, also one that holds a model's size."""
+    words = [name for name in seeds.names if not any(map(str.isdigit, name))]
+    if 0 < len(words) <= len(seeds.names) / 2 and (used := {*words} & {*seeds.used()}):
+        yield BuildWarning(
+            "unlike-seeds",
+            f"Read as seeds, though the others are numbered: {listing(sorted(used))}. "
+            "If these are no runs, leave them out with `exclude: {seed: [NAME]}`.",
+        )
+
+
+def _are_identical(grid: Runs) -> bool:
+    return bool((grid.values == grid.values[0]).all())
+
+
+def _identical_seeds(grid: Runs) -> Iterator[BuildWarning]:
+    if grid.n_seeds > 1 and grid.column not in ("label", "group") and _are_identical(grid):
+        yield _about(
+            grid,
+            "identical-seeds",
+            f"has the same `{grid.column}` in all {grid.n_seeds} seeds. Unless the method is "
+            "deterministic, the seed was ignored or a file was copied.",
+        )
+
+
+def _outlying_runs(grid: Runs) -> Iterator[BuildWarning]:
+    if grid.n_seeds < 3:
+        return
+    means = grid.values.mean(axis=1)
+    if not (far := far_from_the_rest(means)):
+        return
+    rest = np.delete(means, far)
+    noise = 0 if grid.items is None else grid.values.std() / np.sqrt(grid.counts.shape[1])
+    if abs(means[far] - rest.mean()).max() > 3 * noise:
+        runs = ", ".join(f"seed `{grid.seeds[i]}` has {means[i]:.4g}" for i in far[:5])
+        yield _about(
+            grid,
+            "outlier-run",
+            f"has {count(len(far), 'run')} far from the others in `{grid.column}`: {runs}, against "
+            f"{rest.min():.4g} to {rest.max():.4g}. Nothing was left out, but with failed runs an "
+            "interval can be too narrow. Look at the run, and report failures.",
+        )
+
+
+def _totals_beside_items(grids: Sequence[Runs]) -> Iterator[BuildWarning]:
+    per_item = [grid for grid in grids if grid.items is not None]
+    for grid in grids:
+        if per_item and grid.items is None:
+            yield _about(
+                grid,
+                "totals-beside-items",
+                f"has only totals of `{grid.column}`, while `{per_item[0].system}` has a score for "
+                "each item, so the two cannot be paired.",
+            )
+
+
+def _mixed_scales(grids: Sequence[Runs]) -> Iterator[BuildWarning]:
+    """Runs whose top scores fall into two camps, a factor of 100 apart."""
+    if grids[0].facts.normalized or any(grid.values.min() < 0 for grid in grids):
+        return
+    tops = [grid.values.max(axis=1) / abs(grid.facts.scale) for grid in grids]
+    every = np.concatenate(tops)
+    low, high = every[(every > 0) & (every <= 1)], every[every > 1]
+    if len(low) and not len(high) and grids[0].facts.scale == 0.01:
+        found = f"is never above 1 in the files, yet `scale` takes `{grids[0].column}` for percent"
+        yield _about(grids[0], "mixed-scales", f"{found}. If these are fractions, remove `scale`.")
+    elif len(low) and len(high) and 20 * low.max() < high.min() and high.max() <= 100:
+        small, large = (
+            next(grid for grid, top in zip(grids, tops, strict=True) if value in top)
+            for value in (low.max(), high.min())
+        )
+        yield BuildWarning(
+            "mixed-scales",
+            f"{where_is(small.system, small.task)} has {low.max():.4g} for `{small.column}` where "
+            f"`{large.system}` has {high.min():.4g}. If one is a fraction and the other a "
+            "percentage, read each in a source of its own and set `scale`.",
+            task=small.task,
+            metric=small.column,
+        )
+
+
+def _similar_ids(key: str, names: Sequence[str]) -> Iterator[BuildWarning]:
+    seen: dict[object, str] = {}
+    for name in names if len(names) <= _MAX_NAMES else ():
+        whole = name.removesuffix(".0")
+        loose = (
+            whole if as_decimal(whole) is not None or key == "item" else folded(name).rstrip(".")
+        )
+        if (other := seen.setdefault(loose, name)) != name:
+            yield BuildWarning(
+                "similar-ids",
+                f"`{other}` and `{name}` are read as two {key}s, since ids are text. "
+                "If they are one, spell it one way.",
+            )
+            return

@@ -1,0 +1,110 @@
+"""Telling the user what a source's options left out, and which of them did nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+
+from truedigits.config.source import Request
+from truedigits.errors import Problem, count, listing, suggestion
+from truedigits.model.findings import BuildWarning
+from truedigits.readers.fields import folded, is_one_of
+from truedigits.readers.keys import KEYS, SIZE, STEP
+from truedigits.readers.natural import natural_key
+from truedigits.readers.patterns import Pattern
+from truedigits.scores.binding.mapping import best_by
+from truedigits.scores.log import Log
+
+_MAX_LISTED = 8
+
+
+def leftovers(request: Request, log: Log) -> Iterator[BuildWarning]:
+    source = request.source
+    if log.summaries:
+        files, names = (
+            sorted({*part}, key=natural_key) for part in zip(*log.summaries, strict=True)
+        )
+        yield BuildWarning(
+            "summary-rows",
+            f"Left out {listing(names, 20)} in {listing(files, 3)}: these sum up other results "
+            "and are none themselves.",
+            f"Summaries in the raw files ({', '.join(names[:_MAX_LISTED])}) were left out.",
+        )
+    for name, values in source.exclude.items():
+        if found := [value for value in _seen(log, name) if is_one_of(value, values)]:
+            few = f" ({', '.join(found)})" if len(found) <= _MAX_LISTED else ""
+            what = count(len(found), name if name in KEYS else f"{name} value")
+            yield BuildWarning(
+                "excluded",
+                f"`exclude` of source `{request.name}` leaves out {what}: {listing(found)}.",
+                f"{what}{few} {'was' if len(found) == 1 else 'were'} excluded.",
+            )
+    for option, tests in (("where", source.where), ("exclude", source.exclude)):
+        for name, values in tests.items():
+            seen = _seen(log, name)
+            others = [value for value in seen if not is_one_of(value, values)]
+            listed = {value.casefold() for value in values if value in seen}
+            if alike := [value for value in others if value.casefold() in listed]:
+                yield BuildWarning(
+                    "unmatched-value",
+                    f"`{option}` of source `{request.name}` does not match the {name} "
+                    f"{listing(alike)}, whose case differs. If it should, list that too.",
+                )
+            for value in _unmatched(values, seen):
+                yield BuildWarning(
+                    "unmatched-value",
+                    f"`{option}` of source `{request.name}` lists the {name} `{value}`, which no "
+                    f"row has. {suggestion(value, others) if others else 'Check its spelling.'}",
+                )
+    yield from (BuildWarning("unused-name", message) for message in stray_names(request, log))
+
+
+def nothing_left(request: Request, log: Log, tasks: Sequence[str]) -> Problem:
+    found = [
+        f"`{name}` has {listing(seen, 20)}."
+        for name in request.source.where
+        if (seen := _seen(log, name))
+    ]
+    if tasks and not any(need.applies_to(task) for need in request.column_uses for task in tasks):
+        found.append(f"Its tasks are {listing(tasks, 20)}.")
+    elif not tasks and request.column_uses and all(need.tasks for need in request.column_uses):
+        found.append("Its tables list `tasks`, but it has no `task` key.")
+    return Problem(
+        f"source `{request.name}` has no rows that its tables can use.",
+        "Check its `files`, `where` and `exclude`, and the tables' `tasks`.",
+        details=tuple(found),
+    )
+
+
+def _seen(log: Log, name: str) -> list[str]:
+    return sorted({value for field, value in log.values if field == name}, key=natural_key)
+
+
+def _unmatched(values: Sequence[str], seen: Sequence[str]) -> list[str]:
+    loose = {*values} - {*seen, ""}
+    return [v for v in values if v in loose and not any(is_one_of(each, [v]) for each in seen)]
+
+
+def stray_names(request: Request, log: Log) -> Iterator[str]:
+    """`clusters: repo` under `columns` would otherwise leave the items unclustered."""
+    source, keys = request.source, [*KEYS, STEP, SIZE]
+    needs = [need.name for need in request.column_uses]
+    known = {*keys, *needs, *request.study.metrics, *source.where, *source.exclude}
+    known.add(best_by(request) or "")
+    in_paths = [name for text in source.files for name in Pattern(text).names]
+    named = {"columns": source.columns, "constants": source.constants, "files": in_paths}
+    fields = {field for seen in log.seen for field in seen.fields}
+    for option, names in named.items():
+        for name in sorted(set(names) - known):
+            found = f"`{name}` under `{option}` of source `{request.name}` is no key"
+            theirs = source.columns.get(name)
+            if theirs in (*keys, *needs) and name in fields and theirs not in fields:
+                yield f"{found}. Our name comes first, and then your field: `{theirs}: {name}`."
+            elif near := get_close_matches(folded(name), keys, 1, 0.75):
+                yield f"{found}, and nothing uses it. Did you mean `{near[0]}`?"
+    for name in sorted(source.scale.keys() - known - source.columns.keys()):
+        meant = (ours for ours, theirs in source.columns.items() if theirs == name)
+        yield (
+            f"`scale` of source `{request.name}` names `{name}`, which is no metric, so nothing "
+            f"was scaled. {suggestion(next(meant, name), sorted(set(needs)))}"
+        )

@@ -1,1 +1,0 @@
-"""One number for a system's runs on many tasks, after Agarwal et al. (2021)."""

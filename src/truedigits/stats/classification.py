@@ -1,0 +1,237 @@
+"""Metrics of a classifier: those of its confusion matrix, the AUC and the calibration error."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from truedigits.model.estimate import Estimate
+from truedigits.stats.arguments import numbers, probability
+from truedigits.stats.crossed import Ints
+from truedigits.stats.delta import Statistic, codes, mid_cumulative, share, tally, total
+from truedigits.stats.distributions import Floats
+from truedigits.stats.spread import SHARE, ItemNoise, Spread, symmetric
+
+Flags = NDArray[np.bool_]
+
+
+class _HitRate(Statistic):
+    """Hits over chances, where each row has its own number of both."""
+
+    form = "wilson"
+
+    def __init__(self, hits: Flags, chances: Floats) -> None:
+        self.hits, self.chances = hits.astype(float), chances
+
+    def at(self, weights: Floats) -> Floats:
+        return share(total(weights, self.hits), total(weights, self.chances))
+
+    def gradient(self, weights: Floats) -> Floats:
+        return share(self.hits - self.value(weights) * self.chances, total(weights, self.chances))
+
+    def resolution(self, weights: Floats) -> float:
+        return 1 / float(total(weights, self.chances))
+
+
+class Precision(_HitRate):
+    undefined = "no item is predicted to be positive"
+    usual_step = 1.0
+
+    def __init__(self, positive: Flags, predicted: Flags) -> None:
+        super().__init__(positive & predicted, predicted.astype(float))
+
+
+class Recall(_HitRate):
+    undefined = "no item is positive"
+    usual_step = 1.0
+
+    def __init__(self, positive: Flags, predicted: Flags) -> None:
+        super().__init__(positive & predicted, positive.astype(float))
+
+
+class F1(_HitRate):
+    undefined = "no item is positive or predicted to be"
+
+    def __init__(self, positive: Flags, predicted: Flags) -> None:
+        super().__init__(positive & predicted, 0.5 * positive + 0.5 * predicted)
+
+
+class _Confusion(Statistic):
+    form = "wilson"
+
+    def __init__(self, label: Ints, prediction: Ints) -> None:
+        self.label, self.prediction = label, prediction
+        self.right = label == prediction
+        self.size = int(max(label.max(), prediction.max())) + 1
+
+    def margins(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """Resamples × classes, three times: the hits, the true items and the predictions."""
+        return (
+            tally(weights * self.right, self.label, self.size),
+            tally(weights, self.label, self.size),
+            tally(weights, self.prediction, self.size),
+        )
+
+
+class MacroF1(_Confusion):
+    """The mean F1 of the classes that occur as a label or a prediction, or of some of them."""
+
+    undefined = "none of the classes occurs"
+
+    def __init__(self, label: Ints, prediction: Ints, classes: Ints | None = None) -> None:
+        super().__init__(label, prediction)
+        every = np.arange(self.size)
+        self.counted = np.isin(every, every if classes is None else classes)
+
+    def at(self, weights: Floats) -> Floats:
+        hits, true, predicted = self.margins(weights)
+        sizes = (true + predicted) * self.counted
+        return share(share(2 * hits, sizes, 0.0).sum(axis=1), (sizes > 0).sum(axis=1))
+
+    def gradient(self, weights: Floats) -> Floats:
+        f1, inverse = self._by_class(weights)
+        slope = f1 * inverse
+        change = 2 * self.right * inverse[self.label] - slope[self.label] - slope[self.prediction]
+        return np.asarray(change / np.count_nonzero(inverse))
+
+    def resolution(self, weights: Floats) -> float:
+        inverse = self._by_class(weights)[1]
+        return 2 * math.sqrt(total(inverse, inverse)) / int(np.count_nonzero(inverse))
+
+    def bias(self, weights: Floats) -> float:
+        """A class's F1 runs low by about F (1 - F) / size. Its own F is noisy, so pool them."""
+        inverse, mean = self._by_class(weights)[1], self.value(weights)
+        return -mean * (1 - mean) * float(inverse.sum() / np.count_nonzero(inverse))
+
+    def _by_class(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Each class's F1, and 1 over its true and predicted items together."""
+        hits, true, predicted = (margin[0] for margin in self.margins(weights[None, :]))
+        inverse = share(self.counted.astype(float), true + predicted, 0.0)
+        return 2 * hits * inverse, inverse
+
+
+class Matthews(_Confusion):
+    """For any number of classes (Gorodkin 2004). One prediction for every item gives 0."""
+
+    undefined = "every item has the same label"
+
+    def at(self, weights: Floats) -> Floats:
+        hits, true, predicted = self.margins(weights)
+        n = true.sum(axis=1, keepdims=True)
+        covariance = hits.sum(axis=1) * n[:, 0] - total(true, predicted)
+        spread = total(true, n - true) * total(predicted, n - predicted)
+        varied = [np.count_nonzero(margin, axis=1) > 1 for margin in (true, predicted)]
+        mcc = share(covariance, np.sqrt(np.abs(spread)) * varied[1], 0.0)
+        return np.where(varied[0], np.clip(mcc, -1, 1), np.nan)
+
+    def gradient(self, weights: Floats) -> Floats:
+        hits, true, predicted = (margin[0] for margin in self.margins(weights[None, :]))
+        if np.count_nonzero(predicted) < 2:
+            return np.zeros(len(weights))
+        n = true.sum()
+        a, b = total(true, n - true), total(predicted, n - predicted)
+        covariance = n * self.right + hits.sum() - predicted[self.label] - true[self.prediction]
+        spread = (n - true[self.label]) / a + (n - predicted[self.prediction]) / b
+        return np.asarray(covariance / np.sqrt(a * b) - self.value(weights) * spread)
+
+    def resolution(self, weights: Floats) -> float:
+        true = np.bincount(self.label, weights)
+        return 0.5 / float(true.sum() - true.max())
+
+
+class Auc(Statistic):
+    """How often a positive item scores above a negative one, a tie counting half."""
+
+    form = "wilson"
+    undefined = "the items are all positive or all negative"
+
+    def __init__(self, positive: Flags, score: Floats) -> None:
+        self.positive, self.levels = positive, codes(score)
+
+    def at(self, weights: Floats) -> Floats:
+        good, bad = self._by_level(weights)
+        won = share(total(good, mid_cumulative(bad)), good.sum(axis=1) * bad.sum(axis=1))
+        return won.clip(max=1.0)
+
+    def gradient(self, weights: Floats) -> Floats:
+        """DeLong's placement values, centred and divided by the size of their class."""
+        good, bad = (each[0] for each in self._by_level(weights[None, :]))
+        m, n, area = good.sum(), bad.sum(), self.value(weights)
+        of_good = (mid_cumulative(bad) / n - area) / m
+        of_bad = (1 - mid_cumulative(good) / m - area) / n
+        return np.asarray(np.where(self.positive, of_good[self.levels], of_bad[self.levels]))
+
+    def resolution(self, weights: Floats) -> float:
+        return 0.5 / float(min(weights[self.positive].sum(), weights[~self.positive].sum()))
+
+    def _by_level(self, weights: Floats) -> tuple[Floats, Floats]:
+        size = int(self.levels.max()) + 1
+        both = tally(weights, self.levels + size * ~self.positive, 2 * size)
+        return both[:, :size], both[:, size:]
+
+
+def delong(label: ArrayLike, score: ArrayLike, *, level: float = 0.95) -> Estimate:
+    """The AUC for labels of 0 and 1, with the normal interval of DeLong et al. (1988)."""
+    area, influence = _placed(label, score)
+    spread = _spread(label, influence)
+    return symmetric(area, spread, level=probability(level, "level"), method="delong", within=SHARE)
+
+
+def paired_delong(label: ArrayLike, x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
+    """The AUC of the scores x minus that of y on the same items, with DeLong's test."""
+    (area_x, of_x), (area_y, of_y) = _placed(label, x), _placed(label, y)
+    spread = _spread(label, of_x - of_y)
+    level = probability(level, "level")
+    return symmetric(area_x - area_y, spread, level=level, method="delong", null=0)
+
+
+def _placed(label: ArrayLike, score: ArrayLike) -> tuple[float, Floats]:
+    truth, scores = numbers(label, "label"), numbers(score, "score")
+    if len(truth) != len(scores):
+        raise ValueError(f"there are {len(truth)} labels but {len(scores)} scores")
+    sizes = [int((truth == value).sum()) for value in (0, 1)]
+    if min(sizes) < 2 or sum(sizes) < len(truth):
+        raise ValueError("label must hold only 0 and 1, and at least two of each")
+    auc, weights = Auc(truth == 1, scores), np.ones(len(truth))
+    return auc.value(weights), auc.gradient(weights)
+
+
+def _spread(label: ArrayLike, influence: Floats) -> Spread:
+    classes = [influence[np.asarray(label) == value] for value in (0, 1)]
+    variance = math.fsum(len(each) * float(each.var(ddof=1)) for each in classes)
+    return Spread(items=ItemNoise.of(variance))
+
+
+class CalibrationError(Statistic):
+    """The mean distance between a bin's confidence and how often it came true.
+
+    A bin holds its upper edge. Noise adds to every distance, so the estimate is biased upward.
+    """
+
+    def __init__(self, came_true: Flags, confidence: Floats, bins: int) -> None:
+        self.confidence, self.error, self.bins = confidence, came_true - confidence, bins
+        self.bin = np.maximum(np.ceil(np.round(confidence * bins, 9)).astype(np.intp) - 1, 0)
+
+    def at(self, weights: Floats) -> Floats:
+        gaps = tally(weights * self.error, self.bin, self.bins)
+        return share(np.abs(gaps).sum(axis=1), weights.sum(axis=1))
+
+    def gradient(self, weights: Floats) -> Floats:
+        signs = np.where(np.bincount(self.bin, weights * self.error) < 0, -1, 1)
+        return np.asarray((signs[self.bin] * self.error - self.value(weights)) / weights.sum())
+
+    def resolution(self, weights: Floats) -> float:
+        return 1 / float(weights.sum())
+
+    def bias(self, weights: Floats) -> float:
+        """The bias of a folded normal in each bin, were its true gap one SE nearer to 0."""
+        gaps = np.abs(np.bincount(self.bin, weights * self.error))
+        seen = np.bincount(self.bin, weights * self.error**2)
+        calibrated = np.bincount(self.bin, weights * self.confidence * (1 - self.confidence))
+        se = np.sqrt(np.maximum(seen, calibrated))
+        z = np.maximum(share(gaps, se, 0.0) - 1, 0)
+        excess = math.sqrt(2 / math.pi) * np.exp(-z * z / 2) - 2 * z * special.ndtr(-z)
+        return float((se * excess).sum() / weights.sum())

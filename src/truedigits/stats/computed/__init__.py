@@ -1,1 +1,0 @@
-"""Metrics that are not a mean over items."""

@@ -1,1 +1,0 @@
-"""Effect sizes, each with its interval: `standardized`, `dominance` and `ratios`."""

@@ -1,0 +1,271 @@
+"""The rank tests of Wilcoxon, Mann and Whitney, and Friedman, with their intervals."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from truedigits.model.estimate import Estimate
+from truedigits.stats.arguments import finite, matched, numbers, probability, whole
+from truedigits.stats.distributions import Floats, chi2_sf, f_sf, find_root
+from truedigits.stats.normal import normal_p, z_critical
+from truedigits.stats.spread import Spread, mean_term, wilson_form
+
+EXACT_PAIRS = 200
+EXACT_VALUES = 100
+"""The largest samples whose p is counted exactly, unless the caller chooses."""
+
+_DIGITS = 10
+
+
+@dataclass(frozen=True)
+class RankTest:
+    """The outcome of a two-sided rank test."""
+
+    statistic: float
+    """U, the pairs that x wins with ties as halves; or V, the sum of the positive ranks."""
+    effect: float
+    """The rank-biserial correlation, from -1 to 1. For two samples it is Cliff's delta."""
+    n: int
+    """How many values were ranked."""
+    p: float
+    exact: bool
+
+
+def without_noise(values: ArrayLike) -> Floats:
+    """Values at 10 significant digits, so that means which are equal in decimal tie."""
+    x = np.asarray(values, dtype=float)
+    exponent = np.floor(np.log10(np.abs(x), out=np.zeros_like(x), where=x != 0))
+    scale = 10.0 ** np.minimum(_DIGITS - 1 - exponent, 300)
+    return np.asarray(np.round(x * scale) / scale)
+
+
+def midranks(values: ArrayLike) -> Floats:
+    """The ranks of a vector: 1 for the smallest, and their mean rank for equal values."""
+    _, index, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(ties) - (ties - 1) / 2)[index], dtype=float)
+
+
+def mann_whitney(
+    x: ArrayLike, y: ArrayLike, *, exact: bool | None = None, continuity: bool = True
+) -> RankTest:
+    """Whether values of x tend to exceed those of an independent y. The exact p allows for ties."""
+    x, y = numbers(x, "x"), numbers(y, "y")
+    m, n = len(x), len(y)
+    ranks = midranks(without_noise(np.concatenate([x, y])))
+    u = float(ranks[:m].sum()) - m * (m + 1) / 2
+    distance = abs(u - m * n / 2)
+    if exact is None:
+        exact = m + n <= EXACT_VALUES
+    if exact:
+        ways = _subsets_by_sum(_doubled(ranks), min(m, n))
+        p = _tail(ways, min(m, n) * (m + n + 1), 2 * distance)
+    else:
+        p = _normal_tail(distance, m * n * float(ranks.var()) / (m + n - 1), continuity)
+    return RankTest(u, 2 * u / (m * n) - 1, m + n, p, exact)
+
+
+def signed_rank(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    exact: bool | None = None,
+    continuity: bool = True,
+    pratt: bool = False,
+) -> RankTest:
+    """Whether the paired differences x - y tend to one side of 0. The exact p allows for ties.
+
+    Zero differences are dropped: before ranking, or with `pratt` after it.
+    """
+    differences = _differences(*matched(x, y))
+    if not pratt:
+        differences = differences[differences != 0]
+    ranks = midranks(np.abs(differences))
+    v = float(ranks[differences > 0].sum())
+    ranks = ranks[differences != 0]
+    total = float(ranks.sum())
+    if not total:
+        return RankTest(0.0, 0.0, 0, 1.0, True)
+    distance = abs(v - total / 2)
+    if exact is None:
+        exact = ranks.size <= EXACT_PAIRS
+    if exact:
+        p = _tail(_signs_by_sum(_doubled(ranks)), total, 2 * distance)
+    else:
+        p = _normal_tail(distance, float(ranks @ ranks) / 4, continuity)
+    return RankTest(v, 2 * v / total - 1, ranks.size, p, exact)
+
+
+def smallest_rank_p(m: int, n: int | None = None) -> float:
+    """The least p that m pairs, or samples of m and n, can give. Below 1e-13 it is rough."""
+    if n is None:
+        return 2.0 ** (1 - min(m, 50))
+    return 2 / math.comb(m + n, min(m, n, 25))
+
+
+def _differences(x: Floats, y: Floats) -> Floats:
+    """x - y without the float noise of its operands, which would break ties and hide zeros."""
+    size = np.maximum(np.abs(x), np.abs(y))
+    scale = 10.0 ** np.minimum(12 - np.ceil(np.log10(np.where(size > 0, size, 1))), 300)
+    return without_noise(np.round((x - y) * scale) / scale)
+
+
+def _doubled(ranks: Floats) -> NDArray[np.int64]:
+    return np.rint(2 * ranks).astype(np.int64)
+
+
+def _signs_by_sum(ranks: NDArray[np.int64]) -> Floats:
+    """The probability of each sum of the ranks that a fair coin keeps."""
+    ways = np.zeros(ranks.sum() + 1)
+    ways[0] = 1
+    for rank in ranks:
+        ways[rank:] = ways[rank:] + ways[:-rank]
+        ways /= 2
+    return ways
+
+
+def _subsets_by_sum(ranks: NDArray[np.int64], size: int) -> Floats:
+    """How many subsets of this size have each sum."""
+    ways = np.zeros((size + 1, np.sort(ranks)[-size:].sum() + 1))
+    ways[0, 0] = 1
+    for rank in ranks:
+        ways[1:, rank:] = ways[1:, rank:] + ways[:-1, :-rank]
+    return np.asarray(ways[size])
+
+
+def _tail(ways: Floats, centre: float, distance: float) -> float:
+    far = np.abs(np.arange(ways.size) - centre) >= distance - 1e-9
+    return min(float(ways[far].sum() / ways.sum()), 1.0)
+
+
+def _normal_tail(distance: float, variance: float, continuity: bool) -> float:
+    if variance == 0:
+        return 1.0
+    return normal_p(max(distance - 0.5 * continuity, 0) / math.sqrt(variance))
+
+
+_EXACT_BELOW = 50
+"""As in R's `wilcox.test`. Counting more would take minutes for a hundred systems."""
+
+
+def mean_rank(ranks: ArrayLike, n_systems: int, *, level: float = 0.95) -> Estimate:
+    """One system's mean rank over a sample of tasks, with limits between 1 and `n_systems`.
+
+    Wilson's form keeps a width for a system that came first on every task.
+    """
+    every, steps = numbers(ranks, "ranks", least=2), n_systems - 1
+    shares = (every - 1) / steps
+    spread = Spread(mean_term(shares))
+    found = wilson_form(
+        float(shares.mean()), spread, level=level, method="bounded-rank", units=len(every)
+    ).scaled(steps)
+    ci = found.ci and (found.ci[0] + 1, found.ci[1] + 1)
+    return replace(found, value=float(every.mean()), ci=ci)
+
+
+def pseudomedian(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
+    """The Hodges-Lehmann (1963) centre of x - y, with the p of Wilcoxon's signed-rank test.
+
+    It is the median of the averages of every two differences. Like the test, it drops equal pairs.
+    """
+    a, b = matched(x, y)
+    differ = without_noise(a) != without_noise(b)
+    a, b, n, method = a[differ], b[differ], int(differ.sum()), "hodges-lehmann"
+    if n == 0:
+        return Estimate(value=0.0, p=1.0, method=method, reason="the scores are equal throughout")
+    p = signed_rank(a, b, exact=n < _EXACT_BELOW).p
+    gaps = without_noise(a - b)
+    averages = np.sort(np.add.outer(gaps, gaps)[np.triu_indices(n)]) / 2
+    value, outside = float(np.median(averages)), _outside(n, level)
+    if outside < 0:
+        reason = "too few scores differ for an interval at this level"
+        return Estimate(value=value, p=p, method=method, reason=reason)
+    # Turn the estimate positive, so that only the lower limit can be near zero.
+    sign = math.copysign(1.0, value)
+    averages = averages if sign > 0 else -averages[::-1]
+    low, high = float(averages[outside]), float(averages[-1 - outside])
+    # Equal differences shift the test's critical value a little, and the limit must follow it.
+    resolved = p < 1 - level and value != 0
+    low = max(low, float(averages[averages > 0][0])) if resolved else min(low, 0.0)
+    return Estimate(value=value, ci=(low, high) if sign > 0 else (-high, -low), p=p, method=method)
+
+
+@cache
+def _outside(n: int, level: float) -> int:
+    """The largest signed-rank sum that rejects: so many averages lie beyond each limit."""
+    if n >= _EXACT_BELOW:
+        sd = math.sqrt(n * (n + 1) * (2 * n + 1) / 24)
+        return math.ceil(n * (n + 1) / 4 - z_critical(level) * sd - 0.5) - 1
+    chances = np.ones(1)
+    for rank in range(1, n + 1):
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    return int((2 * chances.cumsum() < 1 - level).sum()) - 1
+
+
+_GRID = np.linspace(-9, 35, 2201)
+
+
+@dataclass(frozen=True)
+class Friedman:
+    """Whether k systems differ in rank over n tasks."""
+
+    mean_ranks: tuple[float, ...]
+    """Rank 1 is the highest score."""
+    chi2: float
+    """Corrected for ties, with k - 1 df."""
+    p: float
+    kendalls_w: float
+    iman_davenport_f: float | None
+    """With k - 1 and (k - 1)(n - 1) df. None where all tasks agree, which makes it infinite."""
+    iman_davenport_p: float | None
+
+
+def task_ranks(scores: ArrayLike) -> Floats:
+    """Each system's rank in each row of a tasks × systems matrix. Rank 1 is the highest score."""
+    return np.array([midranks(-row) for row in without_noise(scores)])
+
+
+def friedman_test(scores: ArrayLike) -> Friedman:
+    """Friedman's test on a tasks × systems matrix, with Iman and Davenport's F form of it."""
+    ranks = task_ranks(numbers(scores, "scores", least=2, ndim=2))
+    n, k = ranks.shape
+    means = ranks.mean(axis=0)
+    between = n * float(((means - (k + 1) / 2) ** 2).sum())
+    within = float(((ranks - means) ** 2).sum())
+    w = between / (between + within) if between else 0.0
+    chi2 = n * (k - 1) * w
+    f = (n - 1) * between / within if within else None if between else 0.0
+    f_p = None if f is None else f_sf(f, k - 1, (k - 1) * (n - 1))
+    return Friedman(tuple(means.tolist()), chi2, chi2_sf(chi2, k - 1), w, f, f_p)
+
+
+def critical_difference(n_systems: int, n_tasks: int, *, alpha: float = 0.05) -> float:
+    """Nemenyi's test: the gap between two mean ranks beyond which they differ, over all pairs."""
+    se, alpha = _rank_se(n_systems, n_tasks), probability(alpha, "alpha")
+    return se * find_root(lambda q: _range_sf(q, n_systems) - alpha, 0.0, 40.0)
+
+
+def nemenyi_p(gap: float, n_systems: int, n_tasks: int) -> float:
+    """The p value of a gap between two mean ranks. It already allows for all pairs."""
+    return _range_sf(abs(finite(gap, "gap")) / _rank_se(n_systems, n_tasks), n_systems)
+
+
+def _rank_se(n_systems: int, n_tasks: int) -> float:
+    k, n = whole(n_systems, "n_systems", least=2), whole(n_tasks, "n_tasks", least=1)
+    return math.sqrt(k * (k + 1) / (12 * n))
+
+
+def _range_sf(q: float, k: int) -> float:
+    """P(the range of k standard normals > q), in a form that keeps its digits in the tail."""
+    if q == 0:
+        return 1.0
+    top = special.ndtr(_GRID)
+    with np.errstate(divide="ignore"):
+        some_far_below = -np.expm1((k - 1) * np.log1p(-special.ndtr(_GRID - q) / top))
+    density = k * np.exp(-(_GRID**2) / 2) / math.sqrt(2 * math.pi) * top ** (k - 1)
+    return min(float(np.trapezoid(density * some_far_below, _GRID)), 1.0)

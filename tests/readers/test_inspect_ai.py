@@ -1,0 +1,120 @@
+import json
+import sys
+
+import pytest
+from pytest import approx
+
+from tests.leaderboards import link, table
+from tests.readers.logs import inspect_archive, inspect_log, zstandard_archive
+from tests.support import write
+from truedigits.errors import InputError
+
+STARSIM = "raw/archived_logs/*.eval"
+
+
+def match(root, log, name="a.json", **source):
+    content = json.dumps(log) if isinstance(log, dict) else log
+    return table(write(root, {name: content}), "match", name, **source)
+
+
+@pytest.mark.parametrize(("background", "correct"), [(True, [16, 11, 4]), (False, [15, 9, 4])])
+def test_a_task_argument_tells_runs_apart(tmp_path, background, correct):
+    where = {"task_args.with_background": background}
+    found = table(link(tmp_path, "inspect-eval-starsim"), "starsim_scorer", STARSIM, where=where)
+    assert list(found.numbers.values()) == approx([100 * k / 23 for k in correct])
+    assert not {"header-differs", "partial-run"} & found.warnings.keys()
+
+
+def test_two_runs_are_not_merged(tmp_path):
+    with pytest.raises(InputError, match=r"differ in `task_args\.with_background`"):
+        table(link(tmp_path, "inspect-eval-starsim"), "starsim_scorer", STARSIM)
+
+
+def test_a_log_without_the_argument_is_left_out(tmp_path):
+    logs = {"a.json": inspect_log([["I"]]), "b.json": inspect_log([["C"]], task_args={"cot": 1})}
+    write(tmp_path, {name: json.dumps(log) for name, log in logs.items()})
+    assert table(tmp_path, "match", "*.json", where={"task_args.cot": 1}).numbers == {"m": 100}
+
+
+def test_repeats_can_be_declared(tmp_path):
+    logs = {f"{v}.json": json.dumps(inspect_log([[v], ["C"]], created=v)) for v in "CI"}
+    with pytest.raises(InputError, match="sample: created"):
+        table(write(tmp_path, logs), "match", "*.json")
+    found = table(tmp_path, "match", "*.json", columns={"sample": "created"})
+    assert (found.numbers, found.sizes) == ({"m": 75}, {(1, 2)})
+
+
+def test_epochs_are_averaged_within_the_item(tmp_path):
+    found = table(link(tmp_path, "inspect-edge-cases"), "match", "raw/log_streaming.eval")
+    (estimate,) = found.values()
+    assert (estimate.value, estimate.se, estimate.n_items) == approx((75, 25, 2))
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("*popularity.json", "popularity.json: .*`cancelled`"),
+        ("*no-samples.json", "no-samples.json: .*`cancelled`"),
+        ("*dPi*.eval", r"Wr\.eval: this log is unscored"),
+        ("retry*.eval", r"success\.eval: this log is unscored"),
+    ],
+)
+def test_unusable_logs_are_refused_by_name(tmp_path, name, reason):
+    with pytest.raises(InputError, match=reason):
+        table(link(tmp_path, "inspect-edge-cases"), "match", f"raw/{name}")
+
+
+def test_where_can_leave_out_a_failed_attempt(tmp_path):
+    logs = {
+        f"{s}.json": json.dumps(inspect_log([["C"], ["I"]], status=s)) for s in ("error", "success")
+    }
+    found = table(write(tmp_path, logs), "match", "*.json", where={"status": "success"})
+    assert found.numbers == {"m": 50}
+
+
+@pytest.mark.parametrize(
+    "pack", [inspect_archive, zstandard_archive, lambda log: inspect_archive(log, summaries=False)]
+)
+def test_every_kind_of_value_in_every_kind_of_archive(tmp_path, pack):
+    values = ["C", "P", "I", "N", True, "yes", "No", "0.25", 0.75, 1]
+    found = match(tmp_path, pack(inspect_log([[value] for value in values])), "a.eval")
+    assert found.numbers == approx({"m": 55})
+
+
+def test_zstandard_names_its_extra(tmp_path, monkeypatch):
+    archive = zstandard_archive(inspect_log([["C"]]))
+    monkeypatch.setitem(sys.modules, "zstandard", None)
+    with pytest.raises(InputError, match="extra `inspect`"):
+        match(tmp_path, archive, "a.eval")
+
+
+def test_a_member_past_the_limit_is_not_unpacked(tmp_path):
+    with pytest.raises(InputError, match=r"a\.eval: this file unpacks to more than"):
+        match(tmp_path, zstandard_archive(inspect_log([["C"]]), claimed_size=2**31), "a.eval")
+
+
+def test_an_unknown_grade_is_not_taken_for_zero(tmp_path):
+    with pytest.raises(InputError, match="maybe"):
+        match(tmp_path, inspect_log([["C"], ["maybe"]]))
+
+
+def test_errored_samples_follow_missing(tmp_path):
+    log = inspect_archive(inspect_log([["C", "C", "C", "I"]] * 900 + [[OSError()] * 4] * 100))
+    with pytest.raises(InputError, match="missing"):
+        match(tmp_path, log, "a.eval")
+    dropped, zeroed = (match(tmp_path, log, "a.eval", missing=how)["m"] for how in ("drop", 0))
+    assert (dropped.value, dropped.n_items) == approx((75, 900))
+    assert (zeroed.value, zeroed.n_items) == approx((67.5, 1000))
+
+
+def test_a_dict_of_scores_gives_a_field_each(tmp_path):
+    log = inspect_log([[{"a": "C", "b": 0}], [{"a": "I", "b": 0}]])
+    assert match(tmp_path, log, columns={"match": "match.a"}).numbers == {"m": 50}
+
+
+def test_what_inspect_computed_otherwise_is_flagged(tmp_path):
+    stated = [{"name": "match", "metrics": {"accuracy": {"value": 0.5}}}]
+    log = inspect_log([["C"], ["P"]], results={"total_samples": 3, "scores": stated})
+    assert {"header-differs", "partial-run"} <= match(tmp_path, log).warnings.keys()
+    log = inspect_log([["C", "I"], ["I", "I"]], config={"epochs_reducer": ["max"]})
+    assert "max" in match(tmp_path, log).warnings["epochs"]

@@ -1,0 +1,183 @@
+import json
+import struct
+from statistics import fmean
+
+import pytest
+from pytest import approx
+
+from tests.leaderboards import PLAIN, Table, init, link, table
+from tests.readers.logs import events, mlflow_run, trec
+from tests.support import shared, write
+from truedigits import readers
+from truedigits.config.source import Request, Source
+from truedigits.errors import InputError
+from truedigits.readers.base import RawFile
+
+LOWER = {"higher_is_better": False}
+
+
+def test_wandb_runs(tmp_path):
+    found = table(link(tmp_path, "wandb-runs-export"), "accuracy_val", "raw/*.csv")
+    assert (len(found), fmean(found.numbers.values())) == approx((46, 80.966), abs=5e-4)
+
+
+def test_wandb_runs_that_did_not_finish_are_reported(tmp_path):
+    rows = '"Name","State","acc"\n"a","finished","0.5"\n"b","crashed","0.1"\n"c","killed","0.25"\n'
+    found = table(write(tmp_path, {"w.csv": rows}), "acc", "w.csv")
+    assert found.numbers == {"a": 50}
+    assert "`b`, `c`" in found.warnings["failed-runs"]
+    where = {"State": ["finished", "killed"]}
+    assert table(tmp_path, "acc", "w.csv", where=where).numbers == {"a": 50, "c": 25}
+
+
+def test_wandb_chart():
+    request = Request(name="main", source=Source(files="x"), column_uses=())
+    root, file = shared("data/wandb-chart-export"), RawFile("wandb_export.csv")
+    sheets = readers.module(readers.detect(file.path, root)).read([file], request, root)
+    assert [len(sheet.lines) for sheet in sheets] == [51, 57, 166, 150, 128, 386, 118, 128]
+
+
+def test_wandb_chart_of_groups_is_flagged(tmp_path):
+    rows = '"Step","a - b - acc","a - b - acc__MIN","a - b - acc__MAX"\n"1","0.1","0","1"\n'
+    write(tmp_path, {"w.csv": rows + '"2","0.5","0.4","0.6"\n"3","","",""\n'})
+    found = table(tmp_path, "acc", "w.csv", select="last")
+    assert (found.numbers, "averaged" in found.warnings) == ({"a - b": 50}, True)
+
+
+def test_mlflow_file_store(tmp_path):
+    found = table(link(tmp_path, "mlflow-mlruns"), "test_ACCURACY", "raw/mlruns/**/meta.yaml")
+    assert (len(found), fmean(found.numbers.values())) == approx((8, 96.0526), abs=5e-5)
+    assert "10 runs" in found.warnings["failed-runs"]
+    assert "3 finished runs" in found.warnings["no-metric"]
+
+
+def mlflow_study():
+    files = mlflow_run("7", {"val/acc": [0.9]}, status=4, lr=1, seed=3)
+    files |= mlflow_run("8", {"val/acc": [0.9]}, stage="deleted", lr=1, seed=4)
+    for run, (rate, seed) in enumerate([(1, 1), (1, 2), (2, 1), (2, 2)]):
+        files |= mlflow_run(run, {"val/acc": [0.1, (rate + seed) / 10]}, lr=rate, seed=seed)
+    return files
+
+
+def test_mlflow_parameters_as_keys(tmp_path):
+    columns = {"system": "params.lr", "seed": "params.seed", "acc": "val/acc"}
+    write(tmp_path, mlflow_study())
+    found = table(tmp_path, "acc", "mlruns/1/*/meta.yaml", columns=columns, select="last")
+    assert found.numbers == approx({"1": 25, "2": 35})
+    assert "deleted, failed" in found.warnings["failed-runs"]
+
+
+def test_init_groups_a_trackers_runs_by_their_settings(tmp_path):
+    assert init(write(tmp_path, mlflow_study()), "mlruns") == 0
+    assert Table(tmp_path).numbers == approx({"1": 25, "2": 35})
+
+
+@pytest.mark.parametrize(
+    ("header", "field"),
+    [
+        ("Start Time,Run ID,Name,Source Type,Status,acc", "acc"),
+        ("experiment_id,run_id,tags.mlflow.runName,end_time,status,metrics.acc", "metrics.acc"),
+    ],
+)
+def test_mlflow_exports(tmp_path, header, field):
+    write(tmp_path, {"runs.csv": f"{header}\n0,1,a,x,FINISHED,0.5\n0,2,b,x,FAILED,0.9\n"})
+    found = table(tmp_path, "acc", "runs.csv", columns={"acc": field})
+    assert (found.numbers, "failed-runs" in found.warnings) == ({"a": 50}, True)
+
+
+def test_trainer_results(tmp_path):
+    files = "raw/output/*/{system}/seed_{seed}/all_results.json"
+    found = table(link(tmp_path, "hf-trainer-seeds"), "eval_loss", files, LOWER)
+    assert list(found.numbers.values()) == approx([1.053774, 1.176459], abs=5e-7)
+    assert [e.se * e.n_seeds**0.5 for e in found.values()] == approx([0.005412, 0.019222], abs=5e-7)
+
+
+@pytest.mark.parametrize(
+    ("metric", "size"), [("eval_accuracy", 9815), ("eval_accuracy_mm", 9832), ("test_f1", None)]
+)
+def test_each_trainer_result_has_its_own_sets_size(tmp_path, metric, size):
+    results = dict.fromkeys(["eval_accuracy", "eval_accuracy_mm", "test_f1"], 0.5)
+    results |= {"eval_samples": 9815, "eval_samples_mm": 9832, "eval_samples_per_second": 70}
+    write(tmp_path, {"m/all_results.json": json.dumps(results | {"train_samples": 392702})})
+    assert table(tmp_path, metric, "{system}/all_results.json").sizes == {(1, size)}
+
+
+@pytest.mark.parametrize(("select", "value"), [("last", 70), ({"best": "eval_f1"}, 60)])
+def test_trainer_state(tmp_path, select, value):
+    history = [
+        {"epoch": 1.0, "step": 10, "loss": 0.9},
+        {"epoch": 1.0, "step": 10, "eval_f1": 0.5, "eval_accuracy": 0.6},
+        {"epoch": 2.0, "step": 20, "eval_f1": 0.4, "eval_accuracy": 0.7},
+        {"epoch": 2.1, "step": 21, "train_loss": 0.3, "train_runtime": 5},
+    ]
+    write(
+        tmp_path, {"m/trainer_state.json": json.dumps({"global_step": 21, "log_history": history})}
+    )
+    found = table(tmp_path, "eval_accuracy", "{system}/trainer_state.json", select=select)
+    assert found.numbers == approx({"m": value})
+
+
+def test_lightning(tmp_path):
+    root, files = link(tmp_path, "lightning-csv"), "raw/lightning_logs/{system}/metrics.csv"
+    found = table(root, "val_acc", files, select="last")
+    assert list(found.numbers.values()) == approx([99.46, 99.79, 99.74, 99.59])
+    found = table(root, "val_acc", files, select="last", where={"hparams.dropout": 0.5})
+    assert list(found) == ["version_0"]
+
+
+def test_a_cut_lightning_row_is_refused(tmp_path):
+    write(tmp_path, {"version_0/metrics.csv": "step,acc,loss\n1,0.81,0.3\n2,0.8"})
+    with pytest.raises(InputError, match="line 3: this row is cut short"):
+        table(tmp_path, "acc", "{system}/metrics.csv", select="last")
+
+
+def test_tensorboard(tmp_path):
+    root, files = link(tmp_path, "tensorboard-events"), "raw/tensorboards/{system}/*"
+    found = table(root, "acc", files, select={"step": 200}, columns={"acc": "val/acc"})
+    assert list(found.numbers.values()) == approx([90.42, 90.02, 91.70, 91.60])
+
+
+# Serialised by TensorBoard 2.22's own TensorProto.
+@pytest.mark.parametrize(
+    ("tensor", "value"),
+    [
+        (b"\x08\x01\x12\x00\x22\x04" + struct.pack("<f", 0.75), 0.75),
+        (b"\x08\x01\x2a\x04" + struct.pack("<f", 0.75), 0.75),
+        (b"\x08\x02\x32\x08" + struct.pack("<d", 0.1), 0.1),
+        (b"\x08\x09\x52\x0a\xfd" + b"\xff" * 8 + b"\x01", -3),
+        (b"\x08\x13\x6a\x02\x80\x74", 0.75),
+    ],
+)
+def test_a_scalar_in_a_tensor(tmp_path, tensor, value):
+    histogram = b"\x08\x02\x12\x04\x12\x02\x08\x02\x22\x10" + bytes(16)
+    write(tmp_path, {"m/events.out.tfevents.1": events([("x", 1, tensor), ("x", 2, histogram)])})
+    assert table(tmp_path, "x", "{system}/events*", PLAIN, select="last").numbers == {"m": value}
+
+
+def test_a_restarted_run_replaces_what_it_logged_before(tmp_path):
+    first, second = [("acc", step, step / 8) for step in (1, 2, 3, 4)], [("acc", 3, 0.25)]
+    write(tmp_path, {"m/x.tfevents.9": events(first), "m/x.tfevents.10": events(second)})
+    found = table(tmp_path, "acc", "{system}/x.*", select="last")
+    assert found.numbers == {"m": 25}
+    assert "from step 3" in found.warnings["logged-again"]
+
+
+# The average precisions in trec_eval's own test output.
+QUERIES = [("map", 301, 0.0324), ("map", 302, 0.4175), ("map", 303, 0.0858)]
+SUMMARY = [("runid", "all", "STANDARD"), ("num_q", "all", 3), ("map", "all", 0.1785)]
+
+
+def test_trec_eval_counts_queries_and_not_their_summary(tmp_path):
+    write(tmp_path, {"run.txt": trec(QUERIES + SUMMARY)})
+    found = table(tmp_path, "map", "run.txt", PLAIN)
+    assert (found.numbers, found.sizes) == (approx({"STANDARD": 0.5357 / 3}), {(1, 3)})
+
+
+def test_trec_eval_without_queries_is_a_total(tmp_path):
+    found = table(write(tmp_path, {"run": trec(SUMMARY)}), "map", "run", PLAIN, format="trec-eval")
+    assert found.numbers == {"STANDARD": 0.1785}
+
+
+def test_trec_eval_with_queries_left_out_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"over the 2 queries listed.*0\.1785"):
+        table(write(tmp_path, {"run.txt": trec(QUERIES[:2] + SUMMARY)}), "map", "run.txt", PLAIN)
