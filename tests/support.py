@@ -28,8 +28,8 @@ def shared(path):
 
 
 def reference(family, statistic):
-    """The cases of one statistic in `../shared/reference`. Call it inside a test."""
-    cases = json.loads(shared(f"reference/{family}.json").read_text())
+    """The cases of one statistic in `tests/reference`, whose values come from R."""
+    cases = json.loads((ROOT / f"tests/reference/{family}.json").read_text(encoding="utf-8"))
     found = [case for case in cases if case["name"].split("/")[0] == statistic]
     assert found, f"no cases of {statistic} in {family}"
     return found

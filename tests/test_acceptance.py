@@ -1,16 +1,98 @@
-"""The shared acceptance cases, run against the installed command from outside the checkout."""
+"""The installed command, run from outside the checkout. `cases/README.md` describes a case."""
 
+import json
+import re
 import subprocess
 import sys
+from functools import reduce
 
 import pytest
 
-from tests.support import environment, program, shared
+from tests.cases import arguments, lay_out, read_cases
+from tests.support import ROOT, SHARED, environment, pdflatex, shared
+
+OWN_CASES = read_cases(ROOT / "tests/cases")
+SHARED_CASES = [case for case in read_cases(SHARED / "cases") if case not in OWN_CASES]
+
+# A key outside these would be a check that is never made.
+CASE_KEYS = {"name", "files", "config", "data", "run", "exit"}
+CASE_KEYS |= {"fails", "prints", "finds", "not", "expect"}
+FILE_KEYS = {"file", "has", "lacks", "compiles"}
+ROW_KEYS = {"in", "where", "is", "rtol"}
 
 
-@pytest.mark.parametrize("name", ["core", "inputs", "statistics", "kinds", "audit"])
-def test_cases_hold(name):
-    program("pdflatex")
-    command = [sys.executable, shared("cases/run.py"), shared(f"cases/{name}.yaml")]
-    done = subprocess.run(command, env=environment(), capture_output=True, text=True)
+def name_of(case):
+    return case["name"] if case else "absent"
+
+
+def run(root, *words):
+    return subprocess.run(
+        words, cwd=root, env=environment(), capture_output=True, encoding="utf-8", timeout=600
+    )
+
+
+@pytest.mark.parametrize("case", OWN_CASES, ids=name_of)
+def test_case(case, tmp_path):
+    check_case(case, tmp_path / "my paper")
+
+
+# An empty list would skip in CI too, where `shared` fails.
+@pytest.mark.parametrize("case", SHARED_CASES or [None], ids=name_of)
+def test_case_on_real_files(case, tmp_path):
+    shared("cases")
+    check_case(case, tmp_path / "my paper", shared("data"))
+
+
+def test_nothing_that_a_release_offered_or_stored_is_broken(tmp_path):
+    done = run(tmp_path, sys.executable, shared("released/check.py"))
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def check_case(case, root, data=None):
+    assert case.keys() <= CASE_KEYS
+    root.mkdir()
+    lay_out(case, root, data)
+    done = run(root, "truedigits", *arguments(case))
+    output = done.stdout + done.stderr
+    assert "Traceback" not in output, output
+    assert done.returncode == case.get("exit", 1 if "fails" in case else 0), output
+    for pattern in [*case.get("fails", []), *case.get("prints", [])]:
+        assert re.search(pattern, output), output
+    if case.keys() & {"finds", "not"}:
+        codes = {finding["code"] for finding in json.loads(done.stdout)["findings"]}
+        assert codes >= set(case.get("finds", []))
+        assert codes.isdisjoint(case.get("not", []))
+    # Compiling comes last, since it skips the rest where TeX is not installed.
+    for expected in sorted(case.get("expect", []), key=lambda each: "compiles" in each):
+        check = check_file if "file" in expected else check_row
+        check(expected, root / "results/paper")
+
+
+def check_file(expected, folder):
+    assert expected.keys() <= FILE_KEYS
+    text = (folder / expected["file"]).read_text(encoding="utf-8")
+    if "has" in expected:
+        assert re.search(expected["has"], text), text
+    if "lacks" in expected:
+        assert not re.search(expected["lacks"], text), text
+    if expected.get("compiles"):
+        pdflatex(folder, rf"\input{{{expected['file']}}}")
+
+
+def check_row(expected, folder):
+    assert expected.keys() <= ROW_KEYS
+    result = json.loads((folder / "main.json").read_text(encoding="utf-8"))
+    rows = [
+        row
+        for row in result[expected.get("in", "estimates")]
+        if all(field(row, name) == value for name, value in expected["where"].items())
+    ]
+    assert len(rows) == 1, expected["where"]
+    for name, value in expected["is"].items():
+        if isinstance(value, float | list):
+            value = pytest.approx(value, rel=expected.get("rtol", 1e-4), abs=1e-12)
+        assert field(rows[0], name) == value, (expected["where"], name)
+
+
+def field(row, dotted):
+    return reduce(lambda part, name: (part or {}).get(name), dotted.split("."), row)
