@@ -23,8 +23,11 @@ class Installation:
         return [str(self.python), "-P", "-m", module, *words]
 
     def environment(self) -> dict[str, str]:
-        # An inherited PYTHONPATH would make the release import the working tree.
-        variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        variables = dict(os.environ)
+        # It would make the release import the working tree.
+        variables.pop("PYTHONPATH", None)
+        # pip compiled the release, so this would slow only the working tree.
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)
         variables["PATH"] = os.pathsep.join([str(self.python.parent), os.environ["PATH"]])
         return variables | ({"PYTHONPATH": str(self.source)} if self.source else {})
 

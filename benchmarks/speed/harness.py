@@ -5,12 +5,16 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import TypeVar
 
-BIN = Path(sys.executable).parent
-ROOT = Path(__file__).resolve().parents[2]
+from benchmarks.release.install import ROOT
+
+Row = tuple[*tuple[str, ...], bool | None]
+"""A table's cells, and then whether its target is met, if it has one."""
 
 
 @dataclass(frozen=True, order=True)
@@ -20,10 +24,10 @@ class Cost:
     """The peak resident memory of the largest process."""
 
 
-def cost(*command, cwd=None):
+def cost(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | None = None) -> Cost:
     with TemporaryFile() as log:
         start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=cwd, stdout=log, stderr=log)
+        process = subprocess.Popen(command, cwd=cwd, env=env, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         if process.returncode:
@@ -32,11 +36,14 @@ def cost(*command, cwd=None):
     return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
-def median(measure, repeats):
+Measured = TypeVar("Measured", Cost, float)
+
+
+def median(measure: Callable[[], Measured], repeats: int) -> Measured:
     return sorted(measure() for _ in range(repeats))[repeats // 2]
 
 
-def report(header, rows):
+def report(header: list[str], rows: Iterable[Row]) -> int:
     """Print a Markdown table whose last column says if a target is met. Returns the exit code."""
     print(f"| {' | '.join(header)} | Met |\n" + "|---" * (len(header) + 1) + "|")
     missed = 0
@@ -47,7 +54,7 @@ def report(header, rows):
     return int(missed > 0)
 
 
-def peer_python(name, packages):
+def peer_python(name: str, packages: list[str]) -> Path:
     """The Python of the environment `.venv-<name>`, which the first call makes."""
     folder = ROOT / f".venv-{name}"
     python, done = folder / "bin" / "python", folder / "installed"
