@@ -109,5 +109,7 @@ class Study(Declarations):
     def task(self, name: str | None) -> Task:
         return self.tasks.get(name or "") or Task()
 
-    def higher_is_better(self, metric: str) -> bool:
-        return self.metric(metric).direction is not False
+    def higher_is_better(self, metric: str, task: str | None = None) -> bool:
+        """On a task that is normalised from a high score down to a low one, it always is."""
+        ends = self.task(task).normalize
+        return self.metric(metric).direction is not False or bool(ends and ends[0] > ends[1])

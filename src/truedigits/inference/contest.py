@@ -110,7 +110,7 @@ def task_columns(
         for metric in spec.metrics_of(task, study):
             cells = {system: designs[metric].cell(system, task, metric) for system in systems}
             if samples := {system: cell for system, cell in cells.items() if cell}:
-                rises, percent = _rises(task, metric, study), study.metric(metric).percent
+                rises, percent = study.higher_is_better(metric, task), study.metric(metric).percent
                 columns.append(Column(designs[metric], task, metric, samples, rises, percent))
     if not columns:
         raise refusal(
@@ -119,9 +119,3 @@ def task_columns(
             "the files hold.",
         )
     return columns
-
-
-def _rises(task: str | None, metric: str, study: Study) -> bool:
-    """Whether higher is better. Normalising from a high score down to a low one makes it so."""
-    ends = study.task(task).normalize
-    return study.higher_is_better(metric) or (ends is not None and ends[0] > ends[1])

@@ -14,7 +14,8 @@ Interval = tuple[float, float]
 class Estimate:
     """A value with its uncertainty. What is undefined is None and has a `reason`, never NaN."""
 
-    value: float | None
+    value: int | float | None
+    """A count stays an int, also in JSON."""
     ci: Interval | None = None
     """Two-sided, at the level that was asked for."""
     se: float | None = None
@@ -30,7 +31,7 @@ class Estimate:
     n_items: int | None = None
     n_clusters: int | None = None
     n_tasks: int | None = None
-    df: float | None = None
+    df: int | float | None = None
     p: float | None = None
     """Two-sided and unadjusted. It is below alpha exactly where `ci` excludes the null."""
     reason: str | None = None
