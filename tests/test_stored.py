@@ -6,9 +6,8 @@ import pytest
 
 from tests.projects import build
 from tests.support import ROOT
-from truedigits.pipeline.changes import changes
+from truedigits.pipeline.diff import changes, results_of
 from truedigits.pipeline.lock import read_lock
-from truedigits.pipeline.revisions import results_of
 
 STORED = ROOT / "tests/stored"
 

@@ -52,6 +52,12 @@ def refusal(
     return InputError(Problem(message, remedy, file, line))
 
 
+def unknown_format(version: object, file: str) -> InputError:
+    """For a file that a later release stored."""
+    message = f"has format version {version}, which this truedigits cannot read."
+    return refusal(message, "Upgrade truedigits.", file=file)
+
+
 def count(n: int, noun: str, plural: str | None = None) -> str:
     """`1 seed`, `1,200 seeds`."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

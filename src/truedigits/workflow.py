@@ -10,7 +10,7 @@ from typing import TextIO
 from truedigits.bundled_files import bundled
 from truedigits.model.codec import load
 from truedigits.pipeline.job import BUILD, Job
-from truedigits.pipeline.receipt import Receipt
+from truedigits.pipeline.publishing import Receipt
 
 __all__ = ["SNAKEFILE", "report_failure", "report_success"]
 

@@ -2,7 +2,7 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from truedigits.config.metric import Metric
-from truedigits.config.table import Method
+from truedigits.config.table import KnownMethod
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_mistakes_are_named(keys, message):
 
 
 def test_method_spellings():
-    method = TypeAdapter(Method)
+    method = TypeAdapter(KnownMethod)
     assert method.validate_python("Mann_Whitney") == "mann-whitney"
     assert method.validate_python("percentile") == "bootstrap"
     with pytest.raises(ValidationError, match="Did you mean `bootstrap`"):

@@ -11,8 +11,7 @@ import json
 from pathlib import Path
 
 from truedigits.errors import count
-from truedigits.pipeline.changes import changes
-from truedigits.pipeline.revisions import results_of
+from truedigits.pipeline.diff import changes, results_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from truedigits.cli import plan_stated
-from truedigits.cli.plan_stated import Plan, Target
+from truedigits.cli.plan_stated import StudySize, Target
 from truedigits.errors import refusal
 
 _STATED = ("effect", "difference", "sd", "paired", "proportions", "discordance", "n")
@@ -97,7 +97,7 @@ def _check_ranges(args: argparse.Namespace) -> None:
     require("discordance", args.discordance is None or 0 < args.discordance <= 1, share)
 
 
-def _stated(args: argparse.Namespace, target: Target) -> Plan:
+def _stated(args: argparse.Namespace, target: Target) -> StudySize:
     if args.proportions and not args.discordance:
         return plan_stated.for_proportions(args.proportions[0], args.proportions[1], target)
     if not (args.effect or args.difference or args.proportions or args.n):
@@ -126,7 +126,7 @@ def _gap(args: argparse.Namespace) -> float | None:
     return float(gap) if gap else None
 
 
-def _lines(plan: Plan, target: Target) -> Iterator[str]:
+def _lines(plan: StudySize, target: Target) -> Iterator[str]:
     power, unit = f"{100 * target.power:g}% power", " SDs" * plan.standardized
     yield f"{plan.test[0].upper()}{plan.test[1:]}, two-sided, alpha = {target.alpha:.3g}."
     if plan.n_required and plan.n_normal:

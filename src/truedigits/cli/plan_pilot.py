@@ -14,6 +14,7 @@ from truedigits.config.table import TableSpec
 from truedigits.errors import refusal, suggestion
 from truedigits.kinds.power.spec import Spec
 from truedigits.model.findings import Entry
+from truedigits.model.variance import sources_in
 from truedigits.pipeline.direct import read_sources, run_table
 from truedigits.pipeline.one_table import NAME
 from truedigits.pipeline.project import load_project
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     for entry in outcome.findings.estimates:
         if entry.extras and (size := _by_textbook(entry, study)):
             sides = f"{entry.labels['of']} against {entry.labels['against']}"
-            print(", ".join(filter(None, (entry.key.task, entry.key.metric, sides))) + f": {size}.")
+            print(", ".join((*entry.key.place, sides)) + f": {size}.")
     for warning in presented.warnings:
         if warning.code == "no-sesoi":
             print(
@@ -63,7 +64,8 @@ def _by_textbook(entry: Entry, study: Study) -> str | None:
     if not value:
         return None
     n = normal_sample_size(metric.sesoi / value, paired=True, alpha=rules.alpha, power=rules.power)
-    unit = "seeds per system" if "seeds" in entry.estimate.varies else "items"
+    runs = sources_in(entry.estimate.varies, "runs")
+    unit = f"{runs[0].plural} per system" if runs else "items"
     return f"the normal approximation gives {math.ceil(n):,} {unit}"
 
 

@@ -19,7 +19,7 @@ class Target:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class StudySize:
     """Its fields are those of the JSON. What was not asked for is None."""
 
     test: str
@@ -36,12 +36,12 @@ class Plan:
     """At n, on the scale of `effect`."""
 
 
-def for_means(effect: float | None, sd: float | None, target: Target, *, paired: bool) -> Plan:
+def for_means(effect: float | None, sd: float | None, target: Target, *, paired: bool) -> StudySize:
     """`effect` is in the units of `sd`, which for pairs is that of their differences."""
     alpha, power, n = target.alpha, target.power, target.n
     unit = sd or 1.0
     d = effect and effect / unit
-    return Plan(
+    return StudySize(
         test="paired t test" if paired else "two-sample t test",
         unit="pairs of seeds (or items)" if paired else "seeds (or items) per system",
         effect=effect,
@@ -55,7 +55,7 @@ def for_means(effect: float | None, sd: float | None, target: Target, *, paired:
     )
 
 
-def for_proportions(baseline: float, other: float, target: Target) -> Plan:
+def for_proportions(baseline: float, other: float, target: Target) -> StudySize:
     """Each system has items of its own."""
     alpha, power, n = target.alpha, target.power, target.n
     gap, sd = (
@@ -67,7 +67,7 @@ def for_proportions(baseline: float, other: float, target: Target) -> Plan:
         rate = min(max(baseline + math.copysign(size, gap), 0), 1)
         return formulas.proportions_power(baseline, rate, n or 1, alpha=alpha)
 
-    return Plan(
+    return StudySize(
         test="score test of two independent proportions",
         unit="items per system",
         effect=gap,
@@ -78,7 +78,7 @@ def for_proportions(baseline: float, other: float, target: Target) -> Plan:
     )
 
 
-def for_shared_items(gap: float | None, discordance: float, target: Target) -> Plan:
+def for_shared_items(gap: float | None, discordance: float, target: Target) -> StudySize:
     """Both systems answer the same items, and exactly one is right on a share `discordance`."""
     alpha, power, n = target.alpha, target.power, target.n
 
@@ -97,7 +97,7 @@ def for_shared_items(gap: float | None, discordance: float, target: Target) -> P
     def power_of(size: float) -> float:
         return formulas.mcnemar_power(*shares(size), n or 1, alpha=alpha, exact=exact)
 
-    return Plan(
+    return StudySize(
         test="exact McNemar test" if exact else "McNemar's test, by its normal approximation",
         unit="items, shared by both systems",
         effect=gap,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
@@ -15,7 +16,8 @@ from pydantic import (
 
 from truedigits.config.base import Names, Presentation, Section
 from truedigits.config.metric import Metric
-from truedigits.config.presentation import SystemPresentation, TaskPresentation, Venue
+from truedigits.config.presentation import Named, SystemPresentation, TaskPresentation, Venue
+from truedigits.model.keys import SYSTEM, TASK
 from truedigits.model.rounded import Style
 
 T = TypeVar("T")
@@ -108,6 +110,11 @@ class Study(Declarations):
 
     def task(self, name: str | None) -> Task:
         return self.tasks.get(name or "") or Task()
+
+    def declared(self, factor: str) -> Mapping[str, Named]:
+        """The levels of a factor that the config names, in its order."""
+        by_factor: dict[str, Mapping[str, Named]] = {SYSTEM: self.systems, TASK: self.tasks}
+        return by_factor.get(factor, {})
 
     def higher_is_better(self, metric: str, task: str | None = None) -> bool:
         """On a task that is normalised from a high score down to a low one, it always is."""

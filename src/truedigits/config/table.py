@@ -11,6 +11,7 @@ from truedigits.config.presentation import TablePresentation
 from truedigits.config.source import ColumnUse
 from truedigits.config.study import Study
 from truedigits.errors import suggestion
+from truedigits.model.keys import SYSTEM, TASK
 
 MethodName = Literal[
     "bootstrap",
@@ -35,7 +36,9 @@ def _known(value: object) -> object:
     return name
 
 
-Method = Annotated[MethodName, BeforeValidator(_known)]
+KnownMethod = Annotated[MethodName, BeforeValidator(_known)]
+ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+"""Lets a single choice stand for a list of one."""
 
 
 class TableSpec(TablePresentation):
@@ -47,6 +50,15 @@ class TableSpec(TablePresentation):
     systems: Names | None = None
     tasks: Names | None = None
     baseline: str | None = None
+
+    @property
+    def compared(self) -> tuple[str, ...]:
+        """The factors whose levels compete, within each combination of the others."""
+        return (SYSTEM,)
+
+    def listed(self, factor: str) -> tuple[str, ...] | None:
+        """The levels that the table shows, in order. None stands for all."""
+        return {SYSTEM: self.systems, TASK: self.tasks}.get(factor)
 
     def metrics_of(self, task: str | None, study: Study) -> tuple[str, ...]:
         """A task's own metric takes the place of the table's first."""
@@ -76,10 +88,6 @@ class TableSpec(TablePresentation):
         )
 
 
-ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-"""Lets a single choice stand for a list of one."""
-
-
 def exactly_one(otherwise: str) -> AfterValidator:
     """Refuses any other number of names, with this message."""
 
@@ -103,7 +111,7 @@ class ScoresSpec(TableSpec):
     """Whether an item id is one test case on every task, as in a translated benchmark."""
     pairs: Literal["all"] | None = None
     """Compare every pair of systems, not each with the baseline."""
-    method: Method | None = None
+    method: KnownMethod | None = None
 
     @field_validator("metrics")
     @classmethod

@@ -40,6 +40,13 @@ DIFFERENCE = Scale(null=0.0)
 POINTS = Scale("points", null=0.0)
 STATISTIC = Scale("statistic")
 COUNT = Scale("count")
+CORRELATION = Scale(null=0.0, low=-1.0, high=1.0)
+EXPLAINED = Scale(null=0.0, low=0.0, high=1.0)
+"""A share of the variance."""
+RATIO = Scale(null=1.0, low=0.0)
+WIN_CHANCE = Scale(null=0.5, low=0.0, high=1.0)
+TWO_DIGITS = Scale("statistic", digits=2)
+TWO_DIGITS_UP_TO_ONE = Scale("statistic", digits=2, high=1.0)
 
 
 @dataclass(frozen=True)
@@ -122,12 +129,3 @@ class Findings:
     warnings: tuple[BuildWarning, ...] = ()
     curves: dict[str, tuple[float, ...]] = field(default_factory=dict)
     """Series that only a figure draws."""
-
-
-CORRELATION = Scale(null=0.0, low=-1.0, high=1.0)
-EXPLAINED = Scale(null=0.0, low=0.0, high=1.0)
-"""A share of the variance."""
-RATIO = Scale(null=1.0, low=0.0)
-WIN_CHANCE = Scale(null=0.5, low=0.0, high=1.0)
-TWO_DIGITS = Scale("statistic", digits=2)
-TWO_DIGITS_UP_TO_ONE = Scale("statistic", digits=2, high=1.0)

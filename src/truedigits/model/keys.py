@@ -11,6 +11,8 @@ TASK = "task"
 """The factor whose levels have test items of their own, and over which a table averages."""
 AVERAGE = "average"
 """The level that stands for the average over a factor."""
+KEY_NAMES = ("system", "baseline", "task", "metric", "group", "statistic")
+"""The attributes of a Key by which the result JSON names a result."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,3 +107,8 @@ class Key:
     @property
     def task(self) -> str | None:
         return self.setting.get(TASK)
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        """Where in a table the result stands, for a message: its setting, metric and group."""
+        return (*self.setting.values(), *filter(None, (self.metric, self.group)))

@@ -17,7 +17,7 @@ from truedigits.precision.plain import as_text
 
 T = TypeVar("T")
 
-Evidence = tuple[bool, str]
+Support = tuple[bool, str]
 """Whether one result supports the claim, and its numbers."""
 
 _OPPOSITE = {"better": "worse", "worse": "better", "unresolved": "unresolved"}
@@ -57,7 +57,7 @@ def _statement(claim: Claim, *, grouped: bool) -> str:
 
 def _evidence(
     claim: Claim, results: RoundedFindings, study: Study, *, grouped: bool
-) -> Iterator[Evidence]:
+) -> Iterator[Support]:
     keys = [each.entry.key for each in results.estimates]
     keys += [each.comparison.key for each in results.comparisons]
     for field in ("system", "baseline", "task", "metric"):
@@ -100,7 +100,7 @@ def _columns(claim: Claim, results: Sequence[tuple[Key, T]]) -> dict[str, list[T
     for key, result in results:
         if claim.task in (None, key.task) and claim.metric in (None, key.metric):
             statistic = None if key.statistic == "mean" else key.statistic
-            place = ", ".join(filter(None, (key.task, key.metric, key.group, statistic)))
+            place = ", ".join(filter(None, (*key.place, statistic)))
             columns[place].append(result)
     return columns
 
@@ -112,7 +112,7 @@ def _involves(claim: Claim, key: Key) -> bool:
     )
 
 
-def _best(claim: Claim, place: str, cells: Sequence[RoundedEntry]) -> Evidence:
+def _best(claim: Claim, place: str, cells: Sequence[RoundedEntry]) -> Support:
     """To be called best, a system must be told apart from every other."""
     leaders = [cell for cell in cells if cell.entry.rank in ("best", "tied")]
     own = [cell for cell in cells if cell.entry.key.system == claim.system]
@@ -137,7 +137,7 @@ def _untested(own: RoundedEntry, rival: RoundedEntry) -> bool:
     return rival is not own and (len(bare) == 2 or any(each.n_seeds == 1 for each in bare))
 
 
-def _difference(claim: Claim, place: str, rounded: RoundedComparison) -> Evidence:
+def _difference(claim: Claim, place: str, rounded: RoundedComparison) -> Support:
     comparison = rounded.comparison
     key, practical = comparison.key, comparison.practical
     if claim.is_ in ("meaningfully-better", "negligible") and comparison.sesoi is None:

@@ -15,6 +15,9 @@ from zipfile import ZipFile, ZipInfo
 from truedigits.errors import listing, refusal
 from truedigits.readers.user_code import code_files
 
+# A second write within one tick of the file system's clock would leave the same timestamps.
+_SETTLED_NS = 2_000_000_000
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -63,10 +66,6 @@ def write_archive(path: Path, members: Mapping[str, bytes]) -> None:
 def read_archive(path: Path) -> dict[str, bytes]:
     with ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
-
-
-# A second write within one tick of the file system's clock would leave the same timestamps.
-_SETTLED_NS = 2_000_000_000
 
 
 def digest(content: bytes | str) -> str:

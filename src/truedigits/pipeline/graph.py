@@ -25,6 +25,9 @@ from truedigits.pipeline.plan import plan
 from truedigits.pipeline.project import config_file, load_project
 
 _GRAPH = f"{BUILD}/jobs.json"
+# -P keeps a user's own `random.py` or `json.py` from shadowing the real one.
+_PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+COMMAND = _PYTHON + " -P -m truedigits.pipeline.run {input.spec:q}"
 
 
 def prepare(root: Path) -> tuple[Job, ...]:
@@ -73,11 +76,6 @@ def _remove_strays(jobs: tuple[Job, ...], root: Path) -> None:
     for path in (root / BUILD).glob("*/**/*"):
         if path not in wanted and path.is_file():
             path.unlink(missing_ok=True)
-
-
-# -P keeps a user's own `random.py` or `json.py` from shadowing the real one.
-_PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-COMMAND = _PYTHON + " -P -m truedigits.pipeline.run {input.spec:q}"
 
 
 @dataclass(frozen=True)

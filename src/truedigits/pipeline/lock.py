@@ -10,10 +10,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 from truedigits import __version__
-from truedigits.errors import refusal
+from truedigits.errors import refusal, unknown_format
 from truedigits.formats.stamp import MARK
 from truedigits.model.codec import from_data
 from truedigits.pipeline.files import read_or_none
+
+LOCK_FILE = "truedigits.lock"
+FORMAT_VERSION = 1
 
 _LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "pyarrow", "scipy", "snakemake")
 
@@ -22,10 +25,6 @@ _LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "pyarrow", "scipy", "sn
 def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in _LIBRARIES}
     return {"truedigits": __version__, "python": platform.python_version(), **libraries}
-
-
-LOCK_FILE = "truedigits.lock"
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +56,7 @@ def read_lock(folder: Path, shown: str) -> Lock | None:
     try:
         data = json.loads(content)
         if data["version"] > FORMAT_VERSION:
-            message = f"has format version {data['version']}, which this truedigits cannot read."
-            raise refusal(message, "Upgrade truedigits.", file=name)
+            raise unknown_format(data["version"], name)
         return from_data(Lock, data)
     except (ValueError, TypeError, KeyError, AttributeError):
         remedy = "Restore it from version control, or delete it and build again."

@@ -1,24 +1,86 @@
-"""Put a build's files in the output folder, without harm to anyone else's."""
+"""Put a build's files in the output folder, without harm to anyone else's, and sum that up."""
 
 from __future__ import annotations
 
 import json
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 
-from truedigits.errors import InputError, Problem, refusal
+from truedigits.errors import InputError, Problem, count, refusal
 from truedigits.formats.stamp import MARK
-from truedigits.pipeline.files import digest, read_or_none, read_record, replacing, write_if_changed
+from truedigits.model.codec import from_json
+from truedigits.pipeline.files import (
+    Digests,
+    digest,
+    read_archive,
+    read_or_none,
+    read_record,
+    replacing,
+    write_if_changed,
+)
+from truedigits.pipeline.job import Job
 from truedigits.pipeline.lock import LOCK_FILE, read_lock
 
+MANIFEST = ".manifest"
 UNFINISHED = "truedigits.unfinished"
 """Present only while files are being swapped. It lists them, so the next build knows its own."""
 
+_MAX_WARNINGS = 15
+_FORMER_KEPT = 10
+
+
+@dataclass(frozen=True)
+class RefreshedFile:
+    """A Markdown file of the user's, with its marked regions refreshed."""
+
+    text: str
+    read_as: str
+    """The digest of the file that `text` was made from."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What `publish` needs besides the files themselves."""
+
+    documents: dict[str, RefreshedFile]
+    numbers: dict[str, str]
+    warnings: tuple[str, ...]
+    checks: tuple[str, ...]
+    """What came of the claims and the standard's rules, in sentences."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a build published."""
+
+    output: str
+    files: dict[str, str]
+    """The digest of each published file, by its path."""
+    warnings: tuple[str, ...]
+    checks: tuple[str, ...]
+
+    def summary(self) -> str:
+        by_table: dict[str, list[str]] = defaultdict(list)
+        documents = []
+        for path in map(PurePosixPath, self.files):
+            if path.parent == PurePosixPath(self.output):
+                by_table[path.name.partition(".")[0]].append(path.name)
+            else:
+                documents.append(f"Refreshed {path}.")
+        lines = [f"{self.output}/ holds:", *(f"  {'  '.join(each)}" for each in by_table.values())]
+        lines += [*documents, *self.checks]
+        lines += [f"warning: {warning}" for warning in self.warnings[:_MAX_WARNINGS]]
+        if (hidden := len(self.warnings) - _MAX_WARNINGS) > 0:
+            lines.append(f"... and {count(hidden, 'more warning')}: see {self.output}/report.html.")
+        return "\n".join(lines)
+
 
 def publish(files: Mapping[str, bytes], root: Path, output: str) -> list[str]:
-    """Make the folder hold `files`, the lock among them. Returns what the user should know.
+    """Make the folder hold `files`, the lock among them. Returns warnings.
 
     All that can fail on a full disk comes before the first rename.
     """
@@ -39,7 +101,7 @@ def publish(files: Mapping[str, bytes], root: Path, output: str) -> list[str]:
         raise InputError(*foreign)
     for draft in folder.glob(".*.draft"):
         draft.unlink()
-    notes = [
+    warnings = [
         _rescue(folder, output, name, content or b"", name in files)
         for name, content in strange.items()
     ]
@@ -53,10 +115,10 @@ def publish(files: Mapping[str, bytes], root: Path, output: str) -> list[str]:
         for name in obsolete:
             (folder / name).unlink(missing_ok=True)
     (folder / UNFINISHED).unlink()
-    return notes
+    return warnings
 
 
-def replace_document(path: Path, content: bytes) -> None:
+def _replace_document(path: Path, content: bytes) -> None:
     """Rewrite one of the user's own files in place, keeping its permissions and any link to it."""
     target = path.resolve()
     with replacing(target) as draft:
@@ -98,3 +160,29 @@ def _rescue(folder: Path, output: str, name: str, content: bytes, replaced: bool
     with replacing(folder / copy) as draft:
         draft.write_bytes(content)
     return f"{output}/{name} was not as the last build left it. That version is now {copy}."
+
+
+def publish_paper(job: Job, root: Path) -> Receipt:
+    """Publish what the job before made, and refresh the user's marked Markdown files."""
+    files, output = read_archive(root / job.inputs[0]), job.settings["output"]
+    manifest = from_json(Manifest, files.pop(MANIFEST).decode())
+    warnings = publish(files, root, output)
+    written = {f"{output}/{name}": digest(content) for name, content in files.items()}
+    for name, document in manifest.documents.items():
+        written[name] = digest(document.text)
+        if Digests(root).of(name) != document.read_as:
+            warnings.append(f"{name} was edited during the build. The next build refreshes it.")
+        elif written[name] != document.read_as:
+            _replace_document(root / name, document.text.encode())
+    _remember(manifest.numbers, root / job.folder)
+    return Receipt(output, written, (*manifest.warnings, *warnings), manifest.checks)
+
+
+def _remember(numbers: dict[str, str], folder: Path) -> None:
+    """What earlier builds printed lets the audit tell a stale number from an unknown one."""
+    before, former = read_record(folder / "numbers.json"), read_record(folder / "former.json")
+    for key, text in before.items():
+        if numbers.get(key, text) != text:
+            former[key] = [*former.get(key, []), text][-_FORMER_KEPT:]
+    write_if_changed(folder / "former.json", json.dumps(former))
+    write_if_changed(folder / "numbers.json", json.dumps(numbers))

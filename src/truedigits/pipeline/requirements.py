@@ -51,7 +51,7 @@ def _min_seeds(required: Requirements, results: RoundedFindings, study: Study) -
     for entry in (each.entry for each in results.estimates):
         seeds = entry.estimate.n_seeds
         if seeds is not None and seeds < (required.min_seeds or 0):
-            yield f"{_subject(entry.key)} has {count(seeds, 'seed')}"
+            yield f"{_subject(entry.key)} has {count(seeds, entry.estimate.replicate)}"
 
 
 def _sesoi(required: Requirements, results: RoundedFindings, study: Study) -> Iterator[str]:
@@ -90,7 +90,7 @@ def _lacks_sesoi(comparison: Comparison, study: Study) -> bool:
 
 def _subject(key: Key) -> str:
     who = " against ".join(filter(None, (key.system, key.baseline)))
-    place = ", ".join(filter(None, (key.task, key.metric, key.group)))
+    place = ", ".join(key.place)
     return f"{who or key.statistic} ({place})" if place else who or key.statistic
 
 

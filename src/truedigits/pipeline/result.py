@@ -13,15 +13,15 @@ from truedigits.formats.stamp import MARK
 from truedigits.layout.view import View
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import BuildWarning, Quantity, Result
+from truedigits.model.keys import KEY_NAMES
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP, Style
 from truedigits.pipeline.present import Presented, present
 from truedigits.precision.plain import as_text
 
 FORMAT_VERSION = 1
 
-_KEY_NAMES = ("system", "baseline", "task", "metric", "group", "statistic")
 
-Row = dict[str, Any]
+Record = dict[str, Any]
 
 
 def present_with_result(view: View[TableSpec], root: Path) -> Presented:
@@ -32,7 +32,7 @@ def present_with_result(view: View[TableSpec], root: Path) -> Presented:
     return replace(presented, files=files, warnings=warnings)
 
 
-def result(view: View[TableSpec], warnings: Iterable[BuildWarning]) -> Row:
+def result(view: View[TableSpec], warnings: Iterable[BuildWarning]) -> Record:
     rules, style = view.study.rules, view.results.style
     return {
         "version": FORMAT_VERSION,
@@ -49,7 +49,7 @@ def result(view: View[TableSpec], warnings: Iterable[BuildWarning]) -> Row:
     }
 
 
-def _estimate(rounded: RoundedEntry, style: Style) -> Row:
+def _estimate(rounded: RoundedEntry, style: Style) -> Record:
     entry = rounded.entry
     row = _common(entry, rounded, style)
     del row["baseline"]
@@ -57,7 +57,7 @@ def _estimate(rounded: RoundedEntry, style: Style) -> Row:
     return {**row, **own, **_further(entry, rounded.extras)}
 
 
-def _comparison(rounded: RoundedComparison) -> Row:
+def _comparison(rounded: RoundedComparison) -> Record:
     comparison = rounded.comparison
     return {
         **_common(comparison, rounded, "interval"),
@@ -76,10 +76,10 @@ def _comparison(rounded: RoundedComparison) -> Row:
     }
 
 
-def _common(result: Result, rounded: RoundedEntry | RoundedComparison, style: Style) -> Row:
+def _common(result: Result, rounded: RoundedEntry | RoundedComparison, style: Style) -> Record:
     estimate, number = result.estimate, rounded.number
     return {
-        **{name: getattr(result.key, name) for name in _KEY_NAMES},
+        **{name: getattr(result.key, name) for name in KEY_NAMES},
         **_numbers(estimate),
         "n_seeds": estimate.n_seeds,
         "n_items": estimate.n_items,
@@ -94,7 +94,7 @@ def _common(result: Result, rounded: RoundedEntry | RoundedComparison, style: St
     }
 
 
-def _further(result: Result, digits: Mapping[str, Rounded]) -> Row:
+def _further(result: Result, digits: Mapping[str, Rounded]) -> Record:
     """A number with no interval of its own stands bare, as in `"mde": 0.9`."""
     extras = {
         name: extra.estimate.value if extra.scale.exact else _quantity(extra, digits.get(name))
@@ -104,7 +104,7 @@ def _further(result: Result, digits: Mapping[str, Rounded]) -> Row:
     return {**extras, **result.labels, "texts": texts}
 
 
-def _quantity(quantity: Quantity, number: Rounded | None) -> Row:
+def _quantity(quantity: Quantity, number: Rounded | None) -> Record:
     return {
         **_numbers(quantity.estimate),
         "over": quantity.over,
@@ -112,7 +112,7 @@ def _quantity(quantity: Quantity, number: Rounded | None) -> Row:
     }
 
 
-def _numbers(estimate: Estimate) -> Row:
+def _numbers(estimate: Estimate) -> Record:
     return {name: getattr(estimate, name) for name in ("value", "ci", "se", "method", "reason")}
 
 
@@ -120,7 +120,7 @@ def _p_text(p: RoundedP | None) -> str | None:
     return f"{p.relation} {p.value}".removeprefix("= ") if p else None
 
 
-def _one_row_a_line(document: Row) -> str:
+def _one_row_a_line(document: Record) -> str:
     """So that a version control diff shows which results changed."""
     encode = json.JSONEncoder(
         ensure_ascii=False, allow_nan=False, default=lambda x: x.item()

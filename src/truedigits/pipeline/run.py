@@ -6,11 +6,11 @@ import gc
 import logging
 import sys
 from contextlib import ExitStack, suppress
-from importlib import import_module
 from pathlib import Path
 
 from truedigits.errors import InputError, refusal, system_failure
 from truedigits.model.codec import from_json, to_json
+from truedigits.pipeline import stages
 from truedigits.pipeline.files import Digests, refuse_changes, replacing
 from truedigits.pipeline.job import Job
 from truedigits.progress import LOGGER
@@ -18,9 +18,9 @@ from truedigits.progress import LOGGER
 
 def run(job: Job, root: Path, *, watch_spec: bool = False) -> None:
     """The stage writes drafts, which become outputs only if what it read has stood still."""
-    stage = import_module(f"truedigits.pipeline.stages.{job.stage}")
+    stage = getattr(stages, job.stage)
     with ExitStack() as stack:
-        stage.run(job, root, *(stack.enter_context(replacing(root / name)) for name in job.outputs))
+        stage(job, root, *(stack.enter_context(replacing(root / name)) for name in job.outputs))
         changed = Digests(root, root / job.folder / "digests.json").changed(job.digests)
         if watch_spec and (root / job.spec).read_text(encoding="utf-8") != to_json(job):
             changed.append(job.spec)

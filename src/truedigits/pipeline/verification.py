@@ -15,8 +15,7 @@ from truedigits.pipeline.files import Digests, digest, read_archive, read_or_non
 from truedigits.pipeline.lock import LOCK_FILE, Lock, read_lock, versions
 from truedigits.pipeline.plan import plan
 from truedigits.pipeline.project import Project
-from truedigits.pipeline.publishing import UNFINISHED
-from truedigits.pipeline.receipt import MANIFEST, Manifest
+from truedigits.pipeline.publishing import MANIFEST, UNFINISHED, Manifest
 from truedigits.pipeline.run import run
 
 _PRINTED = (".tex", ".md", ".bib")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from truedigits.config.base import Names, Presentation
-from truedigits.config.table import ONE_OR_MORE, Method, TableSpec, exactly_one
+from truedigits.config.table import ONE_OR_MORE, KnownMethod, TableSpec, exactly_one
 
 Statistic = Literal["mean", "median", "iqm", "optimality_gap"]
 Shown = Literal["differences", "improvement", "effect"]
@@ -28,7 +28,7 @@ class Spec(TableSpec):
     """Whether a seed is one checkpoint, scored on every task."""
     same_items: bool = False
     """Whether an item id is one test case on every task."""
-    method: Method | None = None
+    method: KnownMethod | None = None
     show: Presentation[Annotated[tuple[Shown, ...], ONE_OR_MORE]] = (
         "differences",
         "improvement",

@@ -1,4 +1,4 @@
-"""Every table → all that is published, once the claims and the standard's rules hold."""
+"""What is made once for the whole paper: the report, the lock, and the claims' verdicts."""
 
 from __future__ import annotations
 
@@ -25,19 +25,20 @@ from truedigits.pipeline.files import (
     read_archive,
     read_record,
     refuse_changes,
-    write_archive,
 )
 from truedigits.pipeline.job import Job, Stage
 from truedigits.pipeline.lock import LOCK_FILE, Lock, versions
 from truedigits.pipeline.present import Presented, paper_files, refresh_regions
 from truedigits.pipeline.project import Project, load_project
-from truedigits.pipeline.receipt import MANIFEST, Document, Manifest
+from truedigits.pipeline.publishing import MANIFEST, Manifest, RefreshedFile
 from truedigits.pipeline.requirements import judge_rules
 from truedigits.pipeline.unused import unused
 from truedigits.prose.methods_text import methods_paragraph
 
 
-def run(job: Job, root: Path, archive: Path) -> None:
+def paper(job: Job, root: Path) -> dict[str, bytes]:
+    """The files to publish, with the lock and the manifest among them."""
+
     def made_by(stage: Stage, name: str, index: int = 0) -> Path:
         return root / Job(stage, name, job.folder).outputs[index]
 
@@ -74,9 +75,9 @@ def run(job: Job, root: Path, archive: Path) -> None:
             key: text.plain for each in presented.values() for key, text in each.macros.items()
         },
         warnings=(*unused(project, results), *_warnings(presented)),
-        remarks=tuple(_remarks(claims, rules)),
+        checks=tuple(_checks(claims, rules)),
     )
-    write_archive(archive, {**files, MANIFEST: to_json(manifest).encode()})
+    return {**files, MANIFEST: to_json(manifest).encode()}
 
 
 def _judged(
@@ -142,10 +143,10 @@ def _lock(
     )
 
 
-def _refreshed(name: str, root: Path, presented: Mapping[str, Presented]) -> Document:
+def _refreshed(name: str, root: Path, presented: Mapping[str, Presented]) -> RefreshedFile:
     try:
         content = (root / name).read_bytes()
-        return Document(refresh_regions(content.decode(), name, presented), digest(content))
+        return RefreshedFile(refresh_regions(content.decode(), name, presented), digest(content))
     except (FileNotFoundError, IsADirectoryError):
         raise refusal("is listed in `refresh`, but there is no such file.", file=name) from None
     except UnicodeDecodeError:
@@ -161,7 +162,7 @@ def _warnings(presented: Mapping[str, Presented]) -> Iterator[str]:
     return (f"[{', '.join(names)}] {message}" for message, names in tables.items())
 
 
-def _remarks(claims: tuple[ReportedClaim, ...], rules: tuple[ReportedRule, ...]) -> Iterator[str]:
+def _checks(claims: tuple[ReportedClaim, ...], rules: tuple[ReportedRule, ...]) -> Iterator[str]:
     if claims:
         yield f"The results support {count(len(claims), 'claim')}."
     for rule in rules:
