@@ -9,7 +9,7 @@ from tests.kinds.results import codes, entries, entry
 from tests.make_scores import from_arrays
 from tests.pages import view_of
 from truedigits.errors import InputError
-from truedigits.stats.classification import delong
+from truedigits.stats.metrics import delong
 
 rng = np.random.default_rng(0)
 LABEL = rng.integers(0, 2, 200)

@@ -54,7 +54,7 @@ def test_summaries_follow_their_definitions(runs):
         "iqm": stats.trim_mean(scores, 0.25, axis=None),
         "optimality_gap": 1 - np.minimum(scores, 1).mean(),
     }
-    found = {name: suite.summary(name).value(suite.weights) for name in expected}
+    found = {name: suite.statistic(name).value(suite.weights) for name in expected}
     assert found == pytest.approx(expected, abs=1e-12)
 
 

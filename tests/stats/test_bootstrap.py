@@ -6,7 +6,7 @@ from scipy import stats
 
 from truedigits.stats.bootstrap import (
     BootstrapDistribution,
-    Replicates,
+    Resampled,
     bootstrap_interval,
     count_batches,
     resampled_discrete_means,
@@ -33,7 +33,7 @@ def test_limits_match_scipy_within_monte_carlo_error(method):
 def test_p_is_below_alpha_exactly_where_the_interval_excludes_zero(seed, bca, ties, alpha, shift):
     rng = np.random.default_rng(seed)
     draws = (shift + rng.gamma(9, 1 / 3, 999) - 3).round(0 if ties else 9)
-    found = BootstrapDistribution(Replicates(shift, draws, rng.gamma(2, 1, 30) - 2), bca=bca)
+    found = BootstrapDistribution(Resampled(shift, draws, rng.gamma(2, 1, 30) - 2), bca=bca)
     (low, high), both = found.limits(alpha), found.estimate(alpha, 0)
     assert (0 < both.p < alpha) == (both.ci[0] > 0 or both.ci[1] < 0)
     if found.draws[0] < low and high < found.draws[-1]:

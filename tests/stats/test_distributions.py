@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from truedigits.stats import distributions as ours
-from truedigits.stats.distributions import find_root, p_by_inversion
 from truedigits.stats.normal import normal_p, z_critical
+from truedigits.stats.roots import find_root, p_by_inversion
 
 
 @pytest.mark.parametrize("df", [1, 2.5, 30, 1e5])

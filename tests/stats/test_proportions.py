@@ -6,8 +6,14 @@ from scipy import stats
 
 from tests.stats.matching import closed, solved
 from tests.support import reference
-from truedigits.stats.proportion_differences import mcnemar_p, miettinen_nurminen, newcombe, tango
-from truedigits.stats.proportions import clopper_pearson, wilson
+from truedigits.stats.proportions import (
+    clopper_pearson,
+    mcnemar_p,
+    miettinen_nurminen,
+    newcombe,
+    tango,
+    wilson,
+)
 
 levels = st.sampled_from([0.5, 0.9, 0.95, 0.999])
 sizes = st.one_of(st.integers(1, 40), st.integers(1, 10**7))

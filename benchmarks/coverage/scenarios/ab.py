@@ -7,7 +7,7 @@ from truedigits.kinds.ab.analyze import MISMATCH_P, decided
 from truedigits.model.findings import Comparison
 from truedigits.model.keys import Key
 from truedigits.stats.association import sample_ratio
-from truedigits.stats.proportion_differences import miettinen_nurminen
+from truedigits.stats.proportions import miettinen_nurminen
 
 RULES, CONTROL, SESOI = Rules(), 0.2, 0.01
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from truedigits.stats import power as formulas
-from truedigits.stats.distributions import find_root
+from truedigits.stats.roots import find_root
 
 
 @dataclass(frozen=True)

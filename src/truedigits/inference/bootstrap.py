@@ -24,7 +24,7 @@ from truedigits.scores.coded import Floats
 from truedigits.scores.scores import Scores
 from truedigits.stats.bootstrap import (
     BootstrapDistribution,
-    Replicates,
+    Resampled,
     count_batches,
     has_few_values,
     independent_sum,
@@ -32,8 +32,9 @@ from truedigits.stats.bootstrap import (
     resampled_sums,
     with_p,
 )
-from truedigits.stats.distributions import p_by_inversion, t_quantile
+from truedigits.stats.distributions import t_quantile
 from truedigits.stats.normal import normal_quantile
+from truedigits.stats.roots import p_by_inversion
 from truedigits.stats.spread import Spread
 
 
@@ -50,7 +51,7 @@ class Resampler:
         if sample.grid is not None and not isinstance(sample, Computed):
             self._waiting[_stream(sample)].append(sample)
 
-    def of(self, sample: Sample) -> Replicates | None:
+    def of(self, sample: Sample) -> Resampled | None:
         """None where there is nothing to resample."""
         if not is_per_item(sample):
             return self._of_seeds(sample)
@@ -60,7 +61,7 @@ class Resampler:
             return self._discrete(sample, sample.value, sample.by_item)
         return self._shared(sample)
 
-    def of_pair(self, pair: Pair) -> Replicates | None:
+    def of_pair(self, pair: Pair) -> Resampled | None:
         a, b = pair.a, pair.b
         if not (is_per_item(a) and is_per_item(b)):
             if not pair.paired_seeds:
@@ -76,29 +77,29 @@ class Resampler:
             return self._discrete(a, pair.value, pair.by_item)
         return self._shared(a).paired_minus(self._shared(b))
 
-    def _of_seeds(self, sample: Sample) -> Replicates | None:
+    def _of_seeds(self, sample: Sample) -> Resampled | None:
         if isinstance(sample, Average) and not sample.by_run:
             return _sum([self._of_seeds(part) for part in sample.parts], sample.weights)
         return self._mean(sample.runs, f"seeds/{sample.task}/{sample.system}")
 
-    def _of_gaps(self, pair: Pair) -> Replicates | None:
+    def _of_gaps(self, pair: Pair) -> Resampled | None:
         return self._mean(pair.by_seed, f"seeds/{pair.a.task}") if len(pair.a.runs) else None
 
-    def _mean(self, values: Floats, stream: str) -> Replicates | None:
+    def _mean(self, values: Floats, stream: str) -> Resampled | None:
         if (n := len(values)) < 2:
             return None
         draws = resampled_sums(values[None, :], self.resamples, stream)[0] / n
-        return Replicates(float(values.mean()), draws, (values - values.mean()) / n)
+        return Resampled(float(values.mean()), draws, (values - values.mean()) / n)
 
-    def _discrete(self, sample: Sample, value: float, by_item: Floats) -> Replicates:
+    def _discrete(self, sample: Sample, value: float, by_item: Floats) -> Resampled:
         draws = resampled_discrete_means(by_item, self.resamples, _stream(sample))
-        return Replicates(value, draws, (by_item - value) / len(by_item))
+        return Resampled(value, draws, (by_item - value) / len(by_item))
 
-    def _shared(self, sample: Sample) -> Replicates:
+    def _shared(self, sample: Sample) -> Resampled:
         if sample not in self._draws:
             self._draw(sample)
         influence = _by_unit(sample, sample.by_item - sample.value) / len(sample.by_item)
-        return Replicates(sample.value, self._draws[sample], influence)
+        return Resampled(sample.value, self._draws[sample], influence)
 
     def _draw(self, sample: Sample) -> None:
         stream, n = _stream(sample), len(sample.by_item)
@@ -138,7 +139,7 @@ def _by_unit(sample: Sample, by_item: Floats) -> Floats:
     return np.asarray(np.bincount(sample.clusters, by_item), dtype=float)
 
 
-def _sum(parts: Sequence[Replicates | None], weights: Sequence[float]) -> Replicates | None:
+def _sum(parts: Sequence[Resampled | None], weights: Sequence[float]) -> Resampled | None:
     known = [part for part in parts if part is not None]
     return independent_sum(known, weights) if len(known) == len(parts) else None
 
@@ -180,7 +181,7 @@ class BootstrapDesign(ComputedDesign):
     def estimate(self, sample: Sample) -> Estimate:
         spread = sample.spread
         guarded = (
-            spread if isinstance(sample, Average) else Spread(spread.seeds, sample.guarded_noise)
+            spread if isinstance(sample, Average) else Spread(spread.runs, sample.guarded_noise)
         )
         found = self._interval(lambda: self.resampler.of(sample), guarded, sample)
         return described(found, sample) if found else super().estimate(sample)
@@ -202,7 +203,7 @@ class BootstrapDesign(ComputedDesign):
         return super().warnings(samples)
 
     def _interval(
-        self, draw: Callable[[], Replicates | None], spread: Spread, *samples: Sample
+        self, draw: Callable[[], Resampled | None], spread: Spread, *samples: Sample
     ) -> Estimate | None:
         """None where the default must serve."""
         by_items = all(map(is_per_item, samples))
@@ -218,9 +219,9 @@ class BootstrapDesign(ComputedDesign):
         if not found.varies or found.undefined > 0.5:
             self._skip("the resamples do not vary, or most leave the metric undefined")
             return None
-        resampled = Spread(items=spread.items) if by_items else Spread(spread.seeds)
+        resampled = Spread(items=spread.items) if by_items else Spread(spread.runs)
         self._caution(found, resampled, by_items, samples)
-        if self.expanded or (spread.seeds if by_items else spread.items):
+        if self.expanded or (spread.runs if by_items else spread.items):
             return self._combined(found, spread, resampled, samples)
         return found.estimate(self.rules.alpha, 0 if len(samples) == 2 else None)
 
@@ -242,7 +243,7 @@ class BootstrapDesign(ComputedDesign):
         low, high = samples[0].within
         if len(samples) == 2:
             low, high = low - samples[1].within[1], high - samples[1].within[0]
-        two_terms = spread.seeds and spread.items
+        two_terms = spread.runs and spread.items
         combined = Estimate(
             value=value,
             ci=(max(value - reach(0, alpha), low), min(value + reach(1, alpha), high)),

@@ -21,20 +21,19 @@ from truedigits.readers.natural import natural_key
 from truedigits.readers.user_code import blamed_on, load_function
 from truedigits.scores.coded import Coded, Floats, Ints, Mask
 from truedigits.scores.runs import Runs
-from truedigits.stats.classification import (
+from truedigits.stats.arrays import codes
+from truedigits.stats.delta import Function, Statistic
+from truedigits.stats.metrics import (
     F1,
     Auc,
     CalibrationError,
     MacroF1,
     Matthews,
-    Precision,
-    Recall,
-)
-from truedigits.stats.delta import Function, Statistic, codes
-from truedigits.stats.numeric_metrics import (
     Pearson,
     Perplexity,
+    Precision,
     Ratio,
+    Recall,
     Rmse,
     Spearman,
     pass_at_k,

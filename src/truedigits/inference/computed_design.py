@@ -25,8 +25,8 @@ from truedigits.inference.observations import Average, Sample, sample_of
 from truedigits.model.estimate import Estimate, Interval
 from truedigits.model.findings import BuildWarning
 from truedigits.scores.scores import Scores
-from truedigits.stats.classification import CalibrationError
 from truedigits.stats.delta import allowing_bias, shaped
+from truedigits.stats.metrics import CalibrationError
 
 
 class ComputedDesign(Design):

@@ -53,7 +53,7 @@ class Column:
 
     def entry(self, system: str, rank: Rank | None = None) -> Entry:
         sample = self.samples[system]
-        terms = sample.spread.seeds if sample.n_seeds > 1 else ()
+        terms = sample.spread.runs if sample.n_seeds > 1 else ()
         return Entry(
             key=Key.of(system=system, task=self.task, metric=self.metric),
             estimate=self.design.estimate(sample).scaled(self.factor),
@@ -90,7 +90,7 @@ class Column:
         totals = any(p.a.grid is None or p.b.grid is None for p in pair.parts or [pair])
         if not (totals and pair.spread.items and min(pair.a.n_seeds, pair.b.n_seeds) > 1):
             return {}
-        spread, level = Spread(pair.spread.seeds), self.design.rules.level
+        spread, level = Spread(pair.spread.runs), self.design.rules.level
         method = "paired-t" if pair.paired_seeds else "welch" if spread.df else "per-term-t"
         estimate = symmetric(pair.value, spread, level=level, method=method, null=0)
         estimate = replace(described(estimate, pair.a, pair.b, spread=spread), n_items=None)

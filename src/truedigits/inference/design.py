@@ -13,8 +13,7 @@ from truedigits.model.estimate import Estimate, Interval
 from truedigits.model.findings import BuildWarning, Quantity
 from truedigits.scores.scores import Scores
 from truedigits.stats.crossed import bounded_mean
-from truedigits.stats.proportion_differences import mcnemar_p, miettinen_nurminen, score_p, tango
-from truedigits.stats.proportions import wilson
+from truedigits.stats.proportions import mcnemar_p, miettinen_nurminen, score_p, tango, wilson
 from truedigits.stats.spread import SHARE, UNBOUNDED, Spread, symmetric, wilson_form
 
 
@@ -133,7 +132,7 @@ def described(estimate: Estimate, *samples: Sample, spread: Spread | None = None
     """With what varies in it, and the sizes behind it: of two samples, the smaller."""
     first, spread = samples[0], spread or samples[0].spread
     cells = first.parts if isinstance(first, Average) else samples
-    varies = ["seeds"] * bool(spread.seeds)
+    varies = ["seeds"] * bool(spread.runs)
     if spread.items:
         varies.append("clusters" if any(cell.n_clusters for cell in cells) else "items")
     return replace(

@@ -79,7 +79,7 @@ def _over_items(pair: Pair, difference: Estimate, level: float) -> Effects:
         return _on_same_items(pair, difference, level)
     effects: Effects = {}
     per_item = a.grid is not None and b.grid is not None
-    if per_item and not pair.spread.seeds and not (a.n_clusters or b.n_clusters):
+    if per_item and not pair.spread.runs and not (a.n_clusters or b.n_clusters):
         effects = _independent(a.by_item, b.by_item, level)
     if counts := pair.counts:
         whole = round(counts[0]), counts[1], round(counts[2]), counts[3]
@@ -108,7 +108,7 @@ def _on_same_items(pair: Pair, difference: Estimate, level: float) -> Effects:
     variance = noise.total * n if noise and not clustered else pair.by_item.var(ddof=1)
     gaps = Summary(pair.value, math.sqrt(variance), n)
     dz = cohens_dz(gaps, level=level)
-    if dz.ci and difference.ci and (pair.spread.seeds or clustered):
+    if dz.ci and difference.ci and (pair.spread.runs or clustered):
         # Its usual interval knows nothing of seeds and clusters; that of the difference does.
         low, high = (limit / gaps.sd for limit in difference.ci)
         ci = min(dz.ci[0], low), max(dz.ci[1], high)

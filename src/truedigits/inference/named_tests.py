@@ -13,8 +13,8 @@ from truedigits.model.estimate import Estimate
 from truedigits.model.findings import BuildWarning
 from truedigits.scores.coded import Floats, Ints
 from truedigits.scores.scores import Scores
-from truedigits.stats.distributions import SMALLEST_P
 from truedigits.stats.exact_tests import exact_mcnemar, paired_permutation, two_sample_permutation
+from truedigits.stats.normal import SMALLEST_P
 from truedigits.stats.proportions import clopper_pearson
 from truedigits.stats.ranks import mann_whitney, signed_rank, smallest_rank_p
 from truedigits.stats.spread import Spread, symmetric
@@ -66,7 +66,7 @@ class ChosenTestDesign(ComputedDesign):
         if units is None or not self._applies(pair, units):
             self._skip(a)
             return super().difference(a, b)
-        if units.spread.seeds and pair.spread.items:
+        if units.spread.runs and pair.spread.items:
             message = (
                 f"`method: {self.method}` compares the seeds of `{a.metric}` and leaves out the "
                 "noise of the items, so its verdicts hold for this test set only."
@@ -76,7 +76,7 @@ class ChosenTestDesign(ComputedDesign):
         return described(test(pair, units), a, b, spread=units.spread)
 
     def _applies(self, pair: Pair, units: _Units) -> bool:
-        over_seeds = bool(units.spread.seeds)
+        over_seeds = bool(units.spread.runs)
         if self.method == "permutation":
             return over_seeds or not is_calibration(pair.a)
         plain = over_seeds or (units.clusters is None and not pair.a.linearized)
@@ -87,7 +87,7 @@ class ChosenTestDesign(ComputedDesign):
     def _permuted(self, pair: Pair, units: _Units) -> Estimate:
         resamples, level, seed = self.rules.resamples, self.rules.level, str(pair.a.task)
         if units.paired:
-            gaps = pair.by_seed if units.spread.seeds else pair.by_item
+            gaps = pair.by_seed if units.spread.runs else pair.by_item
             found = paired_permutation(
                 gaps, clusters=units.clusters, resamples=resamples, level=level, seed=seed
             )
@@ -141,7 +141,7 @@ class ChosenTestDesign(ComputedDesign):
 def _units(pair: Pair) -> _Units | None:
     a, b = pair.a, pair.b
     if min(len(a.runs), len(b.runs)) > 1:
-        return _Units(a.runs, b.runs, pair.paired_seeds, Spread(pair.spread.seeds))
+        return _Units(a.runs, b.runs, pair.paired_seeds, Spread(pair.spread.runs))
     if max(a.n_seeds, b.n_seeds) > 1 or a.grid is None or b.grid is None:
         return None
     if not pair.same_items and (a.n_clusters or b.n_clusters):

@@ -13,7 +13,6 @@ from truedigits.model.estimate import Interval
 from truedigits.model.keys import AVERAGE
 from truedigits.scores.coded import Coded, Floats, Ints
 from truedigits.scores.runs import Runs
-from truedigits.stats.averages import separate_runs, shared_runs, weighted_noise
 from truedigits.stats.crossed import (
     binomial_noise,
     count_units,
@@ -29,7 +28,10 @@ from truedigits.stats.spread import (
     Term,
     differences,
     mean_term,
+    separate_runs,
+    shared_runs,
     summed,
+    weighted_noise,
 )
 
 
@@ -329,7 +331,7 @@ class Pair:
 
     def _seed_terms(self) -> tuple[Term, ...]:
         if not self.paired_seeds:
-            return self.a.spread.seeds + self.b.spread.seeds
+            return self.a.spread.runs + self.b.spread.runs
         if isinstance(self.a, Average):
             gaps = [dict(zip(p.a.seeds, p.by_seed.tolist(), strict=True)) for p in self.parts]
             return self.a.seed_terms(gaps)

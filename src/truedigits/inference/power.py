@@ -23,7 +23,7 @@ from truedigits.stats.power import (
     items_needed,
     limited_by,
     power_for,
-    seeds_needed,
+    runs_needed,
 )
 from truedigits.stats.spread import ItemNoise, Spread
 
@@ -61,7 +61,7 @@ def _at_sesoi(pair: Pair, effect: float, rules: Rules) -> dict[str, Quantity]:
     power = power_for(spread, effect, alpha=alpha)
     extras = {"power": Quantity(Estimate(value=power, method=_METHOD), TWO_DIGITS_UP_TO_ONE)}
     if min(pair.a.n_seeds, pair.b.n_seeds) > 1:
-        seeds = seeds_needed(spread, effect, alpha=alpha, power=target)
+        seeds = runs_needed(spread, effect, alpha=alpha, power=target)
         extras["n_seeds_needed"] = _count(seeds, "more seeds alone cannot reach the target power")
     if spread.items and (n := min(pair.a.n_items or 0, pair.b.n_items or 0)):
         items = items_needed(spread, n, effect, alpha=alpha, power=target)

@@ -8,7 +8,7 @@ from itertools import combinations
 
 from truedigits.config.study import Rules
 from truedigits.model.findings import Comparison, Practical, Rank, Verdict
-from truedigits.stats.multiplicity import Procedure, adjust_p
+from truedigits.stats.multiplicity import Adjustment, adjust_p
 
 
 def judge(comparisons: Sequence[Comparison], rules: Rules) -> tuple[Comparison, ...]:
@@ -22,7 +22,7 @@ def judge(comparisons: Sequence[Comparison], rules: Rules) -> tuple[Comparison, 
     return tuple(judged)
 
 
-def adjust_known(p: Sequence[float | None], procedure: Procedure) -> list[float | None]:
+def adjust_known(p: Sequence[float | None], procedure: Adjustment) -> list[float | None]:
     adjusted = iter(adjust_p([each for each in p if each is not None], procedure))
     return [None if each is None else next(adjusted) for each in p]
 

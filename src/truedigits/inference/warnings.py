@@ -199,9 +199,9 @@ def _has_skewed_items(cell: Sample) -> bool:
 def _seeds_dominate(cell: Sample) -> bool:
     """Whether the seeds make most of the interval's width."""
     spread, alpha = cell.spread, 0.05
-    if not spread.seed_variance:
+    if not spread.run_variance:
         return False
-    return 2 * Spread(spread.seeds).half_width(alpha) ** 2 > spread.half_width(alpha) ** 2
+    return 2 * Spread(spread.runs).half_width(alpha) ** 2 > spread.half_width(alpha) ** 2
 
 
 def _is_skewed(values: Floats) -> bool:

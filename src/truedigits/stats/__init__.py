@@ -10,7 +10,7 @@ _PUBLIC: dict[str, tuple[str, ...]] = {
     "anova": ("one_way_anova", "repeated_measures_anova"),
     "association": ("cramers_v", "fisher_exact_p", "pearson_r", "r_squared"),
     "bootstrap": ("bootstrap_interval",),
-    "classification": ("delong", "paired_delong"),
+    "metrics": ("delong", "paired_delong"),
     "crossed": (
         "clustered_mean",
         "totals_difference",
@@ -45,8 +45,14 @@ _PUBLIC: dict[str, tuple[str, ...]] = {
         "t_power",
         "t_sample_size",
     ),
-    "proportion_differences": ("mcnemar_p", "miettinen_nurminen", "newcombe", "tango"),
-    "proportions": ("clopper_pearson", "wilson"),
+    "proportions": (
+        "mcnemar_p",
+        "miettinen_nurminen",
+        "newcombe",
+        "tango",
+        "clopper_pearson",
+        "wilson",
+    ),
     "ranks": ("critical_difference", "friedman_test", "mann_whitney", "nemenyi_p", "signed_rank"),
     "reliability": ("alpha_if_dropped", "cronbach_alpha", "item_rest_correlations"),
 }

@@ -6,8 +6,6 @@ from truedigits.stats.association import fisher_exact_p as fisher_exact_p
 from truedigits.stats.association import pearson_r as pearson_r
 from truedigits.stats.association import r_squared as r_squared
 from truedigits.stats.bootstrap import bootstrap_interval as bootstrap_interval
-from truedigits.stats.classification import delong as delong
-from truedigits.stats.classification import paired_delong as paired_delong
 from truedigits.stats.crossed import clustered_mean as clustered_mean
 from truedigits.stats.crossed import totals_difference as totals_difference
 from truedigits.stats.crossed import totals_mean as totals_mean
@@ -34,6 +32,8 @@ from truedigits.stats.means import student_t as student_t
 from truedigits.stats.means import tost as tost
 from truedigits.stats.means import welch_t as welch_t
 from truedigits.stats.meta import meta_analysis as meta_analysis
+from truedigits.stats.metrics import delong as delong
+from truedigits.stats.metrics import paired_delong as paired_delong
 from truedigits.stats.multiplicity import adjust_p as adjust_p
 from truedigits.stats.power import mcnemar_power as mcnemar_power
 from truedigits.stats.power import mcnemar_sample_size as mcnemar_sample_size
@@ -43,11 +43,11 @@ from truedigits.stats.power import proportions_sample_size as proportions_sample
 from truedigits.stats.power import t_detectable as t_detectable
 from truedigits.stats.power import t_power as t_power
 from truedigits.stats.power import t_sample_size as t_sample_size
-from truedigits.stats.proportion_differences import mcnemar_p as mcnemar_p
-from truedigits.stats.proportion_differences import miettinen_nurminen as miettinen_nurminen
-from truedigits.stats.proportion_differences import newcombe as newcombe
-from truedigits.stats.proportion_differences import tango as tango
 from truedigits.stats.proportions import clopper_pearson as clopper_pearson
+from truedigits.stats.proportions import mcnemar_p as mcnemar_p
+from truedigits.stats.proportions import miettinen_nurminen as miettinen_nurminen
+from truedigits.stats.proportions import newcombe as newcombe
+from truedigits.stats.proportions import tango as tango
 from truedigits.stats.proportions import wilson as wilson
 from truedigits.stats.ranks import critical_difference as critical_difference
 from truedigits.stats.ranks import friedman_test as friedman_test

@@ -14,27 +14,35 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import NOISE, numbers, probability
-from truedigits.stats.averages import Runs, separate_runs, shared_runs
+from truedigits.stats.arguments import probability
+from truedigits.stats.arrays import NOISE, Floats, Ints, numbers
 from truedigits.stats.bootstrap import (
     BootstrapDistribution,
-    Replicates,
+    Resampled,
     Seed,
     batch_sizes,
     draw_counts,
     generator,
 )
-from truedigits.stats.crossed import Ints
 from truedigits.stats.delta import Statistic, share, tally, total
-from truedigits.stats.distributions import Floats
 from truedigits.stats.effects import bias_correction, hedges_g, newcombe_limits, summary
 from truedigits.stats.meta import MetaAnalysis, meta_analysis
 from truedigits.stats.normal import z_critical
 from truedigits.stats.ranks import midranks, without_noise
-from truedigits.stats.spread import ItemNoise, Spread, Term, mean_term, symmetric, wilson_form
+from truedigits.stats.spread import (
+    ItemNoise,
+    RunValues,
+    Spread,
+    Term,
+    mean_term,
+    separate_runs,
+    shared_runs,
+    symmetric,
+    wilson_form,
+)
 
 
-class Summary(Statistic):
+class AggregateStatistic(Statistic):
     """A function of every run's score. `tasks` gives each score's task, coded 0, 1, 2, ..."""
 
     def __init__(self, scores: Floats, tasks: Ints) -> None:
@@ -45,7 +53,7 @@ class Summary(Statistic):
         """How far it moves when a task's scores all rise by 1. `noise` is each task's SE."""
 
 
-class Mean(Summary):
+class Mean(AggregateStatistic):
     def at(self, weights: Floats) -> Floats:
         return share(total(weights, self.scores), weights.sum(axis=1))
 
@@ -66,7 +74,7 @@ class OptimalityGap(Mean):
         return np.asarray(-np.bincount(self.tasks, weights * (self.scores > 0)) / weights.sum())
 
 
-class InterquartileMean(Summary):
+class InterquartileMean(AggregateStatistic):
     """The mean of all M scores without the lowest and the highest floor(M / 4)."""
 
     def __init__(self, scores: Floats, tasks: Ints) -> None:
@@ -100,7 +108,7 @@ class InterquartileMean(Summary):
         return float(self.sorted[first]), float(self.sorted[last])
 
 
-class Median(Summary):
+class Median(AggregateStatistic):
     """The median of the tasks' means."""
 
     def at(self, weights: Floats) -> Floats:
@@ -136,7 +144,7 @@ def _middle(means: Floats, sizes: Floats) -> Ints:
     return np.take_along_axis(order, np.column_stack(places), axis=1)
 
 
-SUMMARIES: dict[str, type[Summary]] = {
+_STATISTICS: dict[str, type[AggregateStatistic]] = {
     "mean": Mean,
     "median": Median,
     "iqm": InterquartileMean,
@@ -177,8 +185,8 @@ class Suite:
     def own_unit(self) -> Unit:
         return "seeds" if self.shared else "runs"
 
-    def summary(self, name: str) -> Summary:
-        return SUMMARIES[name](self.scores, self.tasks)
+    def statistic(self, name: str) -> AggregateStatistic:
+        return _STATISTICS[name](self.scores, self.tasks)
 
     def profile(self) -> tuple[Floats, Floats]:
         """The performance profile: each distinct score, and the share of runs above it."""
@@ -196,9 +204,9 @@ class Suite:
         code = {run: i for i, run in enumerate(dict.fromkeys(ids))}
         return np.array([code[run] for run in ids]), [len(code)]
 
-    def replicates(self, name: str, unit: Unit, resamples: int, seed: Seed) -> Replicates:
+    def resample(self, name: str, unit: Unit, resamples: int, seed: Seed) -> Resampled:
         """The stratified bootstrap. Suites of one shape get the same resamples from one seed."""
-        summary, rng = self.summary(name), generator(seed)
+        summary, rng = self.statistic(name), generator(seed)
         units, strata = self.units(unit)
         alike = [(size, len(list(same))) for size, same in groupby(strata)]
         draws = []
@@ -210,11 +218,11 @@ class Suite:
                 summary.at((counts if unit == "runs" else counts[:, units]) * self.weights)
             )
         influence = np.bincount(units, self.influence(name, unit)).astype(float)
-        return Replicates(summary.value(self.weights), np.concatenate(draws), influence)
+        return Resampled(summary.value(self.weights), np.concatenate(draws), influence)
 
     def influence(self, name: str, unit: Unit) -> Floats:
         """What each score adds to the error: around its task's mean, unless tasks are drawn."""
-        each = self.weights * self.summary(name).gradient(self.weights)
+        each = self.weights * self.statistic(name).gradient(self.weights)
         if unit == "tasks":
             return each
         # From the first run, so that a task whose runs are equal gives exactly 0.
@@ -233,13 +241,13 @@ def aggregate_scores(
     level: float = 0.95,
 ) -> Estimate:
     """A summary of each task's own runs, with an interval for new runs on the same tasks."""
-    if statistic not in SUMMARIES:
-        raise ValueError(f"statistic must be one of {', '.join(SUMMARIES)}, not {statistic!r}")
+    if statistic not in _STATISTICS:
+        raise ValueError(f"statistic must be one of {', '.join(_STATISTICS)}, not {statistic!r}")
     runs = [{str(i): x for i, x in enumerate(numbers(task, "a task", least=2))} for task in tasks]
     if not runs:
         raise ValueError("there must be at least one task")
     suite = Suite(runs, [1.0] * len(runs))
-    value = suite.summary(statistic).value(suite.weights)
+    value = suite.statistic(statistic).value(suite.weights)
     spread = Spread(variance_term(statistic, "runs", suite))
     found = symmetric(value, spread, level=probability(level, "level"), method="stratified-t")
     return replace(found, varies=("seeds",), n_seeds=int(suite.sizes.min()), n_tasks=len(runs))
@@ -260,7 +268,7 @@ def variance_term(
         return ()
     (term,), variance = terms, terms[0].variance
     if name == "median":
-        drawn = [s.replicates(name, unit, MEDIAN_RESAMPLES, name) for _, s in signed]
+        drawn = [s.resample(name, unit, MEDIAN_RESAMPLES, name) for _, s in signed]
         found = BootstrapDistribution(drawn[0].paired_minus(drawn[1]) if minus else drawn[0])
         variance = _median_sd(found, unit) ** 2 * term.n / (term.n - 1)
     real = variance > (NOISE * np.abs(suite.scores).max()) ** 2
@@ -334,7 +342,7 @@ def improvement(a: Suite, b: Suite, *, level: float, sampled_tasks: bool = False
     return Estimate(value=value, ci=(low, high), method="improvement", varies=("seeds",))
 
 
-def _placements(a: Runs, b: Runs) -> tuple[Runs, Runs]:
+def _placements(a: RunValues, b: RunValues) -> tuple[RunValues, RunValues]:
     """For each run of either system, the share of its pairs that `a` wins."""
     x, y = (without_noise(list(runs.values())) for runs in (a, b))
     both = midranks(np.concatenate([x, y]))
@@ -349,11 +357,11 @@ def _placements(a: Runs, b: Runs) -> tuple[Runs, Runs]:
 class TaskEffect:
     estimate: Estimate
     variance: float = 0.0
-    runs: tuple[Runs, ...] = ()
+    runs: tuple[RunValues, ...] = ()
     """Each system's runs in the effect's unit, where that is the SD over runs."""
 
 
-def effect_over_runs(a: Runs, b: Runs, *, level: float) -> TaskEffect:
+def effect_over_runs(a: RunValues, b: RunValues, *, level: float) -> TaskEffect:
     """g, with the unbiased estimate of its variance (Hedges 1983)."""
     x, y = summary(list(a.values())), summary(list(b.values()))
     g, df = hedges_g(x, y, level=level), x.n + y.n - 2

@@ -7,30 +7,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate, Interval
-from truedigits.stats.arguments import NOISE, numbers, probability
-from truedigits.stats.distributions import (
-    Floats,
-    chi2_quantile,
-    f_noncentrality,
-    f_sf,
-    t_critical,
-    t_p,
-)
-
-Codes = NDArray[np.signedinteger[Any]]
-"""Each unit's level of a factor, from 0 without gaps."""
+from truedigits.stats.arguments import probability
+from truedigits.stats.arrays import NOISE, Floats, Ints, numbers
+from truedigits.stats.distributions import chi2_quantile, f_noncentrality, f_sf, t_critical, t_p
 
 _RANK = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class ModelTerm:
     """A main effect or an interaction, adjusted for every term that does not contain it."""
 
     factors: tuple[str, ...]
@@ -43,15 +33,16 @@ class Term:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
-    factors: Mapping[str, Codes]
+class Factorial:
+    factors: Mapping[str, Ints]
+    """Each unit's level of each factor, from 0 without gaps."""
 
     @cached_property
-    def cells(self) -> Codes:
+    def cells(self) -> Ints:
         """Each unit's combination of levels."""
         return self._combined(tuple(self.factors))
 
-    def terms(self, *, interactions: bool) -> list[Term]:
+    def terms(self, *, interactions: bool) -> list[ModelTerm]:
         """Main effects, then two-way interactions. A term that others confound has no df."""
         names = [(name,) for name in self.factors]
         every: list[tuple[str, ...]] = [*names, *combinations(self.factors, 2 * interactions)]
@@ -60,7 +51,7 @@ class Design:
         for term in every:
             others = self._span([other for other in every if not set(term) <= set(other)])
             own = indicators(self._combined(term))
-            found.append(Term(term, _orthonormal(own - others @ (others.T @ own))))
+            found.append(ModelTerm(term, _orthonormal(own - others @ (others.T @ own))))
         return [term for term in found if term.df or len(term.factors) == 1]
 
     def fitted(self, *, interactions: bool) -> Floats:
@@ -68,7 +59,7 @@ class Design:
         whole = [tuple(self.factors)] if interactions else [(name,) for name in self.factors]
         return self._span(whole)
 
-    def _combined(self, names: tuple[str, ...]) -> Codes:
+    def _combined(self, names: tuple[str, ...]) -> Ints:
         codes = np.zeros(len(self.factors[names[0]]), np.int64)
         for name in names:
             own = self.factors[name]
@@ -80,7 +71,7 @@ class Design:
         return _orthonormal(np.hstack([np.ones((len(self.cells), 1)), *columns]))
 
 
-def indicators(codes: Codes) -> Floats:
+def indicators(codes: Ints) -> Floats:
     """Units × levels."""
     return np.asarray(codes[:, None] == np.arange(int(codes.max()) + 1), dtype=np.float64)
 
@@ -118,7 +109,7 @@ class Sampling:
     df: float
 
     @classmethod
-    def over(cls, scores: Floats, clusters: Codes | None = None) -> Sampling:
+    def over(cls, scores: Floats, clusters: Ints | None = None) -> Sampling:
         """From units × blocks. Blocks in clusters are left out a cluster at a time."""
         n = scores.shape[1]
         centred = scores - scores.mean(1, keepdims=True)
@@ -131,7 +122,7 @@ class Sampling:
         df = 1 / float((share**2).sum() + pull.sum() ** 2 - (pull**2).sum())  # Bell and McCaffrey
         return cls(sums / (n - sizes) * np.sqrt(1 - 1 / len(sizes)), df)
 
-    def noise(self, term: Term) -> Noise:
+    def noise(self, term: ModelTerm) -> Noise:
         contrasts = term.basis.T @ self.loadings
         return Noise(contrasts @ contrasts.T, term.df * self.df)
 
@@ -176,7 +167,7 @@ class FTest:
 
 
 @dataclass(frozen=True)
-class Totals:
+class TotalVariance:
     """What an effect's share of the variance is taken of."""
 
     ss: float
@@ -188,7 +179,13 @@ class Totals:
 
 
 def f_test(
-    ss: float, own: Noise, tested: Noise, totals: Totals, level: float, *, sphericity: bool = False
+    ss: float,
+    own: Noise,
+    tested: Noise,
+    totals: TotalVariance,
+    level: float,
+    *,
+    sphericity: bool = False,
 ) -> FTest:
     """Test the sum of squares `ss` against `tested`; effect sizes are in units of `own` noise."""
     df1 = len(own.covariance)
@@ -246,13 +243,13 @@ class Untestable(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    term: Term
+    term: ModelTerm
     test: FTest
     noise: Noise
     contrasts: Floats
     """The units' means on the term's basis."""
 
-    def difference(self, levels: Codes, a: int, b: int, level: float) -> Estimate:
+    def difference(self, levels: Ints, a: int, b: int, level: float) -> Estimate:
         """Level a minus level b of a main effect, with the other factors held equal."""
         design = self.term.basis.T @ indicators(levels)
         inverse = np.linalg.pinv(design, rcond=1e-8)
@@ -276,7 +273,7 @@ def one_way_anova(groups: Iterable[ArrayLike], *, level: float = 0.95) -> FTest:
     if len(samples) < 2:
         raise ValueError(f"there must be at least 2 groups, not {len(samples)}")
     codes = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])
-    return independent(Design({"group": codes}), np.concatenate(samples), level=level)[0].test
+    return independent(Factorial({"group": codes}), np.concatenate(samples), level=level)[0].test
 
 
 def repeated_measures_anova(
@@ -287,12 +284,12 @@ def repeated_measures_anova(
     Unless `sphericity` is assumed, p and the intervals have Greenhouse and Geisser's correction.
     """
     table = numbers(scores, "scores", least=2, ndim=2).T
-    design = Design({"system": np.arange(len(table))})
+    design = Factorial({"system": np.arange(len(table))})
     return repeated(design, table, level=level, sphericity=sphericity)[0].test
 
 
 def independent(
-    design: Design, values: Floats, items: Sampling | None = None, *, level: float
+    design: Factorial, values: Floats, items: Sampling | None = None, *, level: float
 ) -> list[Effect]:
     """One value for each unit. `items` adds the noise of the test set that they were scored on.
 
@@ -314,19 +311,19 @@ def independent(
         ss = float(contrasts @ contrasts)
         others = max(total - ss - df * ms, 0.0) if len(design.factors) > 1 else 0.0
         test = f_test(
-            ss, own, tested, Totals(total, ms, 4 * ms * others), probability(level, "level")
+            ss, own, tested, TotalVariance(total, ms, 4 * ms * others), probability(level, "level")
         )
         effects.append(Effect(term, test, tested, contrasts))
     return effects
 
 
 def repeated(
-    design: Design,
+    design: Factorial,
     scores: Floats,
     items: tuple[Sampling, Sampling] | None = None,
     *,
     level: float,
-    clusters: Codes | None = None,
+    clusters: Ints | None = None,
     sphericity: bool = False,
 ) -> list[Effect]:
     """Units × blocks, where every unit meets every block (a seed, or an item in its cluster).
@@ -350,13 +347,13 @@ def repeated(
         ss = float(contrasts @ contrasts)
         spread = max(total - between - own.df * own.ms, 0.0)
         unsure = 2 * spread**2 / blocks.df + 4 * own.ms * max(between - ss, 0.0)
-        totals = Totals(total, block_ms, unsure)
+        totals = TotalVariance(total, block_ms, unsure)
         test = f_test(ss, own, tested, totals, probability(level, "level"), sphericity=sphericity)
         effects.append(Effect(term, test, tested, contrasts))
     return effects
 
 
-def _terms(design: Design, interactions: bool) -> list[Term]:
+def _terms(design: Factorial, interactions: bool) -> list[ModelTerm]:
     terms = design.terms(interactions=interactions)
     if hidden := [term.factors[0] for term in terms if not term.df]:
         raise Untestable(f"`{hidden[0]}` changes only together with the other factors")

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import NOISE, counts, matched, probability
-from truedigits.stats.distributions import Floats, chi2_sf, f_noncentrality, t_p
+from truedigits.stats.arguments import probability
+from truedigits.stats.arrays import NOISE, Floats, counts, matched
+from truedigits.stats.distributions import chi2_sf, f_noncentrality, t_p
 from truedigits.stats.normal import z_critical
 
 

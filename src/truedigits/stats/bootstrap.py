@@ -14,9 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from truedigits.model.estimate import Estimate, Interval
-from truedigits.stats.arguments import numbers, probability, whole
-from truedigits.stats.delta import codes
-from truedigits.stats.distributions import Floats
+from truedigits.stats.arguments import probability, whole
+from truedigits.stats.arrays import Floats, codes, numbers
 from truedigits.stats.normal import normal_cdf, normal_quantile
 from truedigits.stats.spread import is_constant
 
@@ -114,7 +113,7 @@ _TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Replicates:
+class Resampled:
     """A statistic in the data and in each resample."""
 
     value: float
@@ -123,18 +122,18 @@ class Replicates:
     influence: Floats
     """What each unit adds to the statistic's error. Its skew is BCa's acceleration."""
 
-    def paired_minus(self, other: Replicates) -> Replicates:
+    def paired_minus(self, other: Resampled) -> Resampled:
         """The difference from a statistic of the same units in the same resamples."""
         draws = self.draws - other.draws
         if is_constant(draws[np.isfinite(draws)], abs(self.value) / _TIE**0.5):
             draws = np.full_like(draws, self.value - other.value)
-        return Replicates(self.value - other.value, draws, self.influence - other.influence)
+        return Resampled(self.value - other.value, draws, self.influence - other.influence)
 
 
-def independent_sum(parts: Sequence[Replicates], weights: Sequence[float]) -> Replicates:
+def independent_sum(parts: Sequence[Resampled], weights: Sequence[float]) -> Resampled:
     """The weighted sum of statistics whose units were resampled apart: strata, tasks, arms."""
     pairs = list(zip(weights, parts, strict=True))
-    return Replicates(
+    return Resampled(
         sum(weight * part.value for weight, part in pairs),
         np.sum([weight * part.draws for weight, part in pairs], axis=0),
         np.concatenate([weight * part.influence for weight, part in pairs]),
@@ -152,7 +151,7 @@ def with_p(found: Estimate, p: float, null: float, alpha: float) -> Estimate:
 class BootstrapDistribution:
     """Reads limits and p values off a statistic's replicates."""
 
-    def __init__(self, replicates: Replicates, *, bca: bool = False) -> None:
+    def __init__(self, replicates: Resampled, *, bca: bool = False) -> None:
         self.value = replicates.value
         self.draws = np.sort(replicates.draws[np.isfinite(replicates.draws)])
         self.undefined = 1 - len(self.draws) / len(replicates.draws)
@@ -268,7 +267,7 @@ def bootstrap_interval(
     value = float(numbers([at(np.ones_like(layer))], "the statistic")[0])
     draws = _stratified_draws(at, layer, whole(resamples, "resamples", least=100), seed)
     influence = _jackknife(at, layer) if method == "bca" else np.zeros(1)
-    found = BootstrapDistribution(Replicates(value, draws, influence), bca=method == "bca")
+    found = BootstrapDistribution(Resampled(value, draws, influence), bca=method == "bca")
     return found.estimate(round(1 - probability(level, "level"), 12), null)
 
 

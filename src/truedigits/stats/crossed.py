@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import numbers
-from truedigits.stats.distributions import Floats, t_critical
+from truedigits.stats.arrays import Floats, Ints, numbers
+from truedigits.stats.distributions import t_critical
 from truedigits.stats.proportions import wilson_limits
 from truedigits.stats.spread import (
     SHARE_DIFFERENCE,
@@ -26,7 +26,6 @@ from truedigits.stats.spread import (
     wilson_form,
 )
 
-Ints = NDArray[np.signedinteger[Any]]
 Correction = Literal["jackknife", "cr1", "cr2"]
 
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from truedigits.model.estimate import Estimate, Interval
-from truedigits.stats.crossed import Ints
-from truedigits.stats.distributions import Floats, chi2_quantile
+from truedigits.stats.arrays import Floats, Ints
+from truedigits.stats.distributions import chi2_quantile
 from truedigits.stats.spread import Spread, symmetric, wilson_form
 
 Form = Literal["plain", "wilson", "fisher", "log"]
@@ -71,11 +71,6 @@ def share(part: Floats, whole: Floats, otherwise: float = np.nan) -> Floats:
 def mid_cumulative(totals: Floats) -> Floats:
     """The weight below each level, plus half of its own: a midrank."""
     return np.asarray(np.cumsum(totals, axis=-1) - totals / 2)
-
-
-def codes(labels: ArrayLike) -> Ints:
-    """Each label's place among the distinct labels, from the smallest up."""
-    return np.unique(np.asarray(labels), return_inverse=True)[1]
 
 
 GROUPS = 100
@@ -172,5 +167,5 @@ def _poisson_share(share: float, size: float, level: float) -> float:
 
 def _narrowed(spread: Spread, width: float) -> Spread:
     """The spread of the metric divided by `width`."""
-    seeds = tuple(replace(term, variance=term.variance / width**2) for term in spread.seeds)
+    seeds = tuple(replace(term, variance=term.variance / width**2) for term in spread.runs)
     return Spread(seeds, spread.items and spread.items.times(width**-2))

@@ -16,18 +16,12 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from truedigits.model.estimate import Estimate, Interval
-from truedigits.stats.arguments import (
-    NOISE,
-    finite,
-    matched,
-    numbers,
-    probability,
-    successes,
-    whole,
-)
-from truedigits.stats.distributions import find_root, noncentral_t_cdf, t_critical
+from truedigits.stats.arguments import finite, probability, successes, whole
+from truedigits.stats.arrays import NOISE, matched, numbers
+from truedigits.stats.distributions import noncentral_t_cdf, t_critical
 from truedigits.stats.normal import z_critical
 from truedigits.stats.ranks import without_noise
+from truedigits.stats.roots import find_root
 
 _METHOD = "noncentral-t"
 

@@ -11,18 +11,17 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import numbers, probability, whole
+from truedigits.stats.arguments import probability, whole
+from truedigits.stats.arrays import Floats, codes, numbers
 from truedigits.stats.bootstrap import (
     BootstrapDistribution,
-    Replicates,
+    Resampled,
     Seed,
     batch_sizes,
     generator,
 )
-from truedigits.stats.delta import codes
-from truedigits.stats.distributions import Floats, find_root
-from truedigits.stats.proportion_differences import mcnemar_p
-from truedigits.stats.proportions import check_counts
+from truedigits.stats.proportions import check_counts, mcnemar_p
+from truedigits.stats.roots import find_root
 
 _NODES = (np.arange(2000) + 0.5) / 2000
 
@@ -109,7 +108,7 @@ def _inverted(value: float, sums: Floats, sizes: Floats, level: float) -> Estima
     alpha = round(1 - probability(level, "level"), 12)
     # A rearrangement that changes nothing ties at every shift, and so counts in both tails.
     idle, shifts = int((sizes == 0).sum()), sums[sizes > 0] / sizes[sizes > 0]
-    found = BootstrapDistribution(Replicates(value, shifts, shifts))
+    found = BootstrapDistribution(Resampled(value, shifts, shifts))
     stretch = (len(sizes) + 1) / (len(shifts) + 1)
     own_alpha = alpha * stretch - idle * found.smallest_p
     p = min(round((found.p() + idle * found.smallest_p) / stretch, 13), 1.0)

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import NOISE, finite, matched, numbers
-from truedigits.stats.distributions import Floats, t_cdf, t_critical
+from truedigits.stats.arguments import finite
+from truedigits.stats.arrays import NOISE, Floats, matched, numbers
+from truedigits.stats.distributions import t_cdf, t_critical
 from truedigits.stats.spread import Spread, Term, differences, mean_term, pooled, symmetric
 
 

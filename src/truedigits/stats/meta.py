@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate, Interval
-from truedigits.stats.arguments import matched, probability
-from truedigits.stats.distributions import Floats, chi2_sf, find_root, t_critical
+from truedigits.stats.arguments import probability
+from truedigits.stats.arrays import Floats, matched
+from truedigits.stats.distributions import chi2_sf, t_critical
 from truedigits.stats.means import mean_t
+from truedigits.stats.roots import find_root
 from truedigits.stats.spread import ItemNoise, Spread, symmetric
 
 Pooling = Literal["unweighted", "reml", "dl", "fixed"]

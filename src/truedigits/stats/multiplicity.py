@@ -7,20 +7,20 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from truedigits.stats.arguments import numbers
+from truedigits.stats.arrays import numbers
 
-Procedure = Literal["holm", "bonferroni", "bh", "by", "none"]
+Adjustment = Literal["holm", "bonferroni", "bh", "by", "none"]
 
 
-def adjust_p(p: ArrayLike, method: Procedure = "holm") -> list[float]:
+def adjust_p(p: ArrayLike, method: Adjustment = "holm") -> list[float]:
     """Adjusted p values, in the order given.
 
     `holm` (1979) and `bonferroni` bound the chance of any false discovery. `bh` (Benjamini and
     Hochberg 1995) bounds their expected share where tests are independent or positively related,
     and `by` (Benjamini and Yekutieli 2001) under any dependence.
     """
-    if method not in get_args(Procedure):
-        raise ValueError(f"method must be one of {', '.join(get_args(Procedure))}, not {method!r}")
+    if method not in get_args(Adjustment):
+        raise ValueError(f"method must be one of {', '.join(get_args(Adjustment))}, not {method!r}")
     values = numbers(p, "p", least=0)
     if ((values < 0) | (values > 1)).any():
         raise ValueError("p values must lie between 0 and 1")
@@ -30,7 +30,7 @@ def adjust_p(p: ArrayLike, method: Procedure = "holm") -> list[float]:
     return [float(value) for value in adjusted]
 
 
-def _adjust_ascending(p: NDArray[np.float64], method: Procedure) -> NDArray[np.float64]:
+def _adjust_ascending(p: NDArray[np.float64], method: Adjustment) -> NDArray[np.float64]:
     m = len(p)
     rank = np.arange(1, m + 1)
     if method == "none":

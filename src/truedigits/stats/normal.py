@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from statistics import NormalDist
 
+SMALLEST_P = 1e-300
+"""A p value never underflows to 0."""
+
 _STANDARD = NormalDist()
 
 

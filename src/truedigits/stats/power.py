@@ -10,8 +10,10 @@ import numpy as np
 from scipy import special
 
 from truedigits.stats.arguments import finite, probability, whole
-from truedigits.stats.distributions import Floats, find_root, noncentral_t_cdf, t_critical, t_df
+from truedigits.stats.arrays import Floats
+from truedigits.stats.distributions import noncentral_t_cdf, t_critical, t_df
 from truedigits.stats.normal import normal_cdf, normal_quantile, z_critical
+from truedigits.stats.roots import find_root
 from truedigits.stats.spread import Spread
 
 MOST = 10**12
@@ -189,7 +191,7 @@ def _found(n: int | None) -> int:
     return n
 
 
-MOST_SEEDS = 10_000
+MOST_RUNS = 10_000
 MOST_ITEMS = 10**10
 _NEARLY_NORMAL_DF = 10_000
 
@@ -206,16 +208,16 @@ def power_for(spread: Spread, effect: float, *, alpha: float) -> float:
     return power_at(effect / se, df, alpha=alpha) if se else 1.0
 
 
-def seeds_needed(spread: Spread, effect: float, *, alpha: float, power: float) -> int | None:
+def runs_needed(spread: Spread, effect: float, *, alpha: float, power: float) -> int | None:
     """Runs per system, on these items. None if no number of runs is enough."""
-    return _needed(spread.with_seeds, MOST_SEEDS, effect, alpha, power)
+    return _needed(spread.with_runs, MOST_RUNS, effect, alpha, power)
 
 
 def items_needed(
     spread: Spread, n_items: int, effect: float, *, alpha: float, power: float
 ) -> int | None:
     """Items in place of the present `n_items`, with these runs. None if no number is enough."""
-    if not spread.seeds and not spread.guard and spread.items and spread.items.df == math.inf:
+    if not spread.runs and not spread.guard and spread.items and spread.items.df == math.inf:
         shortfall = detectable(spread, alpha=alpha, power=power) / effect
         return max(math.ceil(n_items * shortfall**2), 2)
     return _needed(lambda n: spread.with_items(n / n_items), MOST_ITEMS, effect, alpha, power)
@@ -223,9 +225,9 @@ def items_needed(
 
 def limited_by(spread: Spread, *, alpha: float) -> str:
     """`seeds` or `items`: twice as many of which would narrow the interval more."""
-    if spread.items is None or not spread.seeds:
-        return "seeds" if spread.seeds else "items"
-    more_seeds = spread.with_seeds(2 * min(term.n for term in spread.seeds)).half_width(alpha)
+    if spread.items is None or not spread.runs:
+        return "seeds" if spread.runs else "items"
+    more_seeds = spread.with_runs(2 * min(term.n for term in spread.runs)).half_width(alpha)
     return "seeds" if more_seeds < spread.with_items(2).half_width(alpha) else "items"
 
 

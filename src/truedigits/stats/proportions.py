@@ -1,11 +1,14 @@
-"""One proportion. Away from the ends, Wilson's interval loads no scipy, so `digits` is quick."""
+"""One proportion, and the difference of two, on the same items or on separate samples."""
 
 from __future__ import annotations
 
 import math
+from typing import Literal
 
 from truedigits.model.estimate import Estimate, Interval
-from truedigits.stats.normal import z_critical
+from truedigits.stats.arguments import probability, whole
+from truedigits.stats.normal import SMALLEST_P, normal_p, normal_quantile, z_critical
+from truedigits.stats.roots import p_by_inversion, score_limit
 
 
 def wilson(k: float, n: int, *, level: float = 0.95, edge_fix: bool = True) -> Estimate:
@@ -29,8 +32,6 @@ def wilson(k: float, n: int, *, level: float = 0.95, edge_fix: bool = True) -> E
 def clopper_pearson(k: float, n: int, *, level: float = 0.95) -> Estimate:
     """k successes in n trials, with the interval that never covers less than its level."""
     from scipy.special import betaincinv
-
-    from truedigits.stats.arguments import probability
 
     check_counts(k, n)
     tail = (1 - probability(level, "level")) / 2
@@ -64,3 +65,120 @@ def _share(k: float, n: int, ci: Interval, method: str) -> Estimate:
     p = k / n
     se = math.sqrt(p * (1 - p) / n)
     return Estimate(value=p, ci=ci, se=se, method=method, varies=("items",), n_items=n)
+
+
+def tango(only_a: int, only_b: int, n: int, *, level: float = 0.95) -> Estimate:
+    """The difference of paired proportions, with Tango's (1998) score interval.
+
+    Its p is McNemar's without continuity correction, which is the same score at 0.
+    """
+    check_counts(only_a + only_b, n)
+    p = mcnemar_p(only_a, only_b)
+    value = (only_a - only_b) / n
+
+    def variance(d: float) -> float:
+        """At the shares that are most likely if the true difference is d."""
+        b = (2 * n - only_a + only_b) * d - only_a - only_b
+        share_b = (math.sqrt(max(b * b + 8 * n * only_b * d * (1 - d), 0.0)) - b) / (4 * n)
+        return (2 * share_b + d * (1 - d)) / n
+
+    z = z_critical(level)
+    return Estimate(
+        value=value,
+        ci=(score_limit(value, variance, z, -1.0), score_limit(value, variance, z, 1.0)),
+        se=math.sqrt(max((only_a + only_b) / n - value * value, 0.0) / n),
+        method="tango",
+        varies=("items",),
+        n_items=n,
+        p=p,
+    )
+
+
+def mcnemar_p(
+    only_a: int, only_b: int, method: Literal["score", "exact", "mid-p"] = "score"
+) -> float:
+    """The two-sided p of McNemar's (1947) test, from the items that just one system got right."""
+    only_a, only_b = whole(only_a, "only_a"), whole(only_b, "only_b")
+    if method not in ("score", "exact", "mid-p"):
+        raise ValueError(f"method must be score, exact or mid-p, not {method!r}")
+    if only_a == only_b:
+        return 1.0
+    discordant, fewer = only_a + only_b, min(only_a, only_b)
+    if method == "score":
+        return max(normal_p((only_a - only_b) / math.sqrt(discordant)), SMALLEST_P)
+    tail = _fair_coin_cdf(fewer, discordant)
+    inner = tail if method == "exact" else _fair_coin_cdf(fewer - 1, discordant)
+    return min(max(tail + inner, SMALLEST_P), 1.0)
+
+
+def _fair_coin_cdf(k: int, n: int) -> float:
+    from scipy.special import betainc
+
+    return float(betainc(n - k, k + 1, 0.5)) if k >= 0 else 0.0
+
+
+def miettinen_nurminen(
+    k_a: float, n_a: int, k_b: float, n_b: int, *, level: float = 0.95
+) -> Estimate:
+    """The difference, with the score interval and test of Miettinen and Nurminen (1985)."""
+    a, b = _shares(k_a, n_a, k_b, n_b)
+
+    def variance(d: float) -> float:
+        share = _likeliest_share(k_a, n_a, k_b, n_b, d)
+        return _score_variance(share + d, n_a, share, n_b)
+
+    z = z_critical(level)
+    ci = (score_limit(a - b, variance, z, -1.0), score_limit(a - b, variance, z, 1.0))
+    return _difference(a, n_a, b, n_b, ci, score_p(k_a, n_a, k_b, n_b), "miettinen-nurminen")
+
+
+def newcombe(k_a: float, n_a: int, k_b: float, n_b: int, *, level: float = 0.95) -> Estimate:
+    """The difference, with Newcombe's (1998) interval made from two Wilson intervals."""
+    a, b = _shares(k_a, n_a, k_b, n_b)
+
+    def reaches(z: float) -> Interval:
+        (a_low, a_high), (b_low, b_high) = wilson_limits(a, n_a, z), wilson_limits(b, n_b, z)
+        return math.hypot(a - a_low, b_high - b), math.hypot(a_high - a, b - b_low)
+
+    down, up = reaches(z_critical(level))
+    p = p_by_inversion(lambda alpha: reaches(normal_quantile(alpha / 2))[a < b], a - b)
+    return _difference(a, n_a, b, n_b, (a - b - down, a - b + up), p, "newcombe")
+
+
+def score_p(k_a: float, n_a: int, k_b: float, n_b: int) -> float:
+    """The two-sided p of the score test that two proportions are equal."""
+    share = (k_a + k_b) / (n_a + n_b)
+    variance = _score_variance(share, n_a, share, n_b)
+    if variance == 0:
+        return 1.0
+    return max(normal_p((k_a / n_a - k_b / n_b) / math.sqrt(variance)), SMALLEST_P)
+
+
+def _shares(k_a: float, n_a: int, k_b: float, n_b: int) -> tuple[float, float]:
+    check_counts(k_a, n_a)
+    check_counts(k_b, n_b)
+    return k_a / n_a, k_b / n_b
+
+
+def _score_variance(a: float, n_a: int, b: float, n_b: int) -> float:
+    n = n_a + n_b
+    return max(a * (1 - a) / n_a + b * (1 - b) / n_b, 0.0) * n / (n - 1)
+
+
+def _likeliest_share(k_a: float, n_a: int, k_b: float, n_b: int, d: float) -> float:
+    """The maximum-likelihood share of b, given that a's is d higher: the root of a cubic."""
+    n, k = n_a + n_b, k_a + k_b
+    c2 = ((n_a + 2 * n_b) * d - n - k) / n
+    c1 = ((n_b * d - n - 2 * k_b) * d + k) / n
+    c0 = k_b * d * (1 - d) / n
+    radius = math.sqrt(max(c2 * c2 / 9 - c1 / 3, 0.0))
+    cosine = (c2**3 / 27 - c1 * c2 / 6 + c0 / 2) / radius**3 if radius else 0.0
+    angle = (math.pi + math.acos(min(max(cosine, -1.0), 1.0))) / 3
+    return min(max(2 * radius * math.cos(angle) - c2 / 3, 0.0, -d), 1.0, 1 - d)
+
+
+def _difference(
+    a: float, n_a: int, b: float, n_b: int, ci: Interval, p: float, method: str
+) -> Estimate:
+    se = math.sqrt(a * (1 - a) / n_a + b * (1 - b) / n_b)
+    return Estimate(value=a - b, ci=ci, se=se, method=method, varies=("items",), p=p)

@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import finite, matched, numbers, probability, whole
-from truedigits.stats.distributions import Floats, chi2_sf, f_sf, find_root
+from truedigits.stats.arguments import finite, probability, whole
+from truedigits.stats.arrays import Floats, matched, numbers
+from truedigits.stats.distributions import chi2_sf, f_sf
 from truedigits.stats.normal import normal_p, z_critical
+from truedigits.stats.roots import find_root
 from truedigits.stats.spread import Spread, mean_term, wilson_form
 
 EXACT_PAIRS = 200

@@ -6,11 +6,10 @@ import math
 from dataclasses import dataclass, replace
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.crossed import Ints, cluster_codes, count_units, item_noise, residual_variance
-from truedigits.stats.distributions import Floats
+from truedigits.stats.arrays import Floats, Ints
+from truedigits.stats.crossed import cluster_codes, count_units, item_noise, residual_variance
 from truedigits.stats.normal import z_critical
-from truedigits.stats.proportion_differences import miettinen_nurminen
-from truedigits.stats.proportions import wilson
+from truedigits.stats.proportions import miettinen_nurminen, wilson
 from truedigits.stats.spread import Spread, mean_term, summed, symmetric
 
 
@@ -91,7 +90,7 @@ class Surplus:
         a, b = self.spread, other.spread
         both = None
         if a and a.items and b and b.items:
-            both = Spread(a.seeds + b.seeds, summed([a.items, b.items]))
+            both = Spread(a.runs + b.runs, summed([a.items, b.items]))
         return _residual_mean(self.value - other.value, both, level, most=2.0)
 
     def standardized(self, other: Surplus, *, level: float) -> Estimate:

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import NOISE, numbers, probability
-from truedigits.stats.distributions import Floats, f_quantile
+from truedigits.stats.arguments import probability
+from truedigits.stats.arrays import NOISE, Floats, numbers
+from truedigits.stats.distributions import f_quantile
 
 
 def cronbach_alpha(scores: ArrayLike, *, level: float = 0.95) -> Estimate:

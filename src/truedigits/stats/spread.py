@@ -7,7 +7,8 @@ with it, and what more seeds or more items would buy.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,9 +16,11 @@ import numpy as np
 
 from truedigits.model.estimate import Estimate, Interval
 from truedigits.stats.arguments import probability
-from truedigits.stats.distributions import SMALLEST_P, Floats, p_by_inversion, t_p, t_quantile
-from truedigits.stats.normal import normal_quantile, z_critical
+from truedigits.stats.arrays import Floats
+from truedigits.stats.distributions import t_p, t_quantile
+from truedigits.stats.normal import SMALLEST_P, normal_quantile, z_critical
 from truedigits.stats.proportions import wilson_limits
+from truedigits.stats.roots import p_by_inversion
 
 _FLOAT_NOISE = 1e-14
 
@@ -61,25 +64,25 @@ class ItemNoise:
 class Spread:
     """One Term for each independent set of runs, and the noise of the items, if any."""
 
-    seeds: tuple[Term, ...] = ()
+    runs: tuple[Term, ...] = ()
     items: ItemNoise | None = None
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
         """Equally many runs share Welch's df. Otherwise each set keeps its own t quantile."""
-        if len(self.seeds) > 1 and len({term.n for term in self.seeds}) == 1:
-            return (pooled(self.seeds),)
-        return tuple(term for term in self.seeds if term.variance > 0)
+        if len(self.runs) > 1 and len({term.n for term in self.runs}) == 1:
+            return (pooled(self.runs),)
+        return tuple(term for term in self.runs if term.variance > 0)
 
     @property
-    def seed_variance(self) -> float:
-        return sum(term.variance for term in self.seeds)
+    def run_variance(self) -> float:
+        return sum(term.variance for term in self.runs)
 
     @cached_property
     def variance(self) -> float:
         if self.items is None:
-            return self.seed_variance
-        return max(self.seed_variance + self.items.extra, self.items.total, self.items.residual)
+            return self.run_variance
+        return max(self.run_variance + self.items.extra, self.items.total, self.items.residual)
 
     @property
     def guard(self) -> float:
@@ -90,7 +93,7 @@ class Spread:
         """The degrees of freedom, where the interval is a plain t interval."""
         if self.items is None:
             return self.terms[0].df if len(self.terms) == 1 else None
-        plain = not self.seeds and not self.guard and math.isfinite(self.items.df)
+        plain = not self.runs and not self.guard and math.isfinite(self.items.df)
         return self.items.df if plain else None
 
     def half_width(self, alpha: float) -> float:
@@ -110,30 +113,30 @@ class Spread:
             return max(t_p(distance / math.sqrt(self.variance), df), SMALLEST_P)
         return p_by_inversion(self.half_width, distance)
 
-    def with_seeds(self, n: float) -> Spread:
+    def with_runs(self, n: float) -> Spread:
         """The spread to expect with `n` runs in each set."""
-        seeds = tuple(term.resized(n) for term in self.seeds)
+        runs = tuple(term.resized(n) for term in self.runs)
         if self.items is None:
-            return Spread(seeds)
-        residual = self._shared * sum(t.variance for t in seeds) / (self.seed_variance or 1.0)
+            return Spread(runs)
+        residual = self._shared * sum(t.variance for t in runs) / (self.run_variance or 1.0)
         items = replace(self.items, total=self.items.extra + residual, residual=residual)
-        return Spread(seeds, items)
+        return Spread(runs, items)
 
     def with_items(self, factor: float) -> Spread:
         """The spread to expect with `factor` times as many items."""
         if self.items is None:
             return self
-        keep = 1 - self._shared * (1 - 1 / factor) / (self.seed_variance or 1.0)
-        seeds = tuple(replace(term, variance=term.variance * keep) for term in self.seeds)
+        keep = 1 - self._shared * (1 - 1 / factor) / (self.run_variance or 1.0)
+        runs = tuple(replace(term, variance=term.variance * keep) for term in self.runs)
         df = max((self.items.df + 1) * factor - 1, 1.0)
         return Spread(
-            seeds, replace(self.items.times(1 / factor), df=df, guard=self.guard / factor**2)
+            runs, replace(self.items.times(1 / factor), df=df, guard=self.guard / factor**2)
         )
 
     @property
     def _shared(self) -> float:
         """The part of the seed variance that more items reduce as well."""
-        return min(self.items.residual, self.seed_variance) if self.items else 0.0
+        return min(self.items.residual, self.run_variance) if self.items else 0.0
 
 
 def _quantile(alpha: float, df: float) -> float:
@@ -208,7 +211,7 @@ def symmetric(
 ) -> Estimate:
     """The value plus and minus the half-width, cut to a valid range; with a p, given a null."""
     probability(level, "level")
-    if not spread.seeds and spread.items is None:
+    if not spread.runs and spread.items is None:
         return Estimate(value=value, method=method, reason="there is only one value")
     if spread.variance + spread.guard == 0:
         return Estimate(value=value, method=method, reason="the values do not vary")
@@ -242,3 +245,48 @@ def wilson_form(
         limits = wilson_limits(mean, size, critical)
         low, high = min(low, limits[0]), max(high, limits[1])
     return Estimate(value=mean, ci=(low, high), se=math.sqrt(spread.variance), method=method)
+
+
+RunValues = Mapping[str, float]
+"""One task's value in each run, by the run's id."""
+
+
+def separate_runs(tasks: Sequence[RunValues], weights: Sequence[float]) -> tuple[Term, ...]:
+    """The seed term where each task has runs of its own, with Satterthwaite's (1946) df."""
+    terms = [
+        term
+        for runs, weight in zip(tasks, weights, strict=True)
+        for term in mean_term(weight * np.array(list(runs.values())))
+    ]
+    return (pooled(terms),) if terms else ()
+
+
+def shared_runs(tasks: Sequence[RunValues], weights: Sequence[float]) -> tuple[Term, ...]:
+    """The seed term where one id may be one run, scored on several tasks.
+
+    Each run's deviations are summed over its tasks before they are squared. With the same ids
+    everywhere, that is the variance of the runs' averages. It holds for separate runs too.
+    """
+    influence: defaultdict[str, float] = defaultdict(float)
+    counts, size = [], 0.0
+    for runs, weight in zip(tasks, weights, strict=True):
+        if (n := len(runs)) > 1:
+            mean = sum(runs.values()) / n
+            counts.append(n)
+            size = max(size, abs(weight * mean))
+            for run, value in runs.items():
+                influence[run] += weight * (value - mean) / math.sqrt(n * (n - 1))
+    if not counts:
+        return ()
+    if len(influence) == sum(counts):
+        return separate_runs(tasks, weights)
+    se = math.hypot(*influence.values())
+    return (Term(se * se if se > 1e-13 * size else 0.0, min(counts) - 1, min(counts)),)
+
+
+def weighted_noise(
+    noises: Sequence[ItemNoise | None], weights: Sequence[float]
+) -> ItemNoise | None:
+    """The item noise of the average, where each task has items of its own."""
+    known = [noise.times(w * w) for noise, w in zip(noises, weights, strict=True) if noise]
+    return summed(known) if known else None

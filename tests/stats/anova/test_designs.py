@@ -7,7 +7,7 @@ from scipy import stats
 from tests.stats.matching import closed, solved
 from tests.support import reference
 from truedigits.stats.anova import (
-    Design,
+    Factorial,
     Sampling,
     independent,
     one_way_anova,
@@ -66,7 +66,7 @@ def test_an_unbalanced_factorial_has_type_two_sums_of_squares(rng):
         residual_ss(y, a) - residual_ss(y, a, b),
         residual_ss(y, a, b) - residual_ss(y, a, b, a * b),
     ]
-    effects = independent(Design({"a": a, "b": b}), y, level=0.95)
+    effects = independent(Factorial({"a": a, "b": b}), y, level=0.95)
     assert [each.test.f for each in effects] == pytest.approx(np.array(drops) / ms, abs=1e-8)
     slope = np.linalg.lstsq(np.column_stack([a, b, np.ones(len(y))]), y)[0][0]
     gap = effects[0].difference(a, 1, 0, 0.95)
@@ -76,7 +76,7 @@ def test_an_unbalanced_factorial_has_type_two_sums_of_squares(rng):
 @given(seeds)
 def test_a_repeated_contrast_is_the_paired_t_test(rng):
     scores, codes = rng.normal(size=(3, 6)) * [[1], [2], [5]], np.arange(3)
-    got = repeated(Design({"s": codes}), scores, level=0.95)[0].difference(codes, 2, 0, 0.95)
+    got = repeated(Factorial({"s": codes}), scores, level=0.95)[0].difference(codes, 2, 0, 0.95)
     assert got.ci == pytest.approx(stats.ttest_rel(scores[2], scores[0]).confidence_interval())
 
 
@@ -88,7 +88,7 @@ def test_seeds_and_items_give_the_textbook_quasi_f():
     ms_run = 50 * ((run - system) ** 2).sum() / 9
     ms_cross = 4 * ((cross - system - y.mean((0, 1)) + y.mean()) ** 2).sum() / (2 * 49)
     ms_rest = ((y - run - cross + system) ** 2).sum() / (9 * 49)
-    flat, design = y.reshape(12, 50), Design({"s": np.repeat(np.arange(3), 4)})
+    flat, design = y.reshape(12, 50), Factorial({"s": np.repeat(np.arange(3), 4)})
     got = independent(design, flat.mean(1), Sampling.over(flat), level=0.95)[0].test
     assert got.f == pytest.approx(ms_system / (ms_run + ms_cross - ms_rest))
 

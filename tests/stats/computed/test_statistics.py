@@ -8,24 +8,22 @@ from scipy import stats
 from sklearn import metrics
 
 from tests.support import reference
-from truedigits.stats.classification import (
+from truedigits.stats.delta import Function
+from truedigits.stats.metrics import (
     F1,
     Auc,
     CalibrationError,
     MacroF1,
     Matthews,
-    Precision,
-    Recall,
-    delong,
-    paired_delong,
-)
-from truedigits.stats.delta import Function
-from truedigits.stats.numeric_metrics import (
     Pearson,
     Perplexity,
+    Precision,
     Ratio,
+    Recall,
     Rmse,
     Spearman,
+    delong,
+    paired_delong,
     pass_at_k,
     pass_hat_k,
 )

@@ -49,7 +49,7 @@ from truedigits.stats.aggregate import (
     variance_term,
     with_tasks,
 )
-from truedigits.stats.bootstrap import BootstrapDistribution, Replicates, independent_sum
+from truedigits.stats.bootstrap import BootstrapDistribution, Resampled, independent_sum
 from truedigits.stats.spread import ItemNoise, Spread, Term, differences, summed, symmetric
 
 _UNSEEN = "a task has one run and no items; `task_set: sampled` gives an interval over tasks"
@@ -68,7 +68,7 @@ class Summarized:
     scores: Average
     spec: Spec
     rules: Rules
-    _replicates: dict[str, Replicates] = field(default_factory=dict, init=False)
+    _replicates: dict[str, Resampled] = field(default_factory=dict, init=False)
 
     @cached_property
     def suite(self) -> Suite:
@@ -78,7 +78,7 @@ class Summarized:
 
     @cached_property
     def value(self) -> float:
-        return self.suite.summary(self.name).value(self.suite.weights)
+        return self.suite.statistic(self.name).value(self.suite.weights)
 
     @property
     def within(self) -> Interval:
@@ -100,14 +100,14 @@ class Summarized:
     @cached_property
     def slopes(self) -> Floats:
         noise = np.sqrt([part.spread.variance for part in self.scores.parts])
-        return np.abs(self.suite.summary(self.name).slopes(self.suite.weights, noise))
+        return np.abs(self.suite.statistic(self.name).slopes(self.suite.weights, noise))
 
-    def replicates(self, *, paired: bool) -> Replicates:
+    def replicates(self, *, paired: bool) -> Resampled:
         """Paired systems get the same resamples, and others their own."""
         unit: Unit = "tasks" if self.sampled else self.suite.own_unit
         stream = unit if paired or self.sampled else f"{unit}/{self.scores.system}"
         if stream not in self._replicates:
-            drawn = self.suite.replicates(self.name, unit, self.rules.resamples, stream)
+            drawn = self.suite.resample(self.name, unit, self.rules.resamples, stream)
             self._replicates[stream] = drawn
         return self._replicates[stream]
 
@@ -144,14 +144,14 @@ class Summarized:
         return Spread(runs, _item_noise_of_pair(pair, self.slopes, other.slopes))
 
     def _interval(
-        self, value: float, spread: Spread, drawn: Replicates | None, within: Interval, known: bool
+        self, value: float, spread: Spread, drawn: Resampled | None, within: Interval, known: bool
     ) -> Estimate:
         method = (
             "over-tasks" if self.sampled else "by-run-t" if self.suite.shared else "stratified-t"
         )
         if not (known or self.sampled):
             return Estimate(value=value, method=method, reason=_UNSEEN)
-        real = spread.variance if self.sampled else spread.seed_variance
+        real = spread.variance if self.sampled else spread.run_variance
         if (
             drawn
             and real
@@ -169,7 +169,7 @@ class Summarized:
         if found.ci and found.method in ("stratified-bootstrap", "stratified-bca"):
             return replace(found, varies=("tasks",) if self.sampled else ("seeds",))
         if found.ci and self.sampled:
-            return replace(found, varies=("seeds",) * bool(spread.seeds) + ("tasks",))
+            return replace(found, varies=("seeds",) * bool(spread.runs) + ("tasks",))
         return found
 
 

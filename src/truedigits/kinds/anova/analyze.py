@@ -37,8 +37,8 @@ from truedigits.readers.keys import where_is
 from truedigits.scores.coded import Coded, Floats, stretches
 from truedigits.scores.scores import Scores
 from truedigits.stats.anova import (
-    Design,
     Effect,
+    Factorial,
     Sampling,
     Untestable,
     independent,
@@ -207,8 +207,8 @@ def _item_unit(samples: Sequence[Sample]) -> str:
     return "clusters" if any(sample.n_clusters for sample in samples) else "items"
 
 
-def _design(levels: RunLevels) -> Design:
-    return Design({name: coded.codes for name, coded in levels.items()})
+def _design(levels: RunLevels) -> Factorial:
+    return Factorial({name: coded.codes for name, coded in levels.items()})
 
 
 _NO_ITEM_SCORES = Estimate(value=None, method="noncentral-f", reason="no item has its own score")

@@ -30,7 +30,7 @@ from truedigits.model.findings import (
 )
 from truedigits.model.keys import Key
 from truedigits.scores.scores import Scores
-from truedigits.stats.power import MOST_SEEDS, power_for, smallest_n
+from truedigits.stats.power import MOST_RUNS, power_for, smallest_n
 
 
 def planned_pairs(column: Column, baseline: str | None) -> list[Pair]:
@@ -108,10 +108,10 @@ def _both(pair: Pair, effect: float, alpha: float, power: float) -> dict[str, Qu
     seeds = min(pair.a.n_seeds, pair.b.n_seeds)
 
     def enough(times: int) -> bool:
-        spread = pair.spread.with_seeds(times * seeds).with_items(times)
+        spread = pair.spread.with_runs(times * seeds).with_items(times)
         return power_for(spread, effect, alpha=alpha) >= power
 
-    times = smallest_n(enough, most=MOST_SEEDS)
+    times = smallest_n(enough, most=MOST_RUNS)
     found = Quantity(Estimate(value=times or 0, method="noncentral-t"), COUNT)
     return {"times_both_needed": found} if times else {}
 
@@ -138,10 +138,10 @@ def _variation(pair: Pair, factor: float) -> dict[str, Quantity]:
     spread, a, b = pair.spread, pair.a, pair.b
     if pair.discordant:
         name, value = "discordance", sum(pair.discordant) / len(a.by_item)
-    elif spread.seeds and spread.items:
+    elif spread.runs and spread.items:
         return {}
     else:
-        sizes = (a.n_seeds, b.n_seeds) if spread.seeds else (a.n_items or 0, b.n_items or 0)
+        sizes = (a.n_seeds, b.n_seeds) if spread.runs else (a.n_items or 0, b.n_items or 0)
         if pair.paired_seeds or pair.same_items:
             variance = spread.variance * sizes[0]
         else:

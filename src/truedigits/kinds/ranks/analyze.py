@@ -33,7 +33,7 @@ from truedigits.model.findings import (
 )
 from truedigits.model.keys import Key
 from truedigits.scores.scores import Scores
-from truedigits.stats.distributions import Floats
+from truedigits.stats.arrays import Floats
 from truedigits.stats.ranks import (
     critical_difference,
     friedman_test,
