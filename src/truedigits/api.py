@@ -18,10 +18,9 @@ from truedigits.pipeline.one_table import NAME, check_standard, needs_metric, on
 from truedigits.pipeline.unused import unused
 from truedigits.readers.fields import as_text, folded
 from truedigits.scores.load import from_frame
+from truedigits.vocabulary import LIKE_SYSTEM
 
 Metrics = str | Sequence[str] | Mapping[str, Mapping[str, Any]] | None
-
-_LIKE_SYSTEM = ("model", "model_name", "method", "algorithm", "algo", "agent", "classifier")
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,7 +126,7 @@ def _is_one_system(frame: pd.DataFrame, options: Mapping[str, Any]) -> bool:
         return False
     mentioned = str(options)
     for name, column in fields.items():
-        if folded(name) in _LIKE_SYSTEM and repr(name) not in mentioned and column.nunique() > 1:
+        if folded(name) in LIKE_SYSTEM and repr(name) not in mentioned and column.nunique() > 1:
             remedy = f"If it names the systems, pass `columns={{'system': {name!r}}}`."
             raise refusal(f"there is no column `system`, and `{name}` has several values.", remedy)
     return True

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import write
-from truedigits.config.checks import sounds_lower_is_better
 from truedigits.config.document import read_document
 from truedigits.errors import InputError
 from truedigits.pipeline.project import load_project
+from truedigits.vocabulary import sounds_lower_is_better
 
 CONFIG = """\
 version: 1

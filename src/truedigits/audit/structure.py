@@ -12,11 +12,14 @@ from truedigits.audit.document import Grid, Style, Text
 from truedigits.audit.lines import Line, lines_of
 from truedigits.audit.table import Lane, Table
 from truedigits.audit.words import Role, mentions, role_of
+from truedigits.vocabulary import other_names
 
 _MAX_HEADER_ROWS = 4
 _MAX_CAPTION = 4_000
 _PERCENTAGES = re.compile(r"(?<![\d ])\ ?%|\(%|percent|\bacc", re.IGNORECASE)
-_LABEL_HEADING = re.compile(r"(?:model|method|system|name|version|config\w*|setting)s?", re.I)
+_LABEL_HEADING = re.compile(
+    rf"(?:system|{'|'.join(other_names('system'))}|name|version|config\w*|setting)s?", re.I
+)
 _DERIVED_ROW = re.compile(
     r"(?:avg|average|macro|micro|weighted|overall|improv|gain|diff|rel|abs|p[- ]val|std|#|\d+% CI)",
     re.IGNORECASE,

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 
+from truedigits import vocabulary
+
 
 def _any(pattern: str) -> re.Pattern[str]:
     """Whole words, where `_` and digits part words as spaces do."""
@@ -91,10 +93,8 @@ NOT_SHARE = _any(
     r"|returns?|elo|cola|sts-?b|balanced|macro|per-class|normali[sz]ed|relative|kappa|mc2"
     r"|(?:squared|absolute|standard|calibration|word|character) errors?|[ft][pn]r|[pn]pv"
 )
-LOWER_IS_BETTER = _any(
-    r"errors?|err|loss|nll|ppl|perplexity|r?mse|mae|fid|lpips|wer|cer|ece|brier|regret|latency"
-)
-HIGHER_IS_BETTER = _any(r"acc|accuracy|f1|bleu|rouge\w*|auc|auroc|m?iou|ndcg|mrr|psnr|ssim|pass")
+LOWER_IS_BETTER = _any(vocabulary.LOWER_IS_BETTER)
+HIGHER_IS_BETTER = _any(vocabulary.HIGHER_IS_BETTER)
 WEIGHTED = _any(r"weight(?:ed|s)|weighs|micro|pooled")
 ADJUSTED = _any(r"adj|adjusted|corrected|correction|holm|bonf\w*|fdr|bh|tukey|nemenyi|benjamini")
 ONE_SIDED = _any(r"(?:one|1|single)[- ](?:sided|tailed)")

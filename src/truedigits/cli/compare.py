@@ -19,7 +19,6 @@ from truedigits.init.evidence import Evidence, gather
 from truedigits.init.meanings import read_name
 from truedigits.init.scores import candidates
 from truedigits.init.survey import Family, stem
-from truedigits.init.words import key_of
 from truedigits.pipeline.direct import run_table
 from truedigits.pipeline.one_table import NAME, one_table, sole_metric
 from truedigits.pipeline.project import Project
@@ -28,6 +27,7 @@ from truedigits.readers.fields import dotted
 from truedigits.scores.join import join
 from truedigits.scores.load import load_source
 from truedigits.scores.scores import Scores
+from truedigits.vocabulary import key_of
 
 _KEYS = ("item", "seed", "sample", "cluster", "task")
 _PASSED_ON = (

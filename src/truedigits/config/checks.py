@@ -10,18 +10,9 @@ from truedigits.config.paper import Config
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.errors import Problem, suggestion
+from truedigits.vocabulary import sounds_lower_is_better
 
 _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
-_COSTS = re.compile(
-    r"(?!gloss)\w*loss(es)?|\w*perplexity|errors?|err|ppl|bp[bcd]|nll|[wcte]er|[nw]?rmsl?e|n?m[sa]e"
-    r"|s?mape|mase|ece|brier|crps|fid|kid|lpips|fpr|fnr|regret|latency|runtime|time|seconds|cost"
-    r"|distance|divergence|kl|toxicity"
-)
-
-
-def sounds_lower_is_better(name: str) -> bool:
-    return any(_COSTS.fullmatch(word.lower()) for word in _WORD.findall(name))
 
 
 def cross_check(

@@ -8,7 +8,8 @@ from itertools import pairwise
 from statistics import fmean
 
 from truedigits.init.evidence import Evidence
-from truedigits.init.words import known_as, sorts_items, words
+from truedigits.init.words import known_as, sorts_items
+from truedigits.vocabulary import words
 
 _DIGITS = re.compile(r"\d+")
 _RANDOM_ID = re.compile(r"(?=.*\d)[0-9a-f-]{6,}|(?=.*\d.*[a-z].*\d)[0-9a-z]{8,}|[a-z]+-[a-z]+-\d+")

@@ -9,9 +9,10 @@ from truedigits.errors import listing
 from truedigits.init.axes import is_grid
 from truedigits.init.draft import Draft, Question
 from truedigits.init.evidence import MARK, WIDE, Evidence, plain
-from truedigits.init.words import is_setting, key_named
+from truedigits.init.words import is_setting
 from truedigits.readers.fields import NEST, dotted
 from truedigits.readers.natural import natural_key
+from truedigits.vocabulary import ranked_key
 
 SOURCE = ("sources", "main")
 
@@ -49,7 +50,7 @@ class Binding:
         ranked = [
             (found[1], name)
             for name in data.fields
-            if (found := key_named(plain(name))) and found[0] == key and all(data.columns[name])
+            if (found := ranked_key(plain(name))) and found[0] == key and all(data.columns[name])
             if self._may_hold(name, key)
         ]
         if key == "system" and data.format == "wandb" and all(data.columns.get("Group", [None])):

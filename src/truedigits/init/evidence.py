@@ -15,10 +15,10 @@ from truedigits.config.source import Request, Source
 from truedigits.errors import Problem
 from truedigits.init.survey import Family
 from truedigits.init.template import Piece, Slot
-from truedigits.init.words import key_of
 from truedigits.readers import fields
 from truedigits.readers.base import RawFile, Sheet
 from truedigits.scores.cells import as_list
+from truedigits.vocabulary import key_of
 
 # Columns that are no fields of the files go by marks, which no field's name can hold.
 FILE, SET_UP = "\0file\0", "\0setup\0"

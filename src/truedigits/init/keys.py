@@ -12,7 +12,8 @@ from truedigits.init.evidence import IN_FIELD, plain
 from truedigits.init.repeats import Repeats
 from truedigits.init.template import STAMP
 from truedigits.init.wide import POSITION
-from truedigits.init.words import is_benchmark, is_model, is_setting, key_of, known_as, words
+from truedigits.init.words import is_benchmark, is_model, is_setting, known_as
+from truedigits.vocabulary import key_of, words
 
 _MANY = 20
 _NAMED = ("system", "task")

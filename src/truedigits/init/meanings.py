@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from truedigits.init.words import FILLER, in_settings, split_of, split_rank, words
+from truedigits.init.words import FILLER, in_settings, split_of, split_rank
+from truedigits.vocabulary import sounds_lower_is_better, words
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,10 @@ class Meaning:
     """Matches a run of a name's words, joined by `_`."""
     scale: Literal["share", "percent", "plain"]
     """`share`: a share of items. `percent`: another score from 0 to 1, printed as a percentage."""
-    higher_is_better: bool = True
+
+    @property
+    def higher_is_better(self) -> bool:
+        return not sounds_lower_is_better(self.name)
 
 
 # A task's headline metric is the first of these that it has.
@@ -47,21 +51,21 @@ MEANINGS = (
     Meaning("dice", "Dice", r"dice", "percent"),
     Meaning("psnr", "PSNR", r"psnr", "plain"),
     Meaning("ssim", "SSIM", r"ssim", "plain"),
-    Meaning("fid", "FID", r"fid", "plain", higher_is_better=False),
-    Meaning("wer", "WER", r"wer", "plain", higher_is_better=False),
-    Meaning("cer", "CER", r"cer", "plain", higher_is_better=False),
-    Meaning("rmse", "RMSE", r"rmse|root_mean_squared_error", "plain", higher_is_better=False),
-    Meaning("mae", "MAE", r"mae|mean_absolute_error", "plain", higher_is_better=False),
-    Meaning("mse", "MSE", r"mse|mean_squared_error", "plain", higher_is_better=False),
+    Meaning("fid", "FID", r"fid", "plain"),
+    Meaning("wer", "WER", r"wer", "plain"),
+    Meaning("cer", "CER", r"cer", "plain"),
+    Meaning("rmse", "RMSE", r"rmse|root_mean_squared_error", "plain"),
+    Meaning("mae", "MAE", r"mae|mean_absolute_error", "plain"),
+    Meaning("mse", "MSE", r"mse|mean_squared_error", "plain"),
     Meaning("r2", "R²", r"r2|r_squared", "plain"),
-    Meaning("perplexity", "perplexity", r"ppl|perplexity", "plain", higher_is_better=False),
-    Meaning("error", "error", r"error(_rate)?|err", "plain", higher_is_better=False),
+    Meaning("perplexity", "perplexity", r"ppl|perplexity", "plain"),
+    Meaning("error", "error", r"error(_rate)?|err", "plain"),
     Meaning("return", "return", r"returns?", "plain"),
     Meaning("reward", "reward", r"rewards?|(ep_)?rew", "plain"),
     Meaning("precision", "precision", r"precision", "percent"),
     Meaning("recall", "recall", r"recall", "percent"),
-    Meaning("loss", "loss", r"loss", "plain", higher_is_better=False),
-    Meaning("nll", "NLL", r"nll", "plain", higher_is_better=False),
+    Meaning("loss", "loss", r"loss", "plain"),
+    Meaning("nll", "NLL", r"nll", "plain"),
     Meaning("score", "score", r"scores?|ys", "plain"),
 )
 

@@ -12,7 +12,8 @@ from truedigits.init.meanings import Reading, read_name
 from truedigits.init.scales import declare_direction, declare_scale
 from truedigits.init.scores import candidates
 from truedigits.init.sizes import declare_sizes
-from truedigits.init.words import split_of, words
+from truedigits.init.words import split_of
+from truedigits.vocabulary import words
 
 _MAX_OPTIONS = 6
 

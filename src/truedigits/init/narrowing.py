@@ -8,8 +8,8 @@ from truedigits.init.draft import Question
 from truedigits.init.evidence import WIDE, Evidence, plain
 from truedigits.init.meanings import read_name
 from truedigits.init.scores import candidates
-from truedigits.init.words import key_of, says_nothing, split_of, split_rank, words
-from truedigits.scores.binding.summaries import is_summary
+from truedigits.init.words import says_nothing, split_of, split_rank
+from truedigits.vocabulary import is_summary, key_of, words
 
 _FEW = 50
 _FINISHED = {"finished", "complete", "completed", "success", "succeeded", "done", "ok"}

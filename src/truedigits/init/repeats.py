@@ -14,7 +14,8 @@ from truedigits.init.meanings import read_name
 from truedigits.init.scores import candidates
 from truedigits.init.template import STAMP, are_seeds
 from truedigits.init.wide import POSITION
-from truedigits.init.words import is_hyperparameter, is_incidental, is_setting, key_of, words
+from truedigits.init.words import is_hyperparameter, is_incidental, is_setting
+from truedigits.vocabulary import key_of, words
 
 _LONGEST_LIST_OF_SEEDS = 20
 _FEW = 4

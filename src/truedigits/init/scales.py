@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 
-from truedigits.config.checks import sounds_lower_is_better
 from truedigits.init.binding import SOURCE, Binding
 from truedigits.init.draft import Question
 from truedigits.init.evidence import Evidence, plain
 from truedigits.init.meanings import Reading
-from truedigits.init.words import words
+from truedigits.vocabulary import sounds_lower_is_better, words
 
 _GRADER = re.compile(r"match|exact|includes|answer|choice|pattern|graded|scorer|verify|correct")
 _UNWANTED = re.compile(r"attack|forget|jailbreak|refus|bias|harm|halluc|false|incorrect|not_")

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from truedigits.init.evidence import WIDE, Evidence, plain
 from truedigits.init.meanings import Reading, read_name
-from truedigits.init.words import is_setting, key_of, words
+from truedigits.init.words import is_setting
+from truedigits.vocabulary import key_of, words
 
 _LABEL = re.compile(
     r"(true_|gold_)?(labels?|class)|y(_true|_test)?|targets?|gold|(ground_)?truth|true"

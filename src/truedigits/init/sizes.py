@@ -6,7 +6,8 @@ import re
 
 from truedigits.init.binding import SOURCE, Binding
 from truedigits.init.evidence import Evidence, plain
-from truedigits.init.words import in_settings, split_of, words
+from truedigits.init.words import in_settings, split_of
+from truedigits.vocabulary import words
 
 _SIZE = re.compile(
     r"(.*_)?avg_support|(n|num|total)(_(items|examples|samples|questions|instances))?"

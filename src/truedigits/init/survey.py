@@ -12,8 +12,9 @@ from truedigits import readers
 from truedigits.errors import InputError
 from truedigits.init.meanings import read_name
 from truedigits.init.template import Piece, pieces
-from truedigits.init.words import says_nothing, split_of, words
+from truedigits.init.words import says_nothing, split_of
 from truedigits.readers.natural import natural_key
+from truedigits.vocabulary import words
 
 _DATA = re.compile(r"\.(csv|tsv|json|jsonl|ndjson|parquet|xlsx|ya?ml|np[yz])(\.gz)?$", re.I)
 _PERHAPS_A_TOOLS = re.compile(r"tfevents|\.(eval|txt|out|res|trec|log)$|^[^.]+$")

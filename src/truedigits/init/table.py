@@ -8,7 +8,8 @@ from truedigits.errors import listing
 from truedigits.init.binding import Binding
 from truedigits.init.evidence import plain
 from truedigits.init.metrics import Chosen
-from truedigits.init.words import key_of, spelling, split_of, words
+from truedigits.init.words import spelling, split_of
+from truedigits.vocabulary import key_of, words
 
 _TABLE = ("tables", "main")
 _BASELINES = ("baseline", "base", "control")

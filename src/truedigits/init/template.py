@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from truedigits.init.meanings import read_name
-from truedigits.init.words import is_benchmark, is_model, key_of, says_nothing, words
+from truedigits.init.words import is_benchmark, is_model, says_nothing
+from truedigits.vocabulary import key_of, words
 
 STAMP = "time"
 

@@ -11,9 +11,9 @@ from truedigits.init.evidence import IN_FIELD, MARK, WIDE, Evidence, Texts, mark
 from truedigits.init.meanings import Reading, read_name
 from truedigits.init.scores import candidates
 from truedigits.init.template import Slot, pieces
-from truedigits.init.words import key_of, known_as
+from truedigits.init.words import known_as
 from truedigits.readers.fields import NEST
-from truedigits.scores.binding.summaries import is_summary
+from truedigits.vocabulary import is_summary, key_of
 
 POSITION = "position"
 """The hint of a slot that is a list's index."""

@@ -6,33 +6,12 @@ import re
 from collections.abc import Collection
 from functools import cache
 
+from truedigits.vocabulary import key_of, words
+
 
 def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
-
-_WORD = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+[0-9]*(?![a-z])|[0-9]+|[^\W_]+")
-
-# For each key its names, the surest first.
-KEY_NAMES = {
-    "system": "system model method algorithm algo agent approach classifier estimator "
-    "architecture arch variant policy learner solver",
-    "task": "task dataset benchmark env environment game corpus suite",
-    "seed": "seed random_seed random_state rng_seed",
-    "run": "run trial fold resample rep repeat repetition replicate replication attempt version",
-    "item": "item doc example question instance problem query qid image utterance uid guid id "
-    "idx index",
-    "sample": "sample generation completion rollout episode",
-    "step": "step global_step timestep total_step total_timestep env_step num_step "
-    "frame epoch iteration iter "
-    "checkpoint ckpt xs",
-    "split": "split partition phase stage mode",
-    "metric": "metric measure",
-}
-_KEY_OF = {
-    name: (key, rank) for key, names in KEY_NAMES.items() for rank, name in enumerate(names.split())
-}
-_ID_WORDS = _set("id idx index no num number")
 
 SPLITS = {
     "test": _set("test testing predict heldout holdout"),
@@ -88,32 +67,6 @@ _MODELS = re.compile(
     r"|lightgbm|catboost|sv[mc]|knn|logreg|forest|ppo|sac|dqn|td3|a2c|dreamer\w*|bm25|lora|ours"
     r"|baseline|proposed"
 )
-
-
-@cache
-def words(name: str) -> tuple[str, ...]:
-    """`valAcc`, `val/acc` and `Val acc.` are all `("val", "acc")`."""
-    return tuple(word.casefold() for word in _WORD.findall(name))
-
-
-@cache
-def key_named(name: str) -> tuple[str, int] | None:
-    """The key that a field or folder of this name holds, with a rank: the lower, the surer."""
-    *outer, last = re.split("[./]", name)
-    parts = list(words(last))
-    numbered = len(parts) > 1 and parts[-1] in _ID_WORDS
-    if numbered or (len(parts) > 1 and parts[-1] == "name"):
-        parts.pop()
-    stem = "_".join(parts)
-    key, rank = _KEY_OF.get(stem) or _KEY_OF.get(stem.removesuffix("s")) or (None, 0)
-    if key is None:
-        return None
-    # In code and agent benchmarks a `task_id` is one problem.
-    return ("item" if numbered and stem == "task" else key), rank + 100 * len(outer)
-
-
-def key_of(name: str) -> str | None:
-    return (key_named(name) or (None,))[0]
 
 
 @cache

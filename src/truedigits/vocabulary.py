@@ -1,0 +1,144 @@
+"""What the usual names of fields, rows and metrics mean.
+
+A build decides some warnings and refusals by these names, so a config of version 1 depends on
+every name that is sure or likely, on the summaries, and on what sounds as if lower is better.
+`init`, `compare` and `audit` only guess, and a name that is merely possible affects no build.
+"""
+
+from __future__ import annotations
+
+import re
+from enum import IntEnum
+from functools import cache, lru_cache
+
+# --- Keys ----------------------------------------------------------------------------------------
+
+
+class Doubt(IntEnum):
+    """How sure it is that a field of some name holds a key: the count of its question marks."""
+
+    SURE = 0
+    LIKELY = 1
+    POSSIBLE = 2
+
+
+# Each key's other names, in the order in which `init` prefers them.
+_KEY_NAMES = {
+    "system": "model method algorithm algo? agent? approach?? classifier? estimator?? "
+    "architecture?? arch?? variant?? policy?? learner?? solver??",
+    "task": "dataset benchmark env?? environment?? game?? corpus?? suite??",
+    "seed": "random_seed?? random_state?? rng_seed??",
+    "run": "trial?? fold?? resample?? rep?? repeat?? repetition?? replicate?? replication?? "
+    "attempt?? version??",
+    "item": "doc example question instance problem query?? qid?? image?? utterance?? uid?? guid?? "
+    "id?? idx?? index??",
+    "sample": "generation?? completion?? rollout?? episode??",
+    "step": "global_step timestep?? total_step?? total_timestep?? env_step?? num_step?? frame?? "
+    "epoch iteration iter?? checkpoint ckpt?? xs??",
+    "split": "partition?? phase?? stage?? mode??",
+    "metric": "measure??",
+}
+
+
+def other_names(key: str, doubt: Doubt = Doubt.SURE) -> tuple[str, ...]:
+    """What else people call a key, leaving out names that are more doubtful than `doubt`."""
+    return tuple(name.rstrip("?") for name in _KEY_NAMES[key].split() if name.count("?") <= doubt)
+
+
+def _either(*names: str) -> str:
+    return f"(?:{'|'.join(names)})"
+
+
+# These five are for names in lower case, with `_` between their words.
+LIKE_SYSTEM = frozenset({*other_names("system", Doubt.LIKELY), "model_name"})
+"""Columns that forbid reading a frame without `system` as one system's scores."""
+LIKE_FACTOR = frozenset({*other_names("system"), "model_name", *other_names("task"), "split"})
+"""Fields over whose values scores are seldom meant to be pooled."""
+LIKE_STEP = frozenset({"step", *other_names("step")})
+LIKE_ITEM_ID = re.compile(
+    rf"({_either('item', *other_names('item'), 'task', 'prompt', 'user')}_?)?id"
+)
+_LABELS = (*other_names("system"), "approach", *other_names("task"), "data_set", "run")
+LABEL_HEADING = re.compile(rf"|{_either(*_LABELS, 'name', 'id')}s?(_name)?")
+"""What may head a column of row labels, which includes nothing at all."""
+
+_KEY_AND_RANK = {
+    name: (key, rank)
+    for key in _KEY_NAMES
+    for rank, name in enumerate((key, *other_names(key, Doubt.POSSIBLE)))
+}
+_ID_WORDS = {"id", "idx", "index", "no", "num", "number"}
+_WORD = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+[0-9]*(?![a-z])|[0-9]+|[^\W_]+")
+
+
+@cache
+def words(name: str) -> tuple[str, ...]:
+    """`valAcc`, `val/acc` and `Val acc.` are all `("val", "acc")`."""
+    return tuple(word.casefold() for word in _WORD.findall(name))
+
+
+@cache
+def ranked_key(name: str) -> tuple[str, int] | None:
+    """The key that a field or folder of this name may hold, and a rank: the lower, the likelier."""
+    *outer, last = re.split("[./]", name)
+    parts = list(words(last))
+    numbered = len(parts) > 1 and parts[-1] in _ID_WORDS
+    if numbered or (len(parts) > 1 and parts[-1] == "name"):
+        parts.pop()
+    stem = "_".join(parts)
+    key, rank = _KEY_AND_RANK.get(stem) or _KEY_AND_RANK.get(stem.removesuffix("s")) or (None, 0)
+    if key is None:
+        return None
+    # In code and agent benchmarks a `task_id` is one problem.
+    return ("item" if numbered and stem == "task" else key), rank + 100 * len(outer)
+
+
+def key_of(name: str) -> str | None:
+    """The key that a field or folder of this name may hold: `system` for `modelName`."""
+    return (ranked_key(name) or (None,))[0]
+
+
+# --- Rows and columns that sum up the others -----------------------------------------------------
+
+_STATISTIC = (
+    r"(mean|average|avg|ave|median|min|max|minimum|maximum|sum|total|grand total|overall|all"
+    r"|summary|count|range|sd|se|sem|std|stdev|stddev|stderr|var|variance|σ|μ|(95 ?% ?)?ci(95)?"
+    r"|(standard|std|st)\W*_?(dev|deviation|err|error)|25%|50%|75%"
+    r"|mittelwert|durchschnitt|standardabweichung|summe|gesamt|moyenne|écart.type|media|promedio)"
+)
+SUMMARY = re.compile(
+    rf"\W*{_STATISTIC}([\W_]+{_STATISTIC})*(\s+(of|over|across)\s.*|\s*\(.*\))?\W*", re.IGNORECASE
+)
+"""Matches the whole of a name such as `Mean`, `Std. dev.` or `Average of 5 runs`."""
+SUMMARY_OF_TASKS = re.compile("mean|average|avg|overall|total|median|std|deviation", re.IGNORECASE)
+"""Found in the summaries that no task is named after, as some are after `sum`, `max` or `sd`."""
+SUMMARY_OF_SEEDS = re.compile(
+    r"(?!.*-\d+$)(.*[\W_])?(mean|average|avg|median|std|stdev|sd|sem|stderr)([\W_]|$)",
+    re.IGNORECASE,
+)
+"""Matches the start of `acc_std` or `Mean of 5`, but not a tracker's run `mean-lake-12`."""
+
+
+@lru_cache(maxsize=2**14)
+def is_summary(name: str) -> bool:
+    return bool(SUMMARY.fullmatch(name))
+
+
+# --- Directions of metrics -----------------------------------------------------------------------
+# Each pattern matches one whole word, in lower case.
+
+HIGHER_IS_BETTER = r"acc|accuracy|f1|bleu|rouge\w*|auc|auroc|m?iou|ndcg|mrr|psnr|ssim|pass"
+LOWER_IS_BETTER = (
+    r"errors?|err|loss|nll|ppl|perplexity|r?mse|mae|fid|lpips|wer|cer|ece|brier|regret|latency"
+)
+"""Sure even in a caption, unlike `time` or `distance`."""
+_LOWER_IN_A_NAME = re.compile(
+    rf"{LOWER_IS_BETTER}|(?!gloss)\w*loss(es)?|\w*perplexity|bp[bcd]|[te]er|[nw]?rmsl?e|nm[sa]e"
+    r"|s?mape|mase|crps|kid|fpr|fnr|runtime|time|seconds|cost|distance|divergence|kl|toxicity"
+)
+_LETTERS = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
+
+
+def sounds_lower_is_better(name: str) -> bool:
+    """Whether a word of a metric's name, as in `val_loss` or `top1Error`, names a cost."""
+    return any(_LOWER_IN_A_NAME.fullmatch(word.lower()) for word in _LETTERS.findall(name))
