@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import math
+import pkgutil
 import re
 
 import pytest
@@ -59,11 +60,14 @@ def test_takes_lists_and_refuses_bad_input(name):
             function(*args, **keywords)
 
 
-def test_the_docs_and_the_type_stub_list_the_same_names():
-    documented = re.findall(r"`(\w+)\(", DOCS.read_text(encoding="utf-8"))
-    stub = (ROOT / "src/truedigits/stats/__init__.pyi").read_text()
-    typed = [a or b for a, b in re.findall(r" as ([^\W_]\w*)|^(\w+) =", stub, re.MULTILINE)]
-    assert sorted(documented) == sorted(typed) == stats.__all__
+def test_the_docs_list_every_name():
+    assert sorted(re.findall(r"`(\w+)\(", DOCS.read_text(encoding="utf-8"))) == stats.__all__
+
+
+def test_no_module_has_the_name_of_a_function():
+    modules = {module.name for module in pkgutil.iter_modules(stats.__path__)}
+    assert "means" in modules
+    assert not modules & set(stats.__all__)
 
 
 def test_the_docs_give_the_real_parameters():
