@@ -10,7 +10,7 @@ from tests.support import write
 from truedigits import readers
 from truedigits.config.source import ColumnUse, Request, Source
 from truedigits.errors import Problem
-from truedigits.readers.base import RawFile, Sheet
+from truedigits.readers.sheet import RawFile, Sheet
 
 LOG = logs.inspect_log(
     [["C", "I"], [{"a": 1}, OSError()]],

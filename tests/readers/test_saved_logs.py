@@ -8,7 +8,7 @@ from tests.readers.test_damaged_logs import EXAMPLES
 from tests.support import write
 from truedigits import readers
 from truedigits.config.source import Request, Source
-from truedigits.readers.base import RawFile
+from truedigits.readers.sheet import RawFile
 
 VARIANTS = [
     lambda text: text.encode("utf-8-sig"),

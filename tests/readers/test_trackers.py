@@ -11,7 +11,7 @@ from tests.support import shared, write
 from truedigits import readers
 from truedigits.config.source import Request, Source
 from truedigits.errors import InputError
-from truedigits.readers.base import RawFile
+from truedigits.readers.sheet import RawFile
 
 LOWER = {"higher_is_better": False}
 

@@ -22,8 +22,8 @@ from truedigits.init.survey import Family, stem
 from truedigits.pipeline.direct import run_table
 from truedigits.pipeline.one_table import NAME, one_table, sole_metric
 from truedigits.pipeline.project import Project
-from truedigits.readers.base import RawFile
 from truedigits.readers.fields import dotted
+from truedigits.readers.sheet import RawFile
 from truedigits.scores.join import join
 from truedigits.scores.load import load_source
 from truedigits.scores.scores import Scores

@@ -16,7 +16,7 @@ from truedigits.errors import Problem
 from truedigits.init.survey import Family
 from truedigits.init.template import Piece, Slot
 from truedigits.readers import fields
-from truedigits.readers.base import RawFile, Sheet
+from truedigits.readers.sheet import RawFile, Sheet
 from truedigits.scores.cells import as_list
 from truedigits.vocabulary import key_of
 

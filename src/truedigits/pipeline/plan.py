@@ -20,8 +20,8 @@ from truedigits.pipeline.files import Digests, digest
 from truedigits.pipeline.job import BUILD, Job, Stage
 from truedigits.pipeline.lock import versions
 from truedigits.pipeline.project import Project
-from truedigits.readers.base import RawFile
 from truedigits.readers.patterns import find_files, shardable
+from truedigits.readers.sheet import RawFile
 
 # Each shard pays for importing pandas, so only sources beyond one of these sizes are split.
 SHARD_FROM_FILES = 2000

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def read(job: Job, root: Path, rows: Path) -> None:
     """One shard of a large source → its rows, not yet validated."""
     from truedigits.config.source import Request
-    from truedigits.readers.base import RawFile
+    from truedigits.readers.sheet import RawFile
     from truedigits.scores.load import read_shard
 
     files = from_data(tuple[RawFile, ...], job.settings["files"])
@@ -33,8 +33,8 @@ def read(job: Job, root: Path, rows: Path) -> None:
 def validate(job: Job, root: Path, scores: Path, digests: Path) -> None:
     """A source's raw files, or its shards → Scores, and the digests of what was read."""
     from truedigits.config.source import Request
-    from truedigits.readers.base import RawFile
     from truedigits.readers.patterns import find_files
+    from truedigits.readers.sheet import RawFile
     from truedigits.scores.load import load_source, validate_shards
 
     request = Request.model_validate(job.settings["request"])

@@ -1,6 +1,6 @@
 """The file formats. Each is a module, loaded on demand, that has:
 
-read(files, request, root)   a `base.Reader`
+read(files, request, root)   a `sheet.Reader`
 recognises(path, head)       for a tool's format: whether a file is its own, from the path and the
                              first `HEAD` bytes (unzipped, and as UTF-8 where they are text)
 companions(path, root)       optional: the other files that `read` opens for this one

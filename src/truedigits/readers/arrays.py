@@ -13,9 +13,9 @@ import pyarrow as pa
 
 from truedigits.config.source import Request
 from truedigits.errors import refusal
-from truedigits.readers.base import RawFile, Sheet, file_by_file
 from truedigits.readers.nested import VALUE, sheets_of
 from truedigits.readers.opening import damaged, read_bytes, read_head, read_zip
+from truedigits.readers.sheet import RawFile, Sheet, file_by_file
 
 
 @file_by_file

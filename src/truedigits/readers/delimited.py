@@ -13,8 +13,8 @@ from pathlib import Path
 from truedigits.config.source import Request
 from truedigits.errors import InputError, refusal
 from truedigits.readers import fields, grid
-from truedigits.readers.base import RawFile, Sheet, file_by_file
 from truedigits.readers.opening import MAX_LINE, check_line_length, read_text
+from truedigits.readers.sheet import RawFile, Sheet, file_by_file
 
 _DELIMITERS = "\t;,|"
 _LARGE = 2**20

@@ -9,8 +9,8 @@ from functools import lru_cache
 from unicodedata import normalize
 
 from truedigits.config.source import Request, Select
-from truedigits.readers.base import ABSENT, RawFile
 from truedigits.readers.keys import KEYS, SIZE, STEP
+from truedigits.readers.sheet import ABSENT, RawFile
 
 NEST = "\x1f"
 """Joins the levels of a nested field, so that they stay apart from the dots in a name."""

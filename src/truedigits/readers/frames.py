@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from truedigits.config.source import Request
 from truedigits.errors import refusal
-from truedigits.readers.base import Column, Found, RawFile, Sheet, file_by_file
 from truedigits.readers.fields import NEST
 from truedigits.readers.grid import table_sheet
+from truedigits.readers.sheet import Column, RawFile, ReaderOutput, Sheet, file_by_file
 from truedigits.readers.user_code import blamed_on, load_function
 
 
@@ -39,7 +39,7 @@ def _cells(column: Any) -> Column:
         return [None if blank else cell for cell, blank in zip(column, column.isna(), strict=True)]
 
 
-def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Found]:
+def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
     reference = request.source.reader or ""
     function = load_function(reference, root)
 

@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from itertools import zip_longest
 
 from truedigits.errors import count, refusal
-from truedigits.readers.base import Column, RawFile, Sheet
 from truedigits.readers.fields import as_decimal, as_text, folded
 from truedigits.readers.nested import VALUE
+from truedigits.readers.sheet import Column, RawFile, Sheet
 
 Row = tuple[int, Sequence[object]]
 """A line's number and its cells."""

@@ -10,9 +10,9 @@ from typing import Any
 from truedigits.config.source import Request
 from truedigits.errors import refusal
 from truedigits.readers import tools
-from truedigits.readers.base import Found, RawFile, Records, Sheet, file_by_file
 from truedigits.readers.json_files import read_json
 from truedigits.readers.keys import STEP
+from truedigits.readers.sheet import RawFile, ReaderOutput, Records, Sheet, file_by_file
 
 _SPLIT = "(eval|test|predict|train)"
 _NAME = re.compile(rf"(all|{_SPLIT})_results\.json")
@@ -29,7 +29,7 @@ def recognises(path: str, head: bytes) -> bool:
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[Found]:
+def read(file: RawFile, request: Request, root: Path) -> Iterator[ReaderOutput]:
     content = read_json(file.path, root)
     if not isinstance(content, dict):
         raise refusal("the Trainer did not write this file.", "Set `format: json`.", file=file.path)

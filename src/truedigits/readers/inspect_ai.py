@@ -12,10 +12,10 @@ from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem, count, listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
-from truedigits.readers.base import Found, RawFile, Records, Sheet
 from truedigits.readers.json_files import read_json
 from truedigits.readers.keys import where_is
 from truedigits.readers.opening import read_head
+from truedigits.readers.sheet import RawFile, ReaderOutput, Records, Sheet
 from truedigits.readers.tools import file_name, mapping, number, scalars, used
 
 TOGETHER = True
@@ -40,7 +40,7 @@ def recognises(path: str, head: bytes) -> bool:
     return bool(_START.match(head)) or all(mark in head for mark in marks)
 
 
-def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Found]:
+def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
     runs: dict[tuple[str | None, ...], list[_Run]] = {}
     for file in files:
         try:

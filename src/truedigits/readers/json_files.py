@@ -10,9 +10,9 @@ from typing import Any
 
 from truedigits.config.source import Request
 from truedigits.errors import InputError, refusal
-from truedigits.readers.base import RawFile, Sheet, file_by_file
 from truedigits.readers.nested import check_depth, sheets_of, too_deep
 from truedigits.readers.opening import check_line_length, read_text
+from truedigits.readers.sheet import RawFile, Sheet, file_by_file
 
 _SPACE = re.compile(r"\s*")
 

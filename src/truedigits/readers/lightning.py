@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 from truedigits.config.source import Request
 from truedigits.errors import refusal
 from truedigits.readers import tools
-from truedigits.readers.base import Found, RawFile, file_by_file
 from truedigits.readers.keys import KEYS, STEP
 from truedigits.readers.nested import flatten
+from truedigits.readers.sheet import RawFile, ReaderOutput, file_by_file
 
 _PLACE = re.compile(r"(^|/)(version_\d+|lightning_logs/[^/]+)/metrics\.csv(\.gz)?$")
 
@@ -29,7 +29,7 @@ def companions(path: str, root: Path) -> list[str]:
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[Found]:
+def read(file: RawFile, request: Request, root: Path) -> Iterator[ReaderOutput]:
     from truedigits.readers.delimited import read_table
 
     table = read_table(file, root, [STEP])

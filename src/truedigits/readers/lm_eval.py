@@ -11,10 +11,10 @@ from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem, refusal
 from truedigits.readers import fields
 from truedigits.readers import lm_eval_samples as samples
-from truedigits.readers.base import Found, RawFile, Records, Sheet
 from truedigits.readers.lm_eval_choices import Differences, chosen_filter, hidden_tasks
 from truedigits.readers.lm_eval_totals import STDERR, Total, Totals, read_totals
 from truedigits.readers.opening import HEAD, read_head
+from truedigits.readers.sheet import RawFile, ReaderOutput, Records, Sheet
 from truedigits.readers.tools import file_name, used
 
 TOGETHER = True
@@ -62,7 +62,7 @@ class _Run:
         return self.totals.tasks.get(task or "") if self.totals else None
 
 
-def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Found]:
+def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
     runs, problems = _runs(files, root)
     try:
         stated = [

@@ -10,8 +10,8 @@ from truedigits.config.source import Request
 from truedigits.errors import InputError, count, listing
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields, tools
-from truedigits.readers.base import Found, RawFile
 from truedigits.readers.opening import damaged, read_text
+from truedigits.readers.sheet import RawFile, ReaderOutput
 
 TOGETHER = True
 
@@ -47,7 +47,7 @@ def _files(meta: str, part: str, root: Path) -> dict[str, str]:
     return {name: str(folder / name) for name in names}
 
 
-def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Found]:
+def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
     failed, idle = [], []
     for file in files:
         try:
@@ -117,7 +117,7 @@ def _points(name: str, path: str, root: Path) -> list[tuple[int, tools.Point]]:
     return [(0, (name, step, value)) for _, step, value in logged]
 
 
-def _export(file: RawFile, request: Request, root: Path) -> Iterator[Found]:
+def _export(file: RawFile, request: Request, root: Path) -> Iterator[ReaderOutput]:
     from truedigits.readers.delimited import read_table
 
     table = read_table(file, root, ["run_id", "status"])

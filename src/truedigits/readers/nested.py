@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from truedigits.errors import InputError, refusal
-from truedigits.readers.base import RawFile, Records, Sheet
 from truedigits.readers.fields import NEST
 from truedigits.readers.opening import MAX_DEPTH
+from truedigits.readers.sheet import RawFile, Records, Sheet
 
 VALUE = "value"
 """The field of a record that is a bare number."""

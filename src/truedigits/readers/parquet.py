@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from truedigits.config.source import Request
-from truedigits.readers.base import Column, RawFile, Records, Sheet, file_by_file
 from truedigits.readers.fields import folded, sought
 from truedigits.readers.grid import table_sheet
 from truedigits.readers.nested import flatten
 from truedigits.readers.opening import damaged, read_bytes, read_head
 from truedigits.readers.patterns import is_pattern
+from truedigits.readers.sheet import Column, RawFile, Records, Sheet, file_by_file
 
 _BATCH = 2**21
 

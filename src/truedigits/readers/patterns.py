@@ -15,10 +15,10 @@ from pathlib import Path
 from truedigits import readers
 from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem, listing, refusal
-from truedigits.readers.base import RawFile
 from truedigits.readers.fields import fixed_keys, keeps
 from truedigits.readers.keys import KEYS
 from truedigits.readers.natural import natural_key
+from truedigits.readers.sheet import RawFile
 
 _TOKEN = re.compile(r"\{(\w+)(?:,((?:[^{}]|\{[0-9,]+\})+))?\}|\*\*/?|\*")
 _MAX_SPLITS = 200

@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 from truedigits.config.source import Request
 from truedigits.errors import InputError
 from truedigits.readers import tensorboard_events as events
-from truedigits.readers.base import Found, RawFile
 from truedigits.readers.natural import natural_key
 from truedigits.readers.opening import damaged, read_bytes
+from truedigits.readers.sheet import RawFile, ReaderOutput
 from truedigits.readers.tools import Point, curve, file_name
 
 TOGETHER = True
@@ -20,7 +20,7 @@ def recognises(path: str, head: bytes) -> bool:
     return "tfevents" in file_name(path) or (head[4:8] == bytes(4) and b"brain.Event:" in head[:64])
 
 
-def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Found]:
+def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
     runs: dict[object, list[RawFile]] = {}
     # A name starts with the time of writing.
     for file in sorted(files, key=lambda file: natural_key(file.path)):

@@ -12,8 +12,8 @@ from truedigits.config.source import Request
 from truedigits.errors import count, listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
-from truedigits.readers.base import Column, Found, RawFile, Records, Sheet
 from truedigits.readers.keys import STEP
+from truedigits.readers.sheet import Column, RawFile, ReaderOutput, Records, Sheet
 
 Point = tuple[str, float, object]
 """A field, a step and the value that was logged."""
@@ -87,7 +87,7 @@ def curve(
     points: Iterable[tuple[int, Point]],
     about: Mapping[str, object] | None = None,
     defaults: Mapping[str, str] | None = None,
-) -> Iterator[Found]:
+) -> Iterator[ReaderOutput]:
     """One run's log as a record a step, from (line, point) pairs in the order of writing.
 
     A run that goes back to an earlier step was restarted there, so what it had logged from that
@@ -138,7 +138,7 @@ def unfinished(runs: Sequence[tuple[str, str]], field: str, good: str) -> Iterat
 
 def finished_rows(
     sheet: Sheet, request: Request, status: str, good: str, name: str
-) -> Iterator[Found]:
+) -> Iterator[ReaderOutput]:
     """A tracker's table of runs, without those that failed or are still going."""
     kept, failed = [], []
     for line, record in rows(sheet):

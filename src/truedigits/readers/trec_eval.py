@@ -9,8 +9,8 @@ from pathlib import Path
 from truedigits.config.source import Request
 from truedigits.errors import count, refusal
 from truedigits.readers import tools
-from truedigits.readers.base import Found, RawFile, Records, Sheet, file_by_file
 from truedigits.readers.opening import check_line_length, read_text
+from truedigits.readers.sheet import RawFile, ReaderOutput, Records, Sheet, file_by_file
 
 _FIRST_LINE = re.compile(
     rb"(runid|num_ret|num_q|map|ndcg|recip_rank|P_|recall_|Rprec|bpref)\w* +\t\S+\t\S+\s"
@@ -27,7 +27,7 @@ def recognises(path: str, head: bytes) -> bool:
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[Found]:
+def read(file: RawFile, request: Request, root: Path) -> Iterator[ReaderOutput]:
     queries, lines = _parse(file.path, root)
     summary = queries.pop("all", {})
     run = {"runid": summary["runid"]} if "runid" in summary else {}

@@ -10,7 +10,7 @@ from pathlib import Path
 from truedigits.config.source import Request
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import tools
-from truedigits.readers.base import Found, RawFile, Sheet, file_by_file
+from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet, file_by_file
 
 _RUNS = re.compile(rb'"?Name"?,(.*,)?"?(State|Sweep|_wandb)"?(,|$)')
 _CHART = re.compile(rb' - [^,]*__MIN"?,')
@@ -24,7 +24,7 @@ def recognises(path: str, head: bytes) -> bool:
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[Found]:
+def read(file: RawFile, request: Request, root: Path) -> Iterator[ReaderOutput]:
     from truedigits.readers.delimited import read_table
 
     table = read_table(file, root, ["name", "state", "step"])
@@ -39,7 +39,7 @@ def read(file: RawFile, request: Request, root: Path) -> Iterator[Found]:
     yield from tools.finished_rows(table, request, "State", "finished", "Name")
 
 
-def _chart(table: Sheet, request: Request) -> Iterator[Found]:
+def _chart(table: Sheet, request: Request) -> Iterator[ReaderOutput]:
     """The first column is the x axis. Each line is `<run> - <metric>`, with its band beside it."""
     path = table.file.path
     columns = {name: tools.cells(column) for name, column in table.columns.items()}

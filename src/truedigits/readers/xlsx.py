@@ -12,16 +12,16 @@ from truedigits.config.source import Request
 from truedigits.errors import listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import grid
-from truedigits.readers.base import Found, RawFile, file_by_file
 from truedigits.readers.fields import sought
 from truedigits.readers.opening import damaged, read_head, read_zip
+from truedigits.readers.sheet import RawFile, ReaderOutput, file_by_file
 
 SHEET = "sheet"
 _MAX_CELLS = 20_000_000
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[Found]:
+def read(file: RawFile, request: Request, root: Path) -> Iterator[ReaderOutput]:
     names = sought(request)
     tables = {
         worksheet.title: rows

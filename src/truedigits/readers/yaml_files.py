@@ -10,9 +10,9 @@ import yaml
 
 from truedigits.config.source import Request
 from truedigits.errors import refusal
-from truedigits.readers.base import RawFile, Sheet, file_by_file
 from truedigits.readers.nested import sheets_of, too_deep
 from truedigits.readers.opening import MAX_DEPTH, read_text
+from truedigits.readers.sheet import RawFile, Sheet, file_by_file
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MAX_REPEATS = 1_000_000

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from truedigits.readers.base import ABSENT, Column
 from truedigits.readers.fields import as_text
+from truedigits.readers.sheet import ABSENT, Column
 from truedigits.scores.coded import NONE, Coded, Floats, Ints, PackedNames, recode, smallest_type
 from truedigits.scores.numerals import State, parse_numbers
 

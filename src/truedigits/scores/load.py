@@ -10,8 +10,8 @@ from truedigits import readers
 from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem
 from truedigits.progress import Progress
-from truedigits.readers.base import Found, RawFile, Sheet
 from truedigits.readers.fields import fixed_keys, is_one_of
+from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet
 from truedigits.scores.binding.binder import bind
 from truedigits.scores.draft import Draft
 from truedigits.scores.log import Log, load_shards
@@ -59,7 +59,7 @@ def _bound(request: Request, files: Sequence[RawFile], root: Path) -> tuple[Draf
     return draft, log
 
 
-def _with_progress(found: Iterator[Found], n_files: int) -> Iterator[Found]:
+def _with_progress(found: Iterator[ReaderOutput], n_files: int) -> Iterator[ReaderOutput]:
     progress, seen = Progress(n_files, "files read"), set()
     for each in found:
         yield each
@@ -73,7 +73,7 @@ def _excluded_by(request: Request, file: RawFile) -> list[tuple[str, str]]:
     return [(key, value) for key, value in keys if key in listed and is_one_of(value, listed[key])]
 
 
-def _read(request: Request, files: Sequence[RawFile], root: Path) -> Iterator[Found]:
+def _read(request: Request, files: Sequence[RawFile], root: Path) -> Iterator[ReaderOutput]:
     if request.source.reader:
         from truedigits.readers import frames
 

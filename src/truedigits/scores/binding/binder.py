@@ -11,10 +11,10 @@ import numpy as np
 from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem, refusal, suggestion
 from truedigits.model.findings import BuildWarning
-from truedigits.readers.base import Found, Sheet
 from truedigits.readers.fields import candidates, dotted, fixed_keys, is_one_of
 from truedigits.readers.keys import KEYS
 from truedigits.readers.patterns import known_values
+from truedigits.readers.sheet import ReaderOutput, Sheet
 from truedigits.scores import cells
 from truedigits.scores.binding import mapping, pooling
 from truedigits.scores.binding.columns import add_columns, needed
@@ -31,7 +31,7 @@ _SAMPLE = 100
 _LABELS = 5
 
 
-def bind(found: Iterable[Found], request: Request) -> tuple[Draft, Log]:
+def bind(found: Iterable[ReaderOutput], request: Request) -> tuple[Draft, Log]:
     binder = _Binder(request)
     done: list[Draft] = []
     batch: list[Draft] = []

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from truedigits.readers.base import ABSENT, Column, Sheet
 from truedigits.readers.fields import dotted
 from truedigits.readers.patterns import is_star
+from truedigits.readers.sheet import ABSENT, Column, Sheet
 from truedigits.scores import cells
 from truedigits.scores.binding.mapping import Plan
 from truedigits.scores.coded import Coded, Ints, Mask

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from truedigits.config.source import Request, Select
 from truedigits.errors import listing, refusal, suggestion
-from truedigits.readers.base import Sheet
 from truedigits.readers.fields import NEST, FieldIndex, dotted
 from truedigits.readers.keys import KEYS, SIZE, STEP
 from truedigits.readers.nested import VALUE
 from truedigits.readers.patterns import Pattern, is_pattern
+from truedigits.readers.sheet import Sheet
 from truedigits.scores.binding.melting import Melt, melt
 
 _INDEX = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
