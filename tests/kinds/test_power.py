@@ -6,7 +6,7 @@ from tests.kinds.results import codes, entries, entry
 from tests.make_scores import from_arrays, from_rows
 from tests.pages import ACCURACY, RUNS, grid, presented, seeds, view_of
 from truedigits.errors import InputError
-from truedigits.kinds.power.curves import curve_names
+from truedigits.kinds.power.spec import curve_names
 from truedigits.pipeline.analysis import analyze
 
 STUDY = {"metrics": {"acc": {**ACCURACY, "sesoi": 0.5}}}

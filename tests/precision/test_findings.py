@@ -1,10 +1,10 @@
+from truedigits.formats.numbers import plain_text
 from truedigits.model.codec import from_json, to_json
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import PERCENT, PLAIN, Entry, Findings
 from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedFindings
 from truedigits.precision.findings import round_findings
-from truedigits.precision.plain import as_text
 
 
 def column(*cells, scale=PERCENT, style):
@@ -20,7 +20,7 @@ def column(*cells, scale=PERCENT, style):
 
 
 def texts(rounded):
-    return [as_text(each.number, rounded.style) for each in rounded.estimates]
+    return [plain_text(each.number, rounded.style) for each in rounded.estimates]
 
 
 def test_a_column_with_intervals_shares_the_median_unit():

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from truedigits.formats.numbers import plain_text
 from truedigits.model.findings import DIFFERENCE, PERCENT, PLAIN, STATISTIC, Scale
 from truedigits.precision import rule
-from truedigits.precision.plain import as_text
 
 Z = stats.norm.ppf(0.975)
 
@@ -70,7 +70,7 @@ def stated(value, se, scale=PLAIN):
 def test_worked_examples(case, bare, detailed):
     number = rule.bare(*case)
     assert "~" * number.unsupported + number.value == bare
-    assert as_text(rule.with_interval(*case)) == detailed
+    assert plain_text(rule.with_interval(*case)) == detailed
 
 
 @pytest.mark.parametrize(
@@ -84,16 +84,16 @@ def test_worked_examples(case, bare, detailed):
     ],
 )
 def test_differences(value, ci, text):
-    assert as_text(rule.with_interval(value, ci, DIFFERENCE)) == text
+    assert plain_text(rule.with_interval(value, ci, DIFFERENCE)) == text
 
 
 def test_a_ratio_stays_on_its_side_of_one_at_a_coarse_unit():
-    assert as_text(rule.with_interval(20, (3.2, 130), Scale(null=1.0))) == "20 [3, 130]"
+    assert plain_text(rule.with_interval(20, (3.2, 130), Scale(null=1.0))) == "20 [3, 130]"
 
 
 def test_a_ratio_never_rounds_to_zero():
-    assert as_text(rule.with_interval(3.5, (0.7, 17.6), Scale(null=1.0))) == "4 [0.7, 18]"
-    assert as_text(rule.with_interval(0.4, (0.011, 12), Scale(null=1.0))) == "0.4 [0.01, 12]"
+    assert plain_text(rule.with_interval(3.5, (0.7, 17.6), Scale(null=1.0))) == "4 [0.7, 18]"
+    assert plain_text(rule.with_interval(0.4, (0.011, 12), Scale(null=1.0))) == "0.4 [0.01, 12]"
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_ratio_never_rounds_to_zero():
     ],
 )
 def test_plus_minus_splits_where_it_would_mislead_or_leave_the_range(case, text):
-    assert as_text(rule.with_interval(*case), "pm") == text
+    assert plain_text(rule.with_interval(*case), "pm") == text
 
 
 def test_strict_digits_need_the_whole_interval_within_one_unit():
@@ -122,7 +122,7 @@ def test_strict_digits_need_the_whole_interval_within_one_unit():
     [(0.236, 15, "85.2 ± 0.2"), (0.123, 100, "85.22 ± 0.12"), (0.96, 5, "85 ± 1")],
 )
 def test_an_sd_earns_its_second_digit_only_with_many_runs(sd, n, text):
-    assert as_text(rule.with_sd(85.217, sd, n, None, PERCENT), "sd") == text
+    assert plain_text(rule.with_sd(85.217, sd, n, None, PERCENT), "sd") == text
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from pathlib import Path
 from truedigits.audit.document import Style
 from truedigits.audit.report import Report, Trim
 from truedigits.audit.source import Source
-from truedigits.formats.stamp import MARK
+from truedigits.formats import MARK
 from truedigits.pipeline.files import replacing
 
 

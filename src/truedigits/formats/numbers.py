@@ -61,6 +61,11 @@ def number_text(number: Rounded, style: Style = "interval", *, signed: bool = Fa
     return digits(number.value, signed=signed) + uncertainty_text(number, style)
 
 
+def plain_text(number: Rounded, style: Style = "interval") -> str:
+    """The same without markup, for a message or the result JSON."""
+    return number_text(number, style).plain
+
+
 def equation(left: Words, right: Words, relation: str = "=") -> Text:
     """`α = 0.05`, kept on one line."""
     return Text.of(left, Text.marked(f" {relation} ", f"~${relation}$~"), right)

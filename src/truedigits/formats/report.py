@@ -12,8 +12,8 @@ from typing import Literal
 
 from truedigits.config.study import Study
 from truedigits.errors import count
+from truedigits.formats import MARK
 from truedigits.formats.html import aligner
-from truedigits.formats.stamp import MARK
 from truedigits.formats.templates import Templates
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import Comparison, Entry, Result

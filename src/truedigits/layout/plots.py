@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
 from truedigits.formats.figures.rows import Panel, Row, dots, forest
+from truedigits.formats.numbers import plain_text
 from truedigits.formats.venues import page_of
 from truedigits.layout.labels import metric_heading, metric_label, system_label, task_label
 from truedigits.model.findings import Comparison, Entry
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedFindings
-from truedigits.precision.plain import as_text
 
 _PDF_POINTS = 72 / 72.27
 
@@ -27,7 +27,7 @@ def figure_width(study: Study, *, wide: bool = False) -> float:
 
 def printed(number: Rounded | None) -> str:
     """The same digits as in the table."""
-    return as_text(number).replace("-", "−") if number else ""
+    return plain_text(number).replace("-", "−") if number else ""
 
 
 def comparison_row(rounded: RoundedComparison, label: str, section: str = "") -> Row:

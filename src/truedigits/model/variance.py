@@ -18,9 +18,11 @@ class VarianceSource:
     """The word for several, by which `Estimate.varies` lists it."""
     axis: Axis
     """A cell's scores are a grid of runs × items, and a table's cells span tasks."""
+    origin: str | None = None
+    """What the methods text says the uncertainty comes from, if not `the sampling of` them."""
 
 
-SEEDS = VarianceSource("seed", "seeds", "runs")
+SEEDS = VarianceSource("seed", "seeds", "runs", "random seeds")
 ITEMS = VarianceSource("item", "items", "items")
 CLUSTERS = VarianceSource("cluster", "clusters", "items")
 TASKS = VarianceSource("task", "tasks", "tasks")

@@ -9,11 +9,11 @@ from typing import TypeVar
 from truedigits.config.paper import Claim
 from truedigits.config.study import Study
 from truedigits.errors import InputError, Problem, listing, suggestion
+from truedigits.formats.numbers import plain_text
 from truedigits.formats.report import ReportedClaim
 from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedComparison, RoundedEntry, RoundedFindings
 from truedigits.pipeline.project import Project
-from truedigits.precision.plain import as_text
 
 T = TypeVar("T")
 
@@ -120,7 +120,7 @@ def _best(claim: Claim, place: str, cells: Sequence[RoundedEntry]) -> Support:
         names = listing(cell.entry.key.system for cell in untested)
         return False, f"{place}: no test could compare it with {names}, for want of seeds or items."
     shown = "; ".join(
-        f"{cell.entry.key.system} {as_text(cell.detailed)}"
+        f"{cell.entry.key.system} {plain_text(cell.detailed)}"
         + {"best": " (highest ranked)", "tied": " (cannot be told from it)"}.get(
             cell.entry.rank or "", ""
         )
@@ -149,7 +149,7 @@ def _difference(claim: Claim, place: str, rounded: RoundedComparison) -> Support
         "negligible": practical == "negligible",
     }.get(claim.is_, verdict == claim.is_)
     parts = [
-        f"{key.system} - {key.baseline} = {as_text(rounded.number) if rounded.number else '?'}"
+        f"{key.system} - {key.baseline} = {plain_text(rounded.number) if rounded.number else '?'}"
     ]
     if p := rounded.p_adjusted:
         parts.append(f"adjusted p {p.relation} {p.value}")

@@ -14,7 +14,7 @@ from zipfile import ZipFile
 
 from truedigits.config.document import as_path
 from truedigits.errors import refusal, unknown_format
-from truedigits.formats.stamp import MARK
+from truedigits.formats import MARK
 from truedigits.model.keys import KEY_NAMES
 from truedigits.pipeline.project import CONFIG_FILES, load_project
 from truedigits.pipeline.result import FORMAT_VERSION, Record

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from truedigits import __version__
 from truedigits.errors import refusal, unknown_format
-from truedigits.formats.stamp import MARK
+from truedigits.formats import MARK
 from truedigits.model.codec import from_data
 from truedigits.pipeline.files import read_or_none
 

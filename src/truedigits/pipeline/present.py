@@ -10,10 +10,10 @@ from pathlib import Path
 from truedigits import kinds
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
+from truedigits.formats import stamped
 from truedigits.formats.latex.escape import unprintable
 from truedigits.formats.latex.fit import Fit, fit
 from truedigits.formats.regions import refreshed
-from truedigits.formats.stamp import stamped
 from truedigits.formats.tables import latex_table, markdown_table
 from truedigits.formats.templates import Templates
 from truedigits.formats.venues import Page, page_of

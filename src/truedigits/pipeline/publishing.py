@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from truedigits.errors import InputError, Problem, count, refusal
-from truedigits.formats.stamp import MARK
+from truedigits.formats import MARK
 from truedigits.model.codec import from_json
 from truedigits.pipeline.files import (
     Digests,

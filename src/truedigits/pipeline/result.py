@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from truedigits.config.table import TableSpec
-from truedigits.formats.stamp import MARK
+from truedigits.formats import MARK
+from truedigits.formats.numbers import plain_text
 from truedigits.layout.view import View
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import BuildWarning, Quantity, Result
 from truedigits.model.keys import KEY_NAMES
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP, Style
 from truedigits.pipeline.present import Presented, present
-from truedigits.precision.plain import as_text
 
 FORMAT_VERSION = 1
 
@@ -89,7 +89,7 @@ def _common(result: Result, rounded: RoundedEntry | RoundedComparison, style: St
         "df": estimate.df,
         "p": estimate.p,
         "p_text": _p_text(rounded.p),
-        "text": number and as_text(number, style),
+        "text": number and plain_text(number, style),
         "unit": number and float(f"1e{number.unit}"),
     }
 
@@ -100,7 +100,7 @@ def _further(result: Result, digits: Mapping[str, Rounded]) -> Record:
         name: extra.estimate.value if extra.scale.exact else _quantity(extra, digits.get(name))
         for name, extra in result.extras.items()
     }
-    texts = {name: as_text(number) for name, number in digits.items()}
+    texts = {name: plain_text(number) for name, number in digits.items()}
     return {**extras, **result.labels, "texts": texts}
 
 
@@ -108,7 +108,7 @@ def _quantity(quantity: Quantity, number: Rounded | None) -> Record:
     return {
         **_numbers(quantity.estimate),
         "over": quantity.over,
-        "text": number and as_text(number),
+        "text": number and plain_text(number),
     }
 
 

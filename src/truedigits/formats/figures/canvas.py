@@ -20,7 +20,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
-from truedigits.formats.stamp import MARK
+from truedigits.formats import MARK
 from truedigits.model.estimate import Interval
 
 FONTS = ["STIXGeneral", "DejaVu Sans"]

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
 from truedigits.formats.figures.rows import Panel, Row, Tone, forest
-from truedigits.kinds.fairness.spec import Spec, rate_label
+from truedigits.kinds.fairness.layout import rate_label
+from truedigits.kinds.fairness.spec import Spec
 from truedigits.layout.labels import system_label, task_label
 from truedigits.layout.plots import bars_note, comparison_row, figure_width
 from truedigits.model.findings import Findings

@@ -4,10 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from truedigits.config.study import Study
 from truedigits.formats.numbers import digits, interval_text, number_text, symbol
-from truedigits.kinds.fairness.spec import CALIBRATION, Spec, rate_label
+from truedigits.kinds.fairness.spec import CALIBRATION, RATES, Spec
 from truedigits.layout import cells
-from truedigits.layout.labels import series, system_label, task_label
+from truedigits.layout.labels import (
+    metric_in_sentence,
+    metric_label,
+    series,
+    system_label,
+    task_label,
+)
 from truedigits.layout.view import View
 from truedigits.model.keys import NO_LEVELS, Key, Levels
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
@@ -45,6 +52,15 @@ def layout(view: View[Spec]) -> Table:
 
 def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
     return tuple(_of_gap(view, each) for each in view.results.comparisons)
+
+
+def rate_label(study: Study, name: str | None, *, in_sentence: bool = False) -> Text:
+    """The config's own name for it, or else ours."""
+    declared = study.metric(name or "")
+    if declared.label or declared.latex:
+        return (metric_in_sentence if in_sentence else metric_label)(study, name)
+    label = RATES[name or ""].label
+    return Text.of(label.lower() if in_sentence else label)
 
 
 def _reference(view: View[Spec]) -> str:

@@ -12,8 +12,6 @@ from truedigits.config.source import ColumnUse
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.errors import count, suggestion
-from truedigits.layout.labels import metric_in_sentence, metric_label
-from truedigits.model.text import Text
 
 
 @dataclass(frozen=True)
@@ -43,15 +41,6 @@ RATES = {
     "npv": Definition("Negative predictive value", ("tn",), ("tn", "fn"), True, "all are selected"),
     CALIBRATION: Definition("Calibration surplus"),
 }
-
-
-def rate_label(study: Study, name: str | None, *, in_sentence: bool = False) -> Text:
-    """The config's own name for it, or else ours."""
-    declared = study.metric(name or "")
-    if declared.label or declared.latex:
-        return (metric_in_sentence if in_sentence else metric_label)(study, name)
-    label = RATES[name or ""].label
-    return Text.of(label.lower() if in_sentence else label)
 
 
 _USUAL = ("selection_rate", "fpr", "fnr", "ppv")

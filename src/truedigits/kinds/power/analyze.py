@@ -16,8 +16,7 @@ from truedigits.inference.observations import Pair
 from truedigits.inference.power import expected_spread, power_check
 from truedigits.inference.selection import select_pairs
 from truedigits.inference.warnings import cautions
-from truedigits.kinds.power.curves import curve_names
-from truedigits.kinds.power.spec import Spec
+from truedigits.kinds.power.spec import Spec, curve_names
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import (
     COUNT,

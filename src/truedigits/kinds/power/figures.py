@@ -6,8 +6,7 @@ from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
 from truedigits.formats.figures.curves import Curve, CurvePanel, curves
-from truedigits.kinds.power.curves import curve_names
-from truedigits.kinds.power.spec import Spec
+from truedigits.kinds.power.spec import Spec, curve_names
 from truedigits.layout.blocks import by_measure
 from truedigits.layout.labels import metric_in_sentence, system_label, task_label
 from truedigits.layout.plots import figure_width

@@ -1,4 +1,4 @@
-"""The keys of a power report."""
+"""The keys of a power report, and the names of its curves."""
 
 from __future__ import annotations
 
@@ -6,7 +6,14 @@ from pydantic import Field
 
 from truedigits.config.base import Names
 from truedigits.config.table import TableSpec
+from truedigits.model.keys import Key
 
 
 class Spec(TableSpec):
     metrics: Names = Field(min_length=1)
+
+
+def curve_names(key: Key) -> tuple[str, str]:
+    """The names in `Findings.curves` of the true differences, and of the power at each."""
+    where = (key.system, sorted(key.setting.items()), key.metric)
+    return f"difference {where}", f"power {where}"
