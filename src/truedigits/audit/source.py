@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from truedigits.decoding import decode
 from truedigits.errors import InputError, refusal
 
 MAX_BYTES = 2_000_000
@@ -39,7 +39,7 @@ class Source:
 
 
 def read_source(path: Path) -> Source:
-    """Read a text file in UTF-8, UTF-16 or Latin-1, with its own line ends."""
+    """Read a text file with its own line ends."""
     name = str(path)
     try:
         if not path.is_file():
@@ -55,12 +55,11 @@ def read_source(path: Path) -> Source:
             "Audit the printed tables. For raw results, use `truedigits compare`.",
             file=name,
         )
-    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-    encoding = marks.get(data[:2], "utf-8")
+    not_text = refusal("this is not a text file.", "Audit the paper's source.", file=name)
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text, encoding = data.decode("latin-1"), "latin-1"
+        text, encoding = decode(data)
+    except UnicodeError:
+        raise not_text from None
     if "\0" in text:
-        raise refusal("this is not a text file.", "Audit the paper's source.", file=name)
+        raise not_text
     return Source(path, text, encoding)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +10,7 @@ from unicodedata import normalize
 
 import yaml
 
+from truedigits.decoding import decode
 from truedigits.errors import InputError, Problem, refusal
 
 FILL_IN = "FILL_IN"
@@ -84,8 +84,10 @@ def read_document(path: Path, name: str) -> Document:
 
 
 def _decode(content: bytes) -> str:
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if wide else "utf-8-sig")
+    decoded = decode(content)
+    if not decoded.is_unicode:
+        raise UnicodeError  # A guess could put wrong letters into the paper's labels.
+    text = decoded.text.removeprefix("\ufeff")
     # Text that was copied from a web page may have a fence, and no-break spaces around its keys.
     text = re.sub(r"(?m)^```\w*\r?$", "", text)
     return re.sub(r"(?m)^[ \xa0]*(\w+:\xa0)?", lambda start: start[0].replace("\xa0", " "), text)
