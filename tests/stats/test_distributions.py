@@ -43,7 +43,7 @@ def test_roots_are_found_to_full_precision(root, power):
 
 
 def test_a_root_needs_a_sign_change():
-    with pytest.raises(ValueError, match="sign change"):
+    with pytest.raises(ValueError, match="different signs"):
         find_root(math.exp, 0, 1)
 
 

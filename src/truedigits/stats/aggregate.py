@@ -1,10 +1,13 @@
-"""One number for a system's runs on many tasks, after Agarwal et al. (2021)."""
+"""One number for a system's runs on many tasks, after Agarwal et al. (2021).
+
+Two systems are compared by the probability of improvement, or by pooling each task's effect size.
+"""
 
 from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -14,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import probability
+from truedigits.model.variance import SEEDS, TASKS
 from truedigits.stats.arrays import NOISE, Floats, Ints, numbers
 from truedigits.stats.bootstrap import (
     BootstrapDistribution,
@@ -41,6 +44,36 @@ from truedigits.stats.spread import (
     wilson_form,
 )
 
+Unit = Literal["runs", "seeds", "tasks"]
+"""What is drawn anew: each task's own runs, runs that span the tasks (`seeds`), or tasks.
+
+These words also seed the resampling, so changing one would change every bootstrap interval.
+"""
+
+_MEDIAN_RESAMPLES = 2000
+"""Enough to give the median's SD to within 2%."""
+
+
+def aggregate_scores(
+    tasks: Sequence[ArrayLike],
+    statistic: Literal["mean", "median", "iqm", "optimality_gap"] = "iqm",
+    *,
+    level: float = 0.95,
+) -> Estimate:
+    """A summary of each task's own runs, with an interval for new runs on the same tasks."""
+    if statistic not in _STATISTICS:
+        raise ValueError(f"statistic must be one of {', '.join(_STATISTICS)}, not {statistic!r}")
+    runs = [{str(i): x for i, x in enumerate(numbers(task, "a task", least=2))} for task in tasks]
+    if not runs:
+        raise ValueError("there must be at least one task")
+    suite = Suite(runs, [1.0] * len(runs))
+    value = suite.statistic(statistic).value(suite.weights)
+    spread = Spread(variance_term(statistic, "runs", suite))
+    estimate = symmetric(value, spread, level=level, method="stratified-t")
+    return replace(
+        estimate, varies=(SEEDS.plural,), n_seeds=int(suite.sizes.min()), n_tasks=len(runs)
+    )
+
 
 class AggregateStatistic(Statistic):
     """A function of every run's score. `tasks` gives each score's task, coded 0, 1, 2, ..."""
@@ -53,7 +86,7 @@ class AggregateStatistic(Statistic):
         """How far it moves when a task's scores all rise by 1. `noise` is each task's SE."""
 
 
-class Mean(AggregateStatistic):
+class _Mean(AggregateStatistic):
     def at(self, weights: Floats) -> Floats:
         return share(total(weights, self.scores), weights.sum(axis=1))
 
@@ -64,7 +97,7 @@ class Mean(AggregateStatistic):
         return np.asarray(np.bincount(self.tasks, weights) / weights.sum())
 
 
-class OptimalityGap(Mean):
+class _OptimalityGap(_Mean):
     """The mean shortfall below 1. A score above 1 makes up for nothing."""
 
     def __init__(self, scores: Floats, tasks: Ints) -> None:
@@ -74,7 +107,7 @@ class OptimalityGap(Mean):
         return np.asarray(-np.bincount(self.tasks, weights * (self.scores > 0)) / weights.sum())
 
 
-class InterquartileMean(AggregateStatistic):
+class _InterquartileMean(AggregateStatistic):
     """The mean of all M scores without the lowest and the highest floor(M / 4)."""
 
     def __init__(self, scores: Floats, tasks: Ints) -> None:
@@ -108,7 +141,7 @@ class InterquartileMean(AggregateStatistic):
         return float(self.sorted[first]), float(self.sorted[last])
 
 
-class Median(AggregateStatistic):
+class _Median(AggregateStatistic):
     """The median of the tasks' means."""
 
     def at(self, weights: Floats) -> Floats:
@@ -145,20 +178,18 @@ def _middle(means: Floats, sizes: Floats) -> Ints:
 
 
 _STATISTICS: dict[str, type[AggregateStatistic]] = {
-    "mean": Mean,
-    "median": Median,
-    "iqm": InterquartileMean,
-    "optimality_gap": OptimalityGap,
+    "mean": _Mean,
+    "median": _Median,
+    "iqm": _InterquartileMean,
+    "optimality_gap": _OptimalityGap,
 }
-
-
-Unit = Literal["runs", "seeds", "tasks"]
-"""What is drawn anew: each task's own runs, whole seeds across the tasks, or whole tasks."""
 
 
 @dataclass(frozen=True, eq=False)
 class Suite:
-    runs: Sequence[Mapping[str, float]]
+    """One system's runs on several tasks."""
+
+    runs: Sequence[RunValues]
     """For each task, the score of each run by its id."""
     task_weights: Sequence[float]
     shared: bool = False
@@ -206,7 +237,7 @@ class Suite:
 
     def resample(self, name: str, unit: Unit, resamples: int, seed: Seed) -> Resampled:
         """The stratified bootstrap. Suites of one shape get the same resamples from one seed."""
-        summary, rng = self.statistic(name), generator(seed)
+        statistic, rng = self.statistic(name), generator(seed)
         units, strata = self.units(unit)
         alike = [(size, len(list(same))) for size, same in groupby(strata)]
         draws = []
@@ -215,10 +246,10 @@ class Suite:
                 [draw_counts(rng, batch * k, n).reshape(batch, -1) for n, k in alike]
             )
             draws.append(
-                summary.at((counts if unit == "runs" else counts[:, units]) * self.weights)
+                statistic.at((counts if unit == "runs" else counts[:, units]) * self.weights)
             )
         influence = np.bincount(units, self.influence(name, unit)).astype(float)
-        return Resampled(summary.value(self.weights), np.concatenate(draws), influence)
+        return Resampled(statistic.value(self.weights), np.concatenate(draws), influence)
 
     def influence(self, name: str, unit: Unit) -> Floats:
         """What each score adds to the error: around its task's mean, unless tasks are drawn."""
@@ -230,33 +261,10 @@ class Suite:
         return np.asarray(each - (np.bincount(self.tasks, each) / self.sizes)[self.tasks])
 
 
-MEDIAN_RESAMPLES = 2000
-"""Enough for an SD, to within 2%."""
-
-
-def aggregate_scores(
-    tasks: Sequence[ArrayLike],
-    statistic: Literal["mean", "median", "iqm", "optimality_gap"] = "iqm",
-    *,
-    level: float = 0.95,
-) -> Estimate:
-    """A summary of each task's own runs, with an interval for new runs on the same tasks."""
-    if statistic not in _STATISTICS:
-        raise ValueError(f"statistic must be one of {', '.join(_STATISTICS)}, not {statistic!r}")
-    runs = [{str(i): x for i, x in enumerate(numbers(task, "a task", least=2))} for task in tasks]
-    if not runs:
-        raise ValueError("there must be at least one task")
-    suite = Suite(runs, [1.0] * len(runs))
-    value = suite.statistic(statistic).value(suite.weights)
-    spread = Spread(variance_term(statistic, "runs", suite))
-    found = symmetric(value, spread, level=probability(level, "level"), method="stratified-t")
-    return replace(found, varies=("seeds",), n_seeds=int(suite.sizes.min()), n_tasks=len(runs))
-
-
 def variance_term(
     name: str, unit: Unit, suite: Suite, minus: Suite | None = None
 ) -> tuple[Term, ...]:
-    """The variance from drawing `unit` anew: of a summary, or of a difference with paired units."""
+    """The variance from drawing `unit` anew: of a statistic, or of a paired difference."""
     signed = [(1, suite), *([(-1, minus)] if minus else [])]
     if unit == "tasks":
         by_task = [sign * np.bincount(s.tasks, s.influence(name, unit)) for sign, s in signed]
@@ -268,20 +276,11 @@ def variance_term(
         return ()
     (term,), variance = terms, terms[0].variance
     if name == "median":
-        drawn = [s.resample(name, unit, MEDIAN_RESAMPLES, name) for _, s in signed]
-        found = BootstrapDistribution(drawn[0].paired_minus(drawn[1]) if minus else drawn[0])
-        variance = _median_sd(found, unit) ** 2 * term.n / (term.n - 1)
+        drawn = [s.resample(name, unit, _MEDIAN_RESAMPLES, name) for _, s in signed]
+        distribution = BootstrapDistribution(drawn[0].paired_minus(drawn[1]) if minus else drawn[0])
+        variance = _median_sd(distribution, unit) ** 2 * term.n / (term.n - 1)
     real = variance > (NOISE * np.abs(suite.scores).max()) ** 2
     return (replace(term, variance=variance if real else 0.0),)
-
-
-def _median_sd(found: BootstrapDistribution, unit: Unit) -> float:
-    """A precise neighbour cuts off one tail of a noisy middle task, so look at the longer one."""
-    if not found.varies or unit == "tasks":
-        return found.se * found.varies
-    middle = float(np.median(found.draws))
-    reach = max(abs(limit - middle) for limit in found.limits(0.05))
-    return max(found.se, reach / z_critical(0.95))
 
 
 def with_tasks(
@@ -310,6 +309,15 @@ def _over_tasks(name: str, influence: Floats) -> tuple[Term, ...]:
     return tuple(replace(term, df=kept - 1) for term in mean_term(k * influence))
 
 
+def _median_sd(distribution: BootstrapDistribution, unit: Unit) -> float:
+    """A precise neighbour cuts off one tail of a noisy middle task, so look at the longer one."""
+    if not distribution.varies or unit == "tasks":
+        return distribution.se * distribution.varies
+    middle = float(np.median(distribution.draws))
+    reach = max(abs(limit - middle) for limit in distribution.limits(0.05))
+    return max(distribution.se, reach / z_critical(0.95))
+
+
 def improvement(a: Suite, b: Suite, *, level: float, sampled_tasks: bool = False) -> Estimate:
     """The mean over tasks of P(A > B) + P(A = B) / 2.
 
@@ -320,26 +328,26 @@ def improvement(a: Suite, b: Suite, *, level: float, sampled_tasks: bool = False
     placed = [_placements(x, y) for x, y in zip(a.runs, b.runs, strict=True)]
     wins = np.array([np.mean(list(of_a.values())) for of_a, _ in placed])
     value = min(float((weights * wins).sum()), 1.0)
-    seeds = tuple(
+    run_terms = tuple(
         term
         for suite, side in zip((a, b), zip(*placed, strict=True), strict=True)
         for term in (shared_runs(side, weights.tolist()) if suite.shared else ())
     )
     if sampled_tasks:
         (tasks,) = mean_term(len(wins) * weights * (wins - value))
-        spread = Spread(seeds, ItemNoise.of(tasks.variance, tasks.df))
+        spread = Spread(run_terms, ItemNoise.of(tasks.variance, tasks.df))
         units = 1 / float((weights**2).sum())
-        found = wilson_form(
+        estimate = wilson_form(
             value, spread, level=level, method="improvement-over-tasks", units=units
         )
-        return replace(found, varies=("seeds",) * bool(seeds) + ("tasks",))
+        return replace(estimate, varies=(SEEDS.plural,) * bool(run_terms) + (TASKS.plural,))
     low, high = newcombe_limits(value, a.sizes, b.sizes, level, weights)
     # A run that is scored on every task may win or lose on all of them together.
-    if seeds and (
-        wider := wilson_form(value, Spread(seeds), level=level, method="", units=math.inf).ci
+    if run_terms and (
+        wider := wilson_form(value, Spread(run_terms), level=level, method="", units=math.inf).ci
     ):
         low, high = min(low, wider[0]), max(high, wider[1])
-    return Estimate(value=value, ci=(low, high), method="improvement", varies=("seeds",))
+    return Estimate(value=value, ci=(low, high), method="improvement", varies=(SEEDS.plural,))
 
 
 def _placements(a: RunValues, b: RunValues) -> tuple[RunValues, RunValues]:
@@ -355,6 +363,8 @@ def _placements(a: RunValues, b: RunValues) -> tuple[RunValues, RunValues]:
 
 @dataclass(frozen=True)
 class TaskEffect:
+    """One task's effect size, with what pooling over tasks needs."""
+
     estimate: Estimate
     variance: float = 0.0
     runs: tuple[RunValues, ...] = ()
@@ -371,29 +381,29 @@ def effect_over_runs(a: RunValues, b: RunValues, *, level: float) -> TaskEffect:
     variance = 1 / x.n + 1 / y.n + (1 - (df - 2) / (df * shrink**2)) * g.value**2
     unit = math.sqrt(((x.n - 1) * x.sd**2 + (y.n - 1) * y.sd**2) / df) / shrink
     runs = tuple({run: score / unit for run, score in each.items()} for each in (a, b))
-    return TaskEffect(replace(g, varies=("seeds",), n_seeds=min(x.n, y.n)), variance, runs)
+    return TaskEffect(replace(g, varies=(SEEDS.plural,), n_seeds=min(x.n, y.n)), variance, runs)
 
 
 def pool(effects: Sequence[TaskEffect], *, shared: bool, level: float) -> MetaAnalysis:
     """The unweighted mean effect, with the tasks as a sample.
 
     A `shared` run that is lucky on every task shifts all effects alike, which their spread cannot
-    show. Runs and tasks are then crossed, as seeds and items are in the two-term interval.
+    show. Runs and tasks are then crossed, as runs and items are in the two-term interval.
     """
     values, k = without_noise([each.estimate.value or 0.0 for each in effects]), len(effects)
-    found = meta_analysis(values, [effect.variance for effect in effects], level=level)
+    analysis = meta_analysis(values, [effect.variance for effect in effects], level=level)
     sides = list(zip(*(effect.runs for effect in effects), strict=True))
     if not (shared and sides):
-        return found
-    seeds = tuple(term for side in sides for term in shared_runs(side, [1 / k] * k))
+        return analysis
+    run_terms = tuple(term for side in sides for term in shared_runs(side, [1 / k] * k))
     residual = sum(term.variance for side in sides for term in separate_runs(side, [1 / k] * k))
-    centre, over_tasks = found.pooled.value or 0.0, (found.pooled.se or 0.0) ** 2
-    spread = Spread(seeds, ItemNoise.of(over_tasks, k - 1, residual))
-    pooled = symmetric(centre, spread, level=level, method=found.pooled.method, null=0)
-    new_task = Spread(seeds, ItemNoise.of(over_tasks * (k + 1), k - 1, residual))
+    centre, over_tasks = analysis.pooled.value or 0.0, (analysis.pooled.se or 0.0) ** 2
+    spread = Spread(run_terms, ItemNoise.of(over_tasks, k - 1, residual))
+    pooled = symmetric(centre, spread, level=level, method=analysis.pooled.method, null=0)
+    new_task = Spread(run_terms, ItemNoise.of(over_tasks * (k + 1), k - 1, residual))
     reach = new_task.half_width(1 - level)
     return replace(
-        found,
-        pooled=replace(pooled, varies=("seeds", "tasks"), n_tasks=k),
-        prediction=found.prediction and (centre - reach, centre + reach),
+        analysis,
+        pooled=replace(pooled, varies=(SEEDS.plural, TASKS.plural), n_tasks=k),
+        prediction=analysis.prediction and (centre - reach, centre + reach),
     )

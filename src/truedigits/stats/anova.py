@@ -12,11 +12,57 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate, Interval
+from truedigits.model.variance import ITEMS, SEEDS
 from truedigits.stats.arguments import probability
-from truedigits.stats.arrays import NOISE, Floats, Ints, numbers
+from truedigits.stats.arrays import NOISE, Floats, Ints, codes, numbers
+from truedigits.stats.crossed import cluster_df
 from truedigits.stats.distributions import chi2_quantile, f_noncentrality, f_sf, t_critical, t_p
 
 _RANK = 1e-8
+"""A singular value below this share of a full column's length counts as 0."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FTest:
+    """One effect of an analysis of variance."""
+
+    f: float
+    df1: float
+    df2: float
+    epsilon: float
+    """Both df are multiplied by this for `p`. It is 1 for independent groups."""
+    p: float
+    eta2: Estimate
+    """The effect's share of the total sum of squares. It runs high in small samples."""
+    partial_eta2: Estimate
+    """Its share of its own sum of squares and its error's."""
+    omega2: Estimate
+    """eta² without most of its bias. Both estimate one share, so they have the same limits."""
+
+
+class Untestable(ValueError):
+    """The design or the scores leave nothing to test an effect against."""
+
+
+def one_way_anova(groups: Iterable[ArrayLike], *, level: float = 0.95) -> FTest:
+    """Whether independent groups have one mean. They are taken to have one variance."""
+    samples = [numbers(group, "each group") for group in groups]
+    if len(samples) < 2:
+        raise ValueError(f"there must be at least 2 groups, not {len(samples)}")
+    levels = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])
+    return independent(Factorial({"group": levels}), np.concatenate(samples), level=level)[0].test
+
+
+def repeated_measures_anova(
+    scores: ArrayLike, *, level: float = 0.95, sphericity: bool = False
+) -> FTest:
+    """Whether the columns of blocks × systems have one mean.
+
+    Unless `sphericity` is assumed, p and the intervals have Greenhouse and Geisser's correction.
+    """
+    table = numbers(scores, "scores", least=2, ndim=2).T
+    design = Factorial({"system": np.arange(len(table))})
+    return repeated(design, table, level=level, sphericity=sphericity)[0].test
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +80,10 @@ class ModelTerm:
 
 @dataclass(frozen=True, eq=False)
 class Factorial:
+    """Which level of each factor every unit has."""
+
     factors: Mapping[str, Ints]
-    """Each unit's level of each factor, from 0 without gaps."""
+    """Levels are coded from 0 without gaps."""
 
     @cached_property
     def cells(self) -> Ints:
@@ -44,15 +92,14 @@ class Factorial:
 
     def terms(self, *, interactions: bool) -> list[ModelTerm]:
         """Main effects, then two-way interactions. A term that others confound has no df."""
-        names = [(name,) for name in self.factors]
-        every: list[tuple[str, ...]] = [*names, *combinations(self.factors, 2 * interactions)]
-        every = [term for term in every if term]
-        found = []
+        orders = (1, 2) if interactions else (1,)
+        every = [term for order in orders for term in combinations(self.factors, order)]
+        terms = []
         for term in every:
             others = self._span([other for other in every if not set(term) <= set(other)])
-            own = indicators(self._combined(term))
-            found.append(ModelTerm(term, _orthonormal(own - others @ (others.T @ own))))
-        return [term for term in found if term.df or len(term.factors) == 1]
+            own = _indicators(self._combined(term))
+            terms.append(ModelTerm(term, _orthonormal(own - others @ (others.T @ own))))
+        return [term for term in terms if term.df or len(term.factors) == 1]
 
     def fitted(self, *, interactions: bool) -> Floats:
         """A basis of all that the model explains: the cells' means, or the sum of main effects."""
@@ -60,20 +107,20 @@ class Factorial:
         return self._span(whole)
 
     def _combined(self, names: tuple[str, ...]) -> Ints:
-        codes = np.zeros(len(self.factors[names[0]]), np.int64)
+        combined: Ints = np.zeros(len(self.factors[names[0]]), np.int64)
         for name in names:
             own = self.factors[name]
-            codes = np.unique(codes * (int(own.max()) + 1) + own, return_inverse=True)[1]
-        return codes
+            combined = codes(combined * (int(own.max()) + 1) + own)
+        return combined
 
     def _span(self, terms: Sequence[tuple[str, ...]]) -> Floats:
-        columns = [indicators(self._combined(term)) for term in terms]
+        columns = [_indicators(self._combined(term)) for term in terms]
         return _orthonormal(np.hstack([np.ones((len(self.cells), 1)), *columns]))
 
 
-def indicators(codes: Ints) -> Floats:
+def _indicators(levels: Ints) -> Floats:
     """Units × levels."""
-    return np.asarray(codes[:, None] == np.arange(int(codes.max()) + 1), dtype=np.float64)
+    return np.asarray(levels[:, None] == np.arange(int(levels.max()) + 1), dtype=np.float64)
 
 
 def _orthonormal(columns: Floats) -> Floats:
@@ -83,6 +130,8 @@ def _orthonormal(columns: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Noise:
+    """The error that a term is tested against."""
+
     covariance: Floats
     """Of a term's contrasts."""
     df: float
@@ -115,25 +164,23 @@ class Sampling:
         centred = scores - scores.mean(1, keepdims=True)
         if clusters is None:
             return cls(centred / np.sqrt(n * (n - 1)), n - 1)
-        _, index, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+        index = codes(clusters)
+        sizes = np.bincount(index)
         sums = np.array([np.bincount(index, row) for row in centred])
-        share = sizes / n
-        pull = share**2 / (1 - share)
-        df = 1 / float((share**2).sum() + pull.sum() ** 2 - (pull**2).sum())  # Bell and McCaffrey
-        return cls(sums / (n - sizes) * np.sqrt(1 - 1 / len(sizes)), df)
+        return cls(sums / (n - sizes) * np.sqrt(1 - 1 / len(sizes)), cluster_df(index))
 
     def noise(self, term: ModelTerm) -> Noise:
         contrasts = term.basis.T @ self.loadings
         return Noise(contrasts @ contrasts.T, term.df * self.df)
 
 
-def residual_ms(values: Floats, fitted: Floats) -> float:
+def _residual_ms(values: Floats, fitted: Floats) -> float:
     """The mean square that the basis `fitted` leaves in `values`, summed over their columns."""
     left = values - fitted @ (fitted.T @ values)
     return float((left**2).sum() / (fitted.shape[0] - fitted.shape[1]))
 
 
-def both(runs: Noise, items: Noise, counted_twice: float) -> Noise:
+def _combined_noise(runs: Noise, items: Noise, counted_twice: float) -> Noise:
     """The noise of runs and of items together, for a quasi-F test.
 
     Each mean square holds the noise of one run on one item, `counted_twice`. The degrees of
@@ -148,26 +195,114 @@ def both(runs: Noise, items: Noise, counted_twice: float) -> Noise:
     return Noise(runs.covariance + items.covariance * (extra / items.ms), df)
 
 
-@dataclass(frozen=True, kw_only=True)
-class FTest:
-    """One effect of an analysis of variance."""
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """A term with its test, and what is needed to compare its levels."""
 
-    f: float
-    df1: float
-    df2: float
-    epsilon: float
-    """Both df are multiplied by this for `p`. It is 1 for independent groups."""
-    p: float
-    eta2: Estimate
-    """The effect's share of the total sum of squares. It runs high in small samples."""
-    partial_eta2: Estimate
-    """Its share of its own sum of squares and its error's."""
-    omega2: Estimate
-    """eta² without most of its bias. Both estimate one share, so they have the same limits."""
+    term: ModelTerm
+    test: FTest
+    noise: Noise
+    contrasts: Floats
+    """The units' means on the term's basis."""
+
+    def difference(self, levels: Ints, a: int, b: int, level: float) -> Estimate:
+        """Level a minus level b of a main effect, with the other factors held equal."""
+        design = self.term.basis.T @ _indicators(levels)
+        inverse = np.linalg.pinv(design, rcond=1e-8)
+        weights = inverse[a] - inverse[b]
+        if not np.allclose(weights @ design[:, [a, b]], [1, -1]):
+            return Estimate(value=None, method="anova-contrast", reason="another factor hides it")
+        value = float(weights @ self.contrasts)
+        se = math.sqrt(max(weights @ self.noise.covariance @ weights, 0.0))
+        if se <= NOISE * math.sqrt(self.noise.ms):
+            return Estimate(value=value, method="anova-contrast", reason="it does not vary")
+        spherical = self.term.df == 1 or self.noise.epsilon == 1
+        df = self.noise.df if spherical else max(self.noise.df / self.term.df, 1)
+        half = t_critical(level, df) * se
+        ci, p = (value - half, value + half), t_p(value / se, df)
+        return Estimate(value=value, ci=ci, se=se, df=df, p=p, method="anova-contrast")
+
+
+def independent(
+    design: Factorial, values: Floats, items: Sampling | None = None, *, level: float
+) -> list[Effect]:
+    """One value for each unit. `items` adds the noise of the test set that they were scored on.
+
+    Interactions are fitted where at least half as many values repeat a cell as there are cells.
+    """
+    cells = int(design.cells.max()) + 1
+    interactions = len(values) - cells >= cells / 2
+    fitted = design.fitted(interactions=interactions)
+    if (df := len(values) - fitted.shape[1]) == 0:
+        raise Untestable("no group has a second value")
+    ms = _varying(_residual_ms(values, fitted), values)
+    total = float(values.var()) * len(values)
+    effects = []
+    for term in _terms(design, interactions):
+        own = tested = Noise(ms * np.eye(term.df), df)
+        if items:
+            tested = _combined_noise(own, items.noise(term), _residual_ms(items.loadings, fitted))
+        contrasts = term.basis.T @ (values - values.mean())
+        ss = float(contrasts @ contrasts)
+        others = max(total - ss - df * ms, 0.0) if len(design.factors) > 1 else 0.0
+        test = _f_test(
+            ss, own, tested, _TotalVariance(total, ms, 4 * ms * others), probability(level, "level")
+        )
+        effects.append(Effect(term, test, tested, contrasts))
+    return effects
+
+
+def repeated(
+    design: Factorial,
+    scores: Floats,
+    items: tuple[Sampling, Sampling] | None = None,
+    *,
+    level: float,
+    clusters: Ints | None = None,
+    sphericity: bool = False,
+) -> list[Effect]:
+    """Units × blocks, where every unit meets every block (a run, or an item in its cluster).
+
+    `items` adds a test set's noise: all of it, and the part that the blocks' noise already holds.
+    """
+    n, means = scores.shape[1], scores.mean(1)
+    blocks, single = Sampling.over(scores, clusters), Sampling.over(scores)
+    # Sums of squares are per block, which is the scale of the means.
+    total, between = float(scores.var()) * len(scores), float(means.var()) * len(means)
+    block_ms = float(scores.mean(0).var(ddof=1)) * len(scores) / n
+    effects = []
+    for term in _terms(design, interactions=True):
+        own = single.noise(term)
+        _varying(own.ms, scores)
+        tested = own if clusters is None else blocks.noise(term)
+        _varying(tested.ms, scores)
+        if items:
+            tested = _combined_noise(tested, items[0].noise(term), items[1].noise(term).ms)
+        contrasts = term.basis.T @ (means - means.mean())
+        ss = float(contrasts @ contrasts)
+        spread = max(total - between - own.df * own.ms, 0.0)
+        unsure = 2 * spread**2 / blocks.df + 4 * own.ms * max(between - ss, 0.0)
+        totals = _TotalVariance(total, block_ms, unsure)
+        test = _f_test(ss, own, tested, totals, probability(level, "level"), sphericity=sphericity)
+        effects.append(Effect(term, test, tested, contrasts))
+    return effects
+
+
+def _terms(design: Factorial, interactions: bool) -> list[ModelTerm]:
+    terms = design.terms(interactions=interactions)
+    if hidden := [term.factors[0] for term in terms if not term.df]:
+        raise Untestable(f"`{hidden[0]}` changes only together with the other factors")
+    return terms
+
+
+def _varying(ms: float, values: Floats) -> float:
+    if math.sqrt(ms) <= NOISE * np.abs(values).max():
+        raise Untestable("the scores do not vary beyond their groups' means")
+    return ms
 
 
 @dataclass(frozen=True)
-class TotalVariance:
+class _TotalVariance:
     """What an effect's share of the variance is taken of."""
 
     ss: float
@@ -178,11 +313,11 @@ class TotalVariance:
     """The variance of what other effects and blocks add to `ss`."""
 
 
-def f_test(
+def _f_test(
     ss: float,
     own: Noise,
     tested: Noise,
-    totals: TotalVariance,
+    totals: _TotalVariance,
     level: float,
     *,
     sphericity: bool = False,
@@ -237,135 +372,6 @@ def _share(value: float, signal: Interval, rest: float, method: str = "noncentra
     return Estimate(value=value, ci=(min(low, value), max(high, value)), method=method)
 
 
-class Untestable(ValueError):
-    """The design or the scores leave nothing to test an effect against."""
-
-
-@dataclass(frozen=True, eq=False)
-class Effect:
-    term: ModelTerm
-    test: FTest
-    noise: Noise
-    contrasts: Floats
-    """The units' means on the term's basis."""
-
-    def difference(self, levels: Ints, a: int, b: int, level: float) -> Estimate:
-        """Level a minus level b of a main effect, with the other factors held equal."""
-        design = self.term.basis.T @ indicators(levels)
-        inverse = np.linalg.pinv(design, rcond=1e-8)
-        weights = inverse[a] - inverse[b]
-        if not np.allclose(weights @ design[:, [a, b]], [1, -1]):
-            return Estimate(value=None, method="anova-contrast", reason="another factor hides it")
-        value = float(weights @ self.contrasts)
-        se = math.sqrt(max(weights @ self.noise.covariance @ weights, 0.0))
-        if se <= NOISE * math.sqrt(self.noise.ms):
-            return Estimate(value=value, method="anova-contrast", reason="it does not vary")
-        spherical = self.term.df == 1 or self.noise.epsilon == 1
-        df = self.noise.df if spherical else max(self.noise.df / self.term.df, 1)
-        half = t_critical(level, df) * se
-        ci, p = (value - half, value + half), t_p(value / se, df)
-        return Estimate(value=value, ci=ci, se=se, df=df, p=p, method="anova-contrast")
-
-
-def one_way_anova(groups: Iterable[ArrayLike], *, level: float = 0.95) -> FTest:
-    """Whether independent groups have one mean. They are taken to have one variance."""
-    samples = [numbers(group, "each group") for group in groups]
-    if len(samples) < 2:
-        raise ValueError(f"there must be at least 2 groups, not {len(samples)}")
-    codes = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])
-    return independent(Factorial({"group": codes}), np.concatenate(samples), level=level)[0].test
-
-
-def repeated_measures_anova(
-    scores: ArrayLike, *, level: float = 0.95, sphericity: bool = False
-) -> FTest:
-    """Whether the columns of blocks × systems have one mean.
-
-    Unless `sphericity` is assumed, p and the intervals have Greenhouse and Geisser's correction.
-    """
-    table = numbers(scores, "scores", least=2, ndim=2).T
-    design = Factorial({"system": np.arange(len(table))})
-    return repeated(design, table, level=level, sphericity=sphericity)[0].test
-
-
-def independent(
-    design: Factorial, values: Floats, items: Sampling | None = None, *, level: float
-) -> list[Effect]:
-    """One value for each unit. `items` adds the noise of the test set that they were scored on.
-
-    Interactions are fitted where at least half as many values repeat a cell as there are cells.
-    """
-    cells = int(design.cells.max()) + 1
-    interactions = len(values) - cells >= cells / 2
-    fitted = design.fitted(interactions=interactions)
-    if (df := len(values) - fitted.shape[1]) == 0:
-        raise Untestable("no group has a second value")
-    ms = _varying(residual_ms(values, fitted), values)
-    total = float(values.var()) * len(values)
-    effects = []
-    for term in _terms(design, interactions):
-        own = tested = Noise(ms * np.eye(term.df), df)
-        if items:
-            tested = both(own, items.noise(term), residual_ms(items.loadings, fitted))
-        contrasts = term.basis.T @ (values - values.mean())
-        ss = float(contrasts @ contrasts)
-        others = max(total - ss - df * ms, 0.0) if len(design.factors) > 1 else 0.0
-        test = f_test(
-            ss, own, tested, TotalVariance(total, ms, 4 * ms * others), probability(level, "level")
-        )
-        effects.append(Effect(term, test, tested, contrasts))
-    return effects
-
-
-def repeated(
-    design: Factorial,
-    scores: Floats,
-    items: tuple[Sampling, Sampling] | None = None,
-    *,
-    level: float,
-    clusters: Ints | None = None,
-    sphericity: bool = False,
-) -> list[Effect]:
-    """Units × blocks, where every unit meets every block (a seed, or an item in its cluster).
-
-    `items` adds a test set's noise: all of it, and the part that the blocks' noise already holds.
-    """
-    n, means = scores.shape[1], scores.mean(1)
-    blocks, single = Sampling.over(scores, clusters), Sampling.over(scores)
-    # Sums of squares are per block, which is the scale of the means.
-    total, between = float(scores.var()) * len(scores), float(means.var()) * len(means)
-    block_ms = float(scores.mean(0).var(ddof=1)) * len(scores) / n
-    effects = []
-    for term in _terms(design, interactions=True):
-        own = single.noise(term)
-        _varying(own.ms, scores)
-        tested = own if clusters is None else blocks.noise(term)
-        _varying(tested.ms, scores)
-        if items:
-            tested = both(tested, items[0].noise(term), items[1].noise(term).ms)
-        contrasts = term.basis.T @ (means - means.mean())
-        ss = float(contrasts @ contrasts)
-        spread = max(total - between - own.df * own.ms, 0.0)
-        unsure = 2 * spread**2 / blocks.df + 4 * own.ms * max(between - ss, 0.0)
-        totals = TotalVariance(total, block_ms, unsure)
-        test = f_test(ss, own, tested, totals, probability(level, "level"), sphericity=sphericity)
-        effects.append(Effect(term, test, tested, contrasts))
-    return effects
-
-
-def _terms(design: Factorial, interactions: bool) -> list[ModelTerm]:
-    terms = design.terms(interactions=interactions)
-    if hidden := [term.factors[0] for term in terms if not term.df]:
-        raise Untestable(f"`{hidden[0]}` changes only together with the other factors")
-    return terms
-
-
-def _varying(ms: float, values: Floats) -> float:
-    if math.sqrt(ms) <= NOISE * np.abs(values).max():
-        raise Untestable("the scores do not vary beyond their groups' means")
-    return ms
-
-
 def welch_f(groups: Sequence[Floats]) -> Estimate:
     """Welch's (1951) F, with its p and its second degrees of freedom."""
     if any(len(g) < 2 or g.std() <= NOISE * np.abs(g).max() for g in groups):
@@ -381,7 +387,7 @@ def welch_f(groups: Sequence[Floats]) -> Estimate:
 
 
 def variance_shares(grids: Sequence[Floats], *, same_items: bool) -> dict[str, float]:
-    """Split the total sum of squares of each system's seeds × items into fractions that add to 1.
+    """Split the total sum of squares of each system's runs × items into fractions that add to 1.
 
     `seeds` is the spread of runs within a system. `items` is that of the items' means, where all
     systems share them, and `rest` is what remains: mostly that systems fail on different items.
@@ -392,10 +398,10 @@ def variance_shares(grids: Sequence[Floats], *, same_items: bool) -> dict[str, f
     total = sum(float(((grid - mean) ** 2).sum()) for grid in grids)
     parts = {"systems": sum(grid.size * (float(grid.mean()) - mean) ** 2 for grid in grids)}
     if any(len(grid) > 1 for grid in grids):
-        parts["seeds"] = sum(grid.size * float(grid.mean(1).var()) for grid in grids)
+        parts[SEEDS.plural] = sum(grid.size * float(grid.mean(1).var()) for grid in grids)
     if same_items:
         runs = sum(len(grid) for grid in grids)
-        parts["items"] = size * float(np.var(sum(grid.sum(0) for grid in grids) / runs))
+        parts[ITEMS.plural] = size * float(np.var(sum(grid.sum(0) for grid in grids) / runs))
     if any(grid.shape[1] > 1 for grid in grids):
         parts["rest"] = max(total - sum(parts.values()), 0.0)
     return {name: ss / total if ss > 1e-14 * total else 0.0 for name, ss in parts.items()}

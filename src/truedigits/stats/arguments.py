@@ -25,8 +25,14 @@ def whole(value: float, name: str, *, least: int = 0) -> int:
 
 
 def successes(k: int, n: int) -> tuple[int, int]:
-    """k of n."""
+    """k of n, as whole numbers."""
     k, n = whole(k, "a count of successes"), whole(n, "a count of trials", least=1)
     if k > n:
         raise ValueError(f"there cannot be {k} successes in {n} trials")
     return k, n
+
+
+def check_counts(k: float, n: int) -> None:
+    """k of n, where k need not be whole."""
+    if not (n >= 1 and 0 <= k <= n):
+        raise ValueError(f"expected between 0 and n successes in n >= 1 trials, not {k} in {n}")

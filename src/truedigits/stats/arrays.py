@@ -41,6 +41,13 @@ def matched(x: ArrayLike, y: ArrayLike, *, least: int = 1) -> tuple[Floats, Floa
     return a, b
 
 
+def two_samples(x: ArrayLike, y: ArrayLike, *, paired: bool) -> tuple[Floats, Floats]:
+    """Two samples, paired or independent, that are large enough to have a variance."""
+    if paired:
+        return matched(x, y, least=2)
+    return numbers(x, "x", least=2), numbers(y, "y", least=2)
+
+
 def counts(table: ArrayLike, name: str = "table") -> Floats:
     """A table of counts, as floats, whose products cannot overflow."""
     array = numbers(table, name, least=2, ndim=2)

@@ -25,8 +25,8 @@ def pearson_r(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
 
 
 def correlation_of(r: float, n: int, *, level: float = 0.95) -> Estimate:
-    """The same from a correlation and the number of pairs behind it."""
-    z = z_critical(probability(level, "level"))
+    """Pearson's r with Fisher's interval and the t test, from its value and its number of pairs."""
+    z = z_critical(level)
     if 1 - abs(r) <= NOISE:
         reason = "the points lie on a line"
         return Estimate(value=math.copysign(1, r), df=n - 2, method="fisher-z", reason=reason)
@@ -53,6 +53,7 @@ def r_squared(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
 
 
 def squared(r: Estimate) -> Estimate:
+    """r² from r, with limits that hold the square of every r within its own."""
     if r.value is None or r.ci is None:
         return replace(r, value=r.value and r.value**2)
     low, high = sorted(limit**2 for limit in r.ci)
@@ -82,7 +83,7 @@ def cramers_v(table: ArrayLike, *, level: float = 0.95, corrected: bool = False)
 
 
 def expected_counts(observed: Floats) -> Floats:
-    """Under independence."""
+    """The counts to expect if rows and columns are independent."""
     return np.asarray(np.outer(observed.sum(1), observed.sum(0)) / observed.sum())
 
 
@@ -101,13 +102,13 @@ def fisher_exact_p(table: ArrayLike) -> float:
     k = np.arange(max(left - second, 0), min(first, left) + 1)
     logs = -sum(special.gammaln(cell + 1) for cell in (k, first - k, left - k, second - left + k))
     weights = np.exp(logs - np.max(logs))
-    seen = weights[int(observed[0, 0] - k[0])]
-    return float(weights[weights <= seen * (1 + 1e-7)].sum() / weights.sum())
+    own = weights[int(observed[0, 0] - k[0])]
+    return float(weights[weights <= own * (1 + 1e-7)].sum() / weights.sum())
 
 
 def sample_ratio(counts: ArrayLike, planned: ArrayLike) -> Estimate:
     """Pearson's chi-square of the counts against positive shares, which need not sum to 1."""
-    seen, shares = matched(counts, planned, least=2)
-    expected = seen.sum() * shares / shares.sum()
-    chi2, df = float(((seen - expected) ** 2 / expected).sum()), len(seen) - 1
+    observed, shares = matched(counts, planned, least=2)
+    expected = observed.sum() * shares / shares.sum()
+    chi2, df = float(((observed - expected) ** 2 / expected).sum()), len(observed) - 1
     return Estimate(value=chi2, df=df, p=chi2_sf(chi2, df), method="sample-ratio")

@@ -15,101 +15,79 @@ from scipy import special
 
 from truedigits.model.estimate import Estimate, Interval
 from truedigits.stats.arguments import probability, whole
-from truedigits.stats.arrays import Floats, codes, numbers
+from truedigits.stats.arrays import Floats, Ints, codes, numbers
 from truedigits.stats.normal import normal_cdf, normal_quantile
 from truedigits.stats.spread import is_constant
 
 Seed = int | str
+"""What fixes the random numbers: a number, or a description of the analysis."""
 
-BATCH = 2**17
+_BATCH = 2**17
 """The numbers in one batch of resamples, which then stays in the processor's cache."""
-
-MANY_UNITS = 4096
-FEW_VALUES = 16
+_MANY_UNITS = 4096
+"""From this many units on, topping up Poisson counts beats drawing units."""
+_FEW_VALUES = 16
 """With no more distinct values than this, drawing their counts beats drawing units."""
-
-
-def generator(seed: Seed) -> np.random.Generator:
-    """Random numbers that depend on `seed` alone, which may be a description of the analysis."""
-    digest = hashlib.sha256(str(seed).encode()).digest()
-    return np.random.Generator(np.random.SFC64(int.from_bytes(digest)))
-
-
-def batch_sizes(resamples: int, width: int) -> Iterator[int]:
-    step = max(BATCH // width, 1)
-    return (min(step, resamples - start) for start in range(0, resamples, step))
-
-
-def draw_counts(rng: np.random.Generator, resamples: int, n: int) -> Floats:
-    """Resamples × n: each row draws n of n units, with replacement."""
-    if n >= MANY_UNITS:
-        return _topped_up(rng, resamples, n)
-    picks = rng.integers(0, n, (resamples, n))
-    picks += np.arange(0, resamples * n, n)[:, None]
-    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
-
-
-def _topped_up(rng: np.random.Generator, resamples: int, n: int) -> Floats:
-    """The same distribution, from a quarter of the random bits and without scattered writes.
-
-    Given their total, Poisson counts are multinomial. So draw ones that fall a little short of n,
-    and add the missing draws one by one.
-    """
-    counts, table = np.empty((resamples, n)), _poisson_table(n)
-    for row in counts:
-        missing = -1
-        while missing < 0:
-            bits = rng.bit_generator.random_raw(n // 4 + 1).astype("<u8", copy=False).view("<u2")
-            drawn = table.take(bits[:n])
-            missing = n - int(drawn.sum(dtype=np.uint32))
-        row[:] = drawn
-        np.add.at(row, rng.integers(0, n, missing), 1.0)
-    return counts
-
-
-@lru_cache(maxsize=4)
-def _poisson_table(n: int) -> NDArray[np.uint8]:
-    """The count for each of 65,536 random numbers. Its probabilities are right to 1 / 65,536."""
-    cdf = special.pdtr(np.arange(16), 1 - 2.5 / math.sqrt(n))
-    return np.searchsorted(cdf, (np.arange(2**16) + 0.5) / 2**16).astype(np.uint8)
-
-
-def count_batches(n: int, resamples: int, seed: Seed) -> Iterator[Floats]:
-    """All resamples of n units, a batch at a time. Equal arguments give equal resamples."""
-    rng = generator(seed)
-    return (draw_counts(rng, size, n) for size in batch_sizes(resamples, n))
-
-
-def resampled_sums(rows: Floats, resamples: int, seed: Seed) -> Floats:
-    """For each row of k × units, its sum in each resample. All rows share the resamples.
-
-    The values are put on a grid on which every partial sum is exact. The result then cannot
-    depend on the order in which BLAS adds, which varies with threads and with the other rows.
-    """
-    n = rows.shape[1]
-    origin = rows.min(axis=1, keepdims=True)
-    step = np.ldexp(1.0, np.frexp(np.ptp(rows, axis=1, keepdims=True) * n)[1] - 52)
-    whole = np.ascontiguousarray(np.rint((rows - origin) / step).T)
-    sums = [counts @ whole for counts in count_batches(n, resamples, seed)]
-    return np.asarray(np.concatenate(sums).T * step + n * origin)
-
-
-def has_few_values(values: Floats) -> bool:
-    return all(len(np.unique(part)) <= FEW_VALUES for part in (values[:200], values))
-
-
-def resampled_discrete_means(values: Floats, resamples: int, seed: Seed) -> Floats:
-    """The mean in each resample, from one multinomial draw over the distinct values."""
-    distinct, counts = np.unique(values, return_counts=True)
-    # So that b - a gets the same resamples as a - b.
-    if values[np.argmax(values != 0)] < 0:
-        distinct, counts = distinct[::-1], counts[::-1]
-    drawn = generator(seed).multinomial(len(values), counts / len(values), size=resamples)
-    return np.asarray(np.einsum("rv,v->r", drawn, distinct) / len(values))
-
-
 _TIE = 1e-9
 """Draws within this share of their range count as equal."""
+
+
+def bootstrap_interval(
+    statistic: Callable[..., float],
+    *columns: ArrayLike,
+    clusters: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+    method: Literal["percentile", "bca"] = "percentile",
+    resamples: int = 10_000,
+    level: float = 0.95,
+    null: float | None = None,
+    seed: Seed = 0,
+) -> Estimate:
+    """`statistic(*columns)` with a bootstrap interval, and a p value against `null` if given.
+
+    Rows are resampled whole, so the columns stay paired. With `clusters`, whole clusters are
+    drawn; with `strata`, each stratum keeps its size.
+    """
+    if method not in ("percentile", "bca"):
+        raise ValueError(f"method must be percentile or bca, not {method!r}")
+    data = [np.asarray(column) for column in columns]
+    labels = [codes(each) for each in (clusters, strata) if each is not None]
+    if len({len(each) for each in (*data, *labels)}) != 1 or not data:
+        raise ValueError("give at least one column; columns, clusters and strata need one length")
+    units = np.arange(len(data[0])) if clusters is None else codes(clusters)
+    stratum_of = np.zeros(units.max() + 1, int)
+    if strata is not None:
+        stratum_of[units] = codes(strata)
+        if (stratum_of[units] != codes(strata)).any():
+            raise ValueError("a cluster must lie within one stratum")
+
+    def at(counts: ArrayLike) -> float:
+        rows = np.repeat(np.arange(len(units)), np.asarray(counts, np.intp)[units])
+        return float(statistic(*(column[rows] for column in data)))
+
+    value = float(numbers([at(np.ones_like(stratum_of))], "the statistic")[0])
+    draws = _stratified_draws(at, stratum_of, whole(resamples, "resamples", least=100), seed)
+    influence = _jackknife(at, stratum_of) if method == "bca" else np.zeros(1)
+    distribution = BootstrapDistribution(Resampled(value, draws, influence), bca=method == "bca")
+    return distribution.estimate(round(1 - probability(level, "level"), 12), null)
+
+
+def _stratified_draws(
+    at: Callable[[ArrayLike], float], stratum_of: Ints, resamples: int, seed: Seed
+) -> Floats:
+    sizes, place = np.bincount(stratum_of), np.argsort(np.argsort(stratum_of, kind="stable"))
+    streams = [
+        (row for batch in count_batches(int(size), resamples, f"{seed}/{i}") for row in batch)
+        for i, size in enumerate(sizes)
+    ]
+    return np.array([at(np.concatenate(parts)[place]) for parts in zip(*streams, strict=True)])
+
+
+def _jackknife(at: Callable[[ArrayLike], float], stratum_of: Ints) -> Floats:
+    sizes, every = np.bincount(stratum_of), np.arange(len(stratum_of))
+    without = np.array([at(1 * (every != unit)) for unit in every])
+    influence = (np.bincount(stratum_of, without) / sizes)[stratum_of] - without
+    return np.asarray(np.nan_to_num(influence * ((sizes - 1) / sizes)[stratum_of]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,27 +118,19 @@ def independent_sum(parts: Sequence[Resampled], weights: Sequence[float]) -> Res
     )
 
 
-def with_p(found: Estimate, p: float, null: float, alpha: float) -> Estimate:
-    """A limit on the last resample, or on a tie, may disagree with p. The cautious one wins."""
-    low, high = found.ci or (null, null)
-    if p < alpha and not low <= null <= high:
-        return replace(found, p=p)
-    return replace(found, ci=(min(low, null), max(high, null)), p=max(p, alpha))
-
-
 class BootstrapDistribution:
-    """Reads limits and p values off a statistic's replicates."""
+    """Reads limits and p values off a statistic's resamples."""
 
-    def __init__(self, replicates: Resampled, *, bca: bool = False) -> None:
-        self.value = replicates.value
-        self.draws = np.sort(replicates.draws[np.isfinite(replicates.draws)])
-        self.undefined = 1 - len(self.draws) / len(replicates.draws)
+    def __init__(self, resampled: Resampled, *, bca: bool = False) -> None:
+        self.value = resampled.value
+        self.draws = np.sort(resampled.draws[np.isfinite(resampled.draws)])
+        self.undefined = 1 - len(self.draws) / len(resampled.draws)
         """The share of resamples that were left out."""
         tail = len(self.draws) // 40
         self.varies = len(self.draws) > 1 and not is_constant(self.draws[[tail, -1 - tail]])
         """Whether a 95% interval would have any width."""
         self.method = "bca" if bca else "bootstrap"
-        self._influence = replicates.influence if bca else None
+        self._influence = resampled.influence if bca else None
 
     @property
     def se(self) -> float:
@@ -177,8 +147,8 @@ class BootstrapDistribution:
             return Estimate(value=self.value, method=self.method, reason=reason)
         low, high = self.limits(alpha)
         ci = min(low, self.value), max(high, self.value)
-        found = Estimate(value=self.value, ci=ci, se=self.se, method=self.method)
-        return found if null is None else with_p(found, self.p(null), null, alpha)
+        estimate = Estimate(value=self.value, ci=ci, se=self.se, method=self.method)
+        return estimate if null is None else with_p(estimate, self.p(null), null, alpha)
 
     def limits(self, alpha: float) -> Interval:
         """Order statistics, as in Davison and Hinkley (1997), so that `p` agrees exactly."""
@@ -231,59 +201,89 @@ class BootstrapDistribution:
         return int(np.searchsorted(self.draws, x - self._tie, "left"))
 
 
-def bootstrap_interval(
-    statistic: Callable[..., float],
-    *columns: ArrayLike,
-    clusters: ArrayLike | None = None,
-    strata: ArrayLike | None = None,
-    method: Literal["percentile", "bca"] = "percentile",
-    resamples: int = 10_000,
-    level: float = 0.95,
-    null: float | None = None,
-    seed: Seed = 0,
-) -> Estimate:
-    """`statistic(*columns)` with a bootstrap interval, and a p value against `null` if given.
+def with_p(estimate: Estimate, p: float, null: float, alpha: float) -> Estimate:
+    """A limit on the last resample, or on a tie, may disagree with p. The cautious one wins."""
+    low, high = estimate.ci or (null, null)
+    if p < alpha and not low <= null <= high:
+        return replace(estimate, p=p)
+    return replace(estimate, ci=(min(low, null), max(high, null)), p=max(p, alpha))
 
-    Rows are resampled whole, so the columns stay paired. With `clusters`, whole clusters are
-    drawn; with `strata`, each stratum keeps its size.
+
+def generator(seed: Seed) -> np.random.Generator:
+    """Random numbers that depend on `seed` alone."""
+    digest = hashlib.sha256(str(seed).encode()).digest()
+    return np.random.Generator(np.random.SFC64(int.from_bytes(digest)))
+
+
+def batch_sizes(resamples: int, width: int) -> Iterator[int]:
+    """How many resamples each batch holds, where one resample takes `width` numbers."""
+    step = max(_BATCH // width, 1)
+    return (min(step, resamples - start) for start in range(0, resamples, step))
+
+
+def count_batches(n: int, resamples: int, seed: Seed) -> Iterator[Floats]:
+    """All resamples of n units, a batch at a time. Equal arguments give equal resamples."""
+    rng = generator(seed)
+    return (draw_counts(rng, size, n) for size in batch_sizes(resamples, n))
+
+
+def draw_counts(rng: np.random.Generator, resamples: int, n: int) -> Floats:
+    """Resamples × n: each row draws n of n units, with replacement."""
+    if n >= _MANY_UNITS:
+        return _topped_up(rng, resamples, n)
+    picks = rng.integers(0, n, (resamples, n))
+    picks += np.arange(0, resamples * n, n)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
+
+
+def _topped_up(rng: np.random.Generator, resamples: int, n: int) -> Floats:
+    """The same distribution, from a quarter of the random bits and without scattered writes.
+
+    Given their total, Poisson counts are multinomial. So draw ones that fall a little short of n,
+    and add the missing draws one by one.
     """
-    if method not in ("percentile", "bca"):
-        raise ValueError(f"method must be percentile or bca, not {method!r}")
-    data = [np.asarray(column) for column in columns]
-    labels = [codes(each) for each in (clusters, strata) if each is not None]
-    if len({len(each) for each in (*data, *labels)}) != 1 or not data:
-        raise ValueError("give at least one column; columns, clusters and strata need one length")
-    units = np.arange(len(data[0])) if clusters is None else codes(clusters)
-    layer = np.zeros(units.max() + 1, int)
-    if strata is not None:
-        layer[units] = codes(strata)
-        if (layer[units] != codes(strata)).any():
-            raise ValueError("a cluster must lie within one stratum")
-
-    def at(counts: ArrayLike) -> float:
-        rows = np.repeat(np.arange(len(units)), np.asarray(counts, np.intp)[units])
-        return float(statistic(*(column[rows] for column in data)))
-
-    value = float(numbers([at(np.ones_like(layer))], "the statistic")[0])
-    draws = _stratified_draws(at, layer, whole(resamples, "resamples", least=100), seed)
-    influence = _jackknife(at, layer) if method == "bca" else np.zeros(1)
-    found = BootstrapDistribution(Resampled(value, draws, influence), bca=method == "bca")
-    return found.estimate(round(1 - probability(level, "level"), 12), null)
+    counts, table = np.empty((resamples, n)), _poisson_table(n)
+    for row in counts:
+        missing = -1
+        while missing < 0:
+            bits = rng.bit_generator.random_raw(n // 4 + 1).astype("<u8", copy=False).view("<u2")
+            drawn = table.take(bits[:n])
+            missing = n - int(drawn.sum(dtype=np.uint32))
+        row[:] = drawn
+        np.add.at(row, rng.integers(0, n, missing), 1.0)
+    return counts
 
 
-def _stratified_draws(
-    at: Callable[[ArrayLike], float], layer: np.ndarray, resamples: int, seed: Seed
-) -> Floats:
-    sizes, place = np.bincount(layer), np.argsort(np.argsort(layer, kind="stable"))
-    streams = [
-        (row for batch in count_batches(int(size), resamples, f"{seed}/{i}") for row in batch)
-        for i, size in enumerate(sizes)
-    ]
-    return np.array([at(np.concatenate(parts)[place]) for parts in zip(*streams, strict=True)])
+@lru_cache(maxsize=4)
+def _poisson_table(n: int) -> NDArray[np.uint8]:
+    """The count for each of 65,536 random numbers. Its probabilities are right to 1 / 65,536."""
+    cdf = special.pdtr(np.arange(16), 1 - 2.5 / math.sqrt(n))
+    return np.searchsorted(cdf, (np.arange(2**16) + 0.5) / 2**16).astype(np.uint8)
 
 
-def _jackknife(at: Callable[[ArrayLike], float], layer: np.ndarray) -> Floats:
-    sizes, every = np.bincount(layer), np.arange(len(layer))
-    without = np.array([at(1 * (every != unit)) for unit in every])
-    influence = (np.bincount(layer, without) / sizes)[layer] - without
-    return np.asarray(np.nan_to_num(influence * ((sizes - 1) / sizes)[layer]))
+def resampled_sums(rows: Floats, resamples: int, seed: Seed) -> Floats:
+    """For each row of k × units, its sum in each resample. All rows share the resamples.
+
+    The values are put on a grid on which every partial sum is exact. The result then cannot
+    depend on the order in which BLAS adds, which varies with threads and with the other rows.
+    """
+    n = rows.shape[1]
+    origin = rows.min(axis=1, keepdims=True)
+    step = np.ldexp(1.0, np.frexp(np.ptp(rows, axis=1, keepdims=True) * n)[1] - 52)
+    steps = np.ascontiguousarray(np.rint((rows - origin) / step).T)
+    sums = [counts @ steps for counts in count_batches(n, resamples, seed)]
+    return np.asarray(np.concatenate(sums).T * step + n * origin)
+
+
+def has_few_values(values: Floats) -> bool:
+    return all(len(np.unique(part)) <= _FEW_VALUES for part in (values[:200], values))
+
+
+def resampled_discrete_means(values: Floats, resamples: int, seed: Seed) -> Floats:
+    """The mean in each resample, from one multinomial draw over the distinct values."""
+    distinct, counts = np.unique(values, return_counts=True)
+    # So that b - a gets the same resamples as a - b.
+    if values[np.argmax(values != 0)] < 0:
+        distinct, counts = distinct[::-1], counts[::-1]
+    drawn = generator(seed).multinomial(len(values), counts / len(values), size=resamples)
+    return np.asarray(np.einsum("rv,v->r", drawn, distinct) / len(values))

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arrays import Floats, Ints, numbers
+from truedigits.model.variance import CLUSTERS, ITEMS, SEEDS
+from truedigits.stats.arrays import Floats, Ints, codes, numbers
 from truedigits.stats.distributions import t_critical
 from truedigits.stats.proportions import wilson_limits
 from truedigits.stats.spread import (
@@ -28,61 +29,7 @@ from truedigits.stats.spread import (
 
 Correction = Literal["jackknife", "cr1", "cr2"]
 
-
-def clustered_mean(
-    y: ArrayLike,
-    clusters: ArrayLike,
-    *,
-    level: float = 0.95,
-    correction: Correction = "jackknife",
-    null: float | None = None,
-) -> Estimate:
-    """The mean over items, with a cluster-robust t interval. To compare, pass differences.
-
-    `jackknife` and `cr2` use Bell and McCaffrey's (2002) df; `cr1` uses G - 1.
-    """
-    if correction not in get_args(Correction):
-        raise ValueError(f"correction must be jackknife, cr1 or cr2, not {correction!r}")
-    y = numbers(y, "y")
-    ids = cluster_codes(clusters, len(y))
-    count, method = int(ids.max()) + 1, f"cluster-{correction}"
-    if count < 2:
-        return Estimate(value=float(y.mean()), method=method, reason="there is only one cluster")
-    df = count - 1 if correction == "cr1" else cluster_df(ids)
-    spread = Spread(items=ItemNoise.of(cluster_variance(y, ids, correction), df))
-    estimate = symmetric(float(y.mean()), spread, level=level, method=method, null=null)
-    return replace(estimate, varies=("clusters",), n_items=len(y), n_clusters=count)
-
-
-def cluster_codes(labels: ArrayLike, items: int) -> Ints:
-    """One label an item, of any kind, as 0, 1, 2, ..."""
-    if np.shape(labels) != (items,):
-        raise ValueError(f"clusters needs one label for each of the {items} items")
-    if any(label is None or label != label for label in np.asarray(labels, dtype=object)):
-        raise ValueError("clusters holds a missing label")
-    return np.unique(np.asarray(labels), return_inverse=True)[1]
-
-
-def cluster_variance(y: Floats, clusters: Ints, correction: Correction = "jackknife") -> float:
-    """The variance of the mean of y, for two or more clusters that are coded 0, 1, 2, ..."""
-    sizes = np.bincount(clusters)
-    means = np.bincount(clusters, weights=y) / sizes
-    if is_constant(means, float(np.abs(y).max())):
-        return 0.0
-    count, shares = len(sizes), sizes / len(y)
-    squares = (shares * (means - y.mean())) ** 2
-    if correction == "cr1":
-        return float(squares.sum()) * count / (count - 1)
-    if correction == "cr2":
-        return float((squares / (1 - shares)).sum())
-    return float((squares / (1 - shares) ** 2).sum()) * (count - 1) / count
-
-
-def cluster_df(clusters: Ints) -> float:
-    """Bell and McCaffrey's degrees of freedom: G - 1 for equal clusters, fewer otherwise."""
-    shares = np.bincount(clusters) / len(clusters)
-    leverage = shares**2 / (1 - shares)
-    return float(1 / ((shares**2).sum() + leverage.sum() ** 2 - (leverage**2).sum()))
+_TOTALS_METHOD = "seeds-binomial"
 
 
 def two_term(
@@ -105,7 +52,7 @@ def two_term(
         estimate = bounded_mean(grid, spread, ids, level=level, method="two-term")
     else:
         estimate = symmetric(float(grid.mean()), spread, level=level, method="two-term")
-    return _sized(estimate, len(grid), grid.shape[1], ids)
+    return _with_sizes(estimate, len(grid), grid.shape[1], ids)
 
 
 def two_term_difference(
@@ -125,39 +72,39 @@ def two_term_difference(
     noise = item_noise(by_item, sum(residual_variance(grid, ids) for grid in grids), ids)
     if bounded:
         noise = replace(noise, guard=2 / len(by_item) ** 2)
-    seeds = tuple(term for grid in grids for term in mean_term(grid.mean(axis=1)))
+    runs = tuple(term for grid in grids for term in mean_term(grid.mean(axis=1)))
     estimate = symmetric(
         float(by_item.mean()),
-        Spread(seeds, noise),
+        Spread(runs, noise),
         level=level,
         method="two-term",
         null=0,
         within=SHARE_DIFFERENCE if bounded else UNBOUNDED,
     )
-    return _sized(estimate, min(len(a), len(b)), len(by_item), ids)
+    return _with_sizes(estimate, min(len(a), len(b)), len(by_item), ids)
 
 
 def item_noise(by_item: Floats, residual: float, clusters: Ints | None) -> ItemNoise:
-    """From each item's mean over the seeds. It needs two items, or two clusters."""
+    """From each item's mean over the runs. It needs two items, or two clusters."""
     if count_units(len(by_item), clusters) < 2:
         raise ValueError("the variance over items needs at least two items and two clusters")
     if clusters is not None:
-        return ItemNoise.of(cluster_variance(by_item, clusters), cluster_df(clusters), residual)
+        return ItemNoise.of(_cluster_variance(by_item, clusters), cluster_df(clusters), residual)
     (term,) = mean_term(by_item)
     return ItemNoise.of(term.variance, term.df, residual)
 
 
 def residual_variance(grid: Floats, clusters: Ints | None) -> float:
-    """What the interaction of seeds and items adds to the variance of the grand mean."""
-    seeds, items = grid.shape
-    if seeds < 2 or count_units(items, clusters) < 2 or (grid == grid[0]).all():
+    """What the interaction of runs and items adds to the variance of the grand mean."""
+    runs, items = grid.shape
+    if runs < 2 or count_units(items, clusters) < 2 or (grid == grid[0]).all():
         return 0.0
     rest = grid - grid.mean(axis=0)
     if clusters is None:
         total = float(rest.var(axis=1, ddof=1).sum()) / items
     else:
-        total = sum(cluster_variance(row, clusters) for row in rest)
-    return float(total / (seeds * (seeds - 1)))
+        total = sum(_cluster_variance(row, clusters) for row in rest)
+    return float(total / (runs * (runs - 1)))
 
 
 def bounded_mean(
@@ -192,13 +139,66 @@ def _grid(scores: ArrayLike, name: str, bounded: bool) -> Floats:
     return grid
 
 
-def _sized(estimate: Estimate, seeds: int, items: int, clusters: Ints | None) -> Estimate:
-    varies = ("seeds",) * (seeds > 1) + ("items" if clusters is None else "clusters",)
+def _with_sizes(estimate: Estimate, runs: int, items: int, clusters: Ints | None) -> Estimate:
+    varies = (SEEDS.plural,) * (runs > 1) + ((ITEMS if clusters is None else CLUSTERS).plural,)
     groups = None if clusters is None else count_units(items, clusters)
-    return replace(estimate, varies=varies, n_seeds=seeds, n_items=items, n_clusters=groups)
+    return replace(estimate, varies=varies, n_seeds=runs, n_items=items, n_clusters=groups)
 
 
-METHOD = "seeds-binomial"
+def clustered_mean(
+    y: ArrayLike,
+    clusters: ArrayLike,
+    *,
+    level: float = 0.95,
+    correction: Correction = "jackknife",
+    null: float | None = None,
+) -> Estimate:
+    """The mean over items, with a cluster-robust t interval. To compare, pass differences.
+
+    `jackknife` and `cr2` use Bell and McCaffrey's (2002) df; `cr1` uses G - 1.
+    """
+    if correction not in get_args(Correction):
+        raise ValueError(f"correction must be jackknife, cr1 or cr2, not {correction!r}")
+    y = numbers(y, "y")
+    ids = cluster_codes(clusters, len(y))
+    count, method = int(ids.max()) + 1, f"cluster-{correction}"
+    if count < 2:
+        return Estimate(value=float(y.mean()), method=method, reason="there is only one cluster")
+    df = count - 1 if correction == "cr1" else cluster_df(ids)
+    spread = Spread(items=ItemNoise.of(_cluster_variance(y, ids, correction), df))
+    estimate = symmetric(float(y.mean()), spread, level=level, method=method, null=null)
+    return replace(estimate, varies=(CLUSTERS.plural,), n_items=len(y), n_clusters=count)
+
+
+def cluster_codes(labels: ArrayLike, items: int) -> Ints:
+    """One label an item, of any kind, as 0, 1, 2, ..."""
+    if np.shape(labels) != (items,):
+        raise ValueError(f"clusters needs one label for each of the {items} items")
+    if any(label is None or label != label for label in np.asarray(labels, dtype=object)):
+        raise ValueError("clusters holds a missing label")
+    return codes(labels)
+
+
+def cluster_df(clusters: Ints) -> float:
+    """Bell and McCaffrey's degrees of freedom: G - 1 for equal clusters, fewer otherwise."""
+    shares = np.bincount(clusters) / len(clusters)
+    leverage = shares**2 / (1 - shares)
+    return float(1 / ((shares**2).sum() + leverage.sum() ** 2 - (leverage**2).sum()))
+
+
+def _cluster_variance(y: Floats, clusters: Ints, correction: Correction = "jackknife") -> float:
+    """The variance of the mean of y, for two or more clusters that are coded 0, 1, 2, ..."""
+    sizes = np.bincount(clusters)
+    means = np.bincount(clusters, weights=y) / sizes
+    if is_constant(means, float(np.abs(y).max())):
+        return 0.0
+    count, shares = len(sizes), sizes / len(y)
+    squares = (shares * (means - y.mean())) ** 2
+    if correction == "cr1":
+        return float(squares.sum()) * count / (count - 1)
+    if correction == "cr2":
+        return float((squares / (1 - shares)).sum())
+    return float((squares / (1 - shares) ** 2).sum()) * (count - 1) / count
 
 
 def totals_mean(shares: ArrayLike, n: int, *, level: float = 0.95) -> Estimate:
@@ -206,8 +206,8 @@ def totals_mean(shares: ArrayLike, n: int, *, level: float = 0.95) -> Estimate:
     shares = numbers(shares, "shares")
     mean = float(shares.mean())
     spread = Spread(mean_term(shares), binomial_noise(mean, n))
-    estimate = wilson_form(mean, spread, level=level, method=METHOD, units=n)
-    return replace(estimate, varies=("seeds", "items"), n_seeds=len(shares), n_items=n)
+    estimate = wilson_form(mean, spread, level=level, method=_TOTALS_METHOD, units=n)
+    return replace(estimate, varies=(SEEDS.plural, ITEMS.plural), n_seeds=len(shares), n_items=n)
 
 
 def totals_difference(
@@ -215,17 +215,19 @@ def totals_difference(
 ) -> Estimate:
     """The difference of two mean shares. Items cannot be paired, so it errs on the wide side."""
     a, b = numbers(a, "a"), numbers(b, "b")
-    seeds = mean_term(differences(a, b)) if paired_seeds else mean_term(a) + mean_term(b)
+    runs = mean_term(differences(a, b)) if paired_seeds else mean_term(a) + mean_term(b)
     noise = summed([guarded(binomial_noise(float(x.mean()), n), n) for x in (a, b)])
     estimate = symmetric(
         float(a.mean() - b.mean()),
-        Spread(seeds, noise),
+        Spread(runs, noise),
         level=level,
-        method=METHOD,
+        method=_TOTALS_METHOD,
         null=0,
         within=SHARE_DIFFERENCE,
     )
-    return replace(estimate, varies=("seeds", "items"), n_seeds=min(len(a), len(b)), n_items=n)
+    return replace(
+        estimate, varies=(SEEDS.plural, ITEMS.plural), n_seeds=min(len(a), len(b)), n_items=n
+    )
 
 
 def binomial_noise(mean: float, n: int) -> ItemNoise:

@@ -20,6 +20,12 @@ from truedigits.stats.spread import Spread, symmetric, wilson_form
 Form = Literal["plain", "wilson", "fisher", "log"]
 """The shape of an interval: symmetric, Wilson's, or symmetric after artanh or log."""
 
+_METHOD = "delta"
+_GROUPS = 100
+"""The jackknife leaves out this many groups in turn, so that its cost does not grow with N."""
+_FEW_EVENTS = 3.5
+"""With no more hits or misses than this, a limit moves out to the Poisson one."""
+
 
 class Statistic(ABC):
     """One run's metric as a function of how much each of its rows counts."""
@@ -50,6 +56,42 @@ class Statistic(ABC):
         return 0.0
 
 
+class Function(Statistic):
+    """`function(*columns)`. A row's weight says how often the function is given that row."""
+
+    undefined = "the function returned NaN or infinity"
+
+    def __init__(
+        self, function: Callable[..., Any], columns: Sequence[NDArray[Any]], units: Ints
+    ) -> None:
+        """`units` gives each row's item or cluster, coded 0, 1, 2, ..."""
+        self.function, self.columns, self.units = function, columns, units
+
+    def at(self, weights: Floats) -> Floats:
+        every = np.arange(len(self.units))
+        return np.array([self._on(np.repeat(every, row.astype(np.intp))) for row in weights])
+
+    def gradient(self, weights: Floats) -> Floats:
+        """A grouped jackknife, spread over the rows so that the variance over units is kept."""
+        count = int(self.units.max()) + 1
+        group = np.arange(count) % _GROUPS
+        rows = [np.flatnonzero(group[self.units] != g) for g in range(min(count, _GROUPS))]
+        without = np.array([self._on(kept) for kept in rows])
+        if not np.isfinite(without).any():
+            return np.zeros(len(weights))
+        change = np.nan_to_num(np.nanmean(without) - without) * (len(rows) - 1) / len(rows)
+        by_unit = (change / np.sqrt(np.bincount(group)))[group]
+        return np.asarray((by_unit / np.bincount(self.units))[self.units])
+
+    def _on(self, rows: Ints) -> float:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                value = float(self.function(*(column[rows] for column in self.columns)))
+        except Exception:  # It ran on the full data, so this resample lacks something it needs.
+            return math.nan
+        return value if math.isfinite(value) else math.nan
+
+
 def tally(weights: Floats, codes: Ints, size: int) -> Floats:
     """Resamples × size: the total weight of the rows that have each code."""
     cells = codes + size * np.arange(len(weights))[:, None]
@@ -73,57 +115,13 @@ def mid_cumulative(totals: Floats) -> Floats:
     return np.asarray(np.cumsum(totals, axis=-1) - totals / 2)
 
 
-GROUPS = 100
-"""The jackknife leaves out this many groups in turn, so that its cost does not grow with N."""
-
-
-class Function(Statistic):
-    """`function(*columns)`. A row's weight says how often the function is given that row."""
-
-    undefined = "the function returned NaN or infinity"
-
-    def __init__(
-        self, function: Callable[..., Any], columns: Sequence[NDArray[Any]], units: Ints
-    ) -> None:
-        """`units` gives each row's item or cluster, coded 0, 1, 2, ..."""
-        self.function, self.columns, self.units = function, columns, units
-
-    def at(self, weights: Floats) -> Floats:
-        every = np.arange(len(self.units))
-        return np.array([self._on(np.repeat(every, row.astype(np.intp))) for row in weights])
-
-    def gradient(self, weights: Floats) -> Floats:
-        """A grouped jackknife, spread over the rows so that the variance over units is kept."""
-        count = int(self.units.max()) + 1
-        group = np.arange(count) % GROUPS
-        rows = [np.flatnonzero(group[self.units] != g) for g in range(min(count, GROUPS))]
-        without = np.array([self._on(kept) for kept in rows])
-        if not np.isfinite(without).any():
-            return np.zeros(len(weights))
-        change = np.nan_to_num(np.nanmean(without) - without) * (len(rows) - 1) / len(rows)
-        by_unit = (change / np.sqrt(np.bincount(group)))[group]
-        return np.asarray((by_unit / np.bincount(self.units))[self.units])
-
-    def _on(self, rows: Ints) -> float:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                value = float(self.function(*(column[rows] for column in self.columns)))
-        except Exception:  # It ran on the full data, so this resample lacks something it needs.
-            return math.nan
-        return value if math.isfinite(value) else math.nan
-
-
-METHOD = "delta"
-FEW_EVENTS = 3.5
-
-
 def shaped(
     value: float, spread: Spread, form: Form, *, level: float, within: Interval, resolution: float
 ) -> Estimate:
     """Limits that lean away from the edge of the metric's range, as its estimates do."""
     if resolution and form in ("wilson", "fisher"):
         return _bounded(value, spread, level, within, resolution)
-    plain = symmetric(value, spread, level=level, method=METHOD, within=within)
+    plain = symmetric(value, spread, level=level, method=_METHOD, within=within)
     if plain.ci is None:
         return plain
     half = spread.half_width(1 - level)
@@ -136,12 +134,12 @@ def shaped(
     return plain
 
 
-def allowing_bias(found: Estimate, down: float, up: float, within: Interval) -> Estimate:
+def allowing_bias(estimate: Estimate, down: float, up: float, within: Interval) -> Estimate:
     """With limits that reach this much further down and up."""
-    if found.ci is None or not (down or up):
-        return found
-    ci = max(found.ci[0] - down, within[0]), min(found.ci[1] + up, within[1])
-    return replace(found, ci=ci, df=None)
+    if estimate.ci is None or not (down or up):
+        return estimate
+    ci = max(estimate.ci[0] - down, within[0]), min(estimate.ci[1] + up, within[1])
+    return replace(estimate, ci=ci, df=None)
 
 
 def _bounded(
@@ -149,23 +147,23 @@ def _bounded(
 ) -> Estimate:
     """Wilson's form on the range, with the Poisson edge fix where few items miss or hit."""
     start, width = within[0], within[1] - within[0]
-    share, unit = min(max((value - start) / width, 0.0), 1.0), _narrowed(spread, width)
-    found = wilson_form(share, unit, level=level, method=METHOD, units=1 / resolution)
-    low, high = found.ci or (0.0, 1.0)
-    if 0 < share < 1 and unit.variance:
-        size = share * (1 - share) / unit.variance
-        low = min(low, _poisson_share(share, size, level))
-        high = max(high, 1 - _poisson_share(1 - share, size, level))
+    part, unit = min(max((value - start) / width, 0.0), 1.0), _narrowed(spread, width)
+    estimate = wilson_form(part, unit, level=level, method=_METHOD, units=1 / resolution)
+    low, high = estimate.ci or (0.0, 1.0)
+    if 0 < part < 1 and unit.variance:
+        size = part * (1 - part) / unit.variance
+        low = min(low, _poisson_share(part, size, level))
+        high = max(high, 1 - _poisson_share(1 - part, size, level))
     ci = min(start + width * low, value), max(start + width * high, value)
-    return Estimate(value=value, ci=ci, se=math.sqrt(spread.variance), method=METHOD)
+    return Estimate(value=value, ci=ci, se=math.sqrt(spread.variance), method=_METHOD)
 
 
-def _poisson_share(share: float, size: float, level: float) -> float:
-    events = share * size
-    return chi2_quantile(1 - level, 2 * events) / (2 * size) if events <= FEW_EVENTS else share
+def _poisson_share(part: float, size: float, level: float) -> float:
+    events = part * size
+    return chi2_quantile(1 - level, 2 * events) / (2 * size) if events <= _FEW_EVENTS else part
 
 
 def _narrowed(spread: Spread, width: float) -> Spread:
     """The spread of the metric divided by `width`."""
-    seeds = tuple(replace(term, variance=term.variance / width**2) for term in spread.runs)
-    return Spread(seeds, spread.items and spread.items.times(width**-2))
+    runs = tuple(replace(term, variance=term.variance / width**2) for term in spread.runs)
+    return Spread(runs, spread.items and spread.items.times(width**-2))

@@ -1,14 +1,9 @@
-"""Effect sizes, each with its interval: standardized differences, dominance and ratios.
-
-The intervals are exact for normal scores (Steiger and Fouladi 1997). Wherever a sample is taken,
-its `Summary` will do.
-"""
+"""Effect sizes, each with its interval: standardized differences, dominance and ratios."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -17,13 +12,16 @@ from scipy import special
 
 from truedigits.model.estimate import Estimate, Interval
 from truedigits.stats.arguments import finite, probability, successes, whole
-from truedigits.stats.arrays import NOISE, matched, numbers
-from truedigits.stats.distributions import noncentral_t_cdf, t_critical
+from truedigits.stats.arrays import NOISE, matched, numbers, two_samples
+from truedigits.stats.distributions import t_critical, t_noncentrality
 from truedigits.stats.normal import z_critical
 from truedigits.stats.ranks import without_noise
 from truedigits.stats.roots import find_root
+from truedigits.stats.spread import satterthwaite
 
-_METHOD = "noncentral-t"
+_NONCENTRAL_T = "noncentral-t"
+_LOG_RANGE = 60.0
+"""The search for a ratio's limit stays within exp(± this)."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,9 @@ def unbiased(effect: Estimate) -> Estimate:
     if effect.value is None or effect.df is None:
         return effect
     if effect.df < 2:
-        return Estimate(value=None, method=_METHOD, reason="too few values to correct the bias")
+        return Estimate(
+            value=None, method=_NONCENTRAL_T, reason="too few values to correct the bias"
+        )
     return replace(effect.scaled(bias_correction(effect.df)), method="noncentral-t-corrected")
 
 
@@ -105,66 +105,22 @@ def _standardized(
     """`variance` is that of the difference, in units of sd²; `size` is that of the scores."""
     probability(level, "level")
     if df < 1:
-        return Estimate(value=None, method=_METHOD, reason="too few values for an SD")
+        return Estimate(value=None, method=_NONCENTRAL_T, reason="too few values for an SD")
     if sd <= NOISE * size:
-        return Estimate(value=None, method=_METHOD, reason="the scores do not vary")
+        return Estimate(value=None, method=_NONCENTRAL_T, reason="the scores do not vary")
     value, unit = difference / sd, math.sqrt(variance)
-    low, high = noncentrality_limits(value / unit, df, level)
+    low, high = t_noncentrality(value / unit, df, level)
     se = math.sqrt(variance + value * value / (2 * df))
-    return Estimate(value=value, ci=(low * unit, high * unit), se=se, df=df, method=_METHOD)
-
-
-@lru_cache(maxsize=64)  # d and g ask for the same limits
-def noncentrality_limits(t: float, df: float, level: float) -> Interval:
-    """The noncentralities under which `t` lies on the edge of either tail."""
-    return _lower_limit(t, df, level), -_lower_limit(-t, df, level)
-
-
-def _lower_limit(t: float, df: float, level: float) -> float:
-    def excess(ncp: float) -> float:
-        return (1 - level) / 2 - noncentral_t_cdf(-t, df, -ncp)
-
-    # The limit is a quantile of Z + t S, which is nearly normal unless df is small.
-    spread = math.sqrt(1 + t * t / (2 * df))
-    guess = t * (1 - 1 / (4 * df)) - z_critical(level) * spread
-    reach = spread / math.sqrt(df)
-    while excess(guess - reach) < 0 or excess(guess + reach) > 0:
-        reach *= 2
-    return find_root(excess, guess - reach, guess + reach, xtol=1e-10 * spread)
+    return Estimate(value=value, ci=(low * unit, high * unit), se=se, df=df, method=_NONCENTRAL_T)
 
 
 def superiority(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
     """P(X > Y) + P(X = Y) / 2 for independent samples, with Newcombe's (2006) score interval."""
     a, b = without_noise(numbers(x, "x")), np.sort(without_noise(numbers(y, "y")))
     doubled_wins = np.searchsorted(b, a, "left").sum() + np.searchsorted(b, a, "right").sum()
-    return superiority_of(float(doubled_wins) / (2 * len(a) * len(b)), len(a), len(b), level=level)
-
-
-def superiority_of(share: float, m: int, n: int, *, level: float = 0.95) -> Estimate:
-    """The same from the share of the m × n pairs that were won, a tie counting half."""
-    return Estimate(value=share, ci=newcombe_limits(share, m, n, level), method="newcombe")
-
-
-def newcombe_limits(
-    share: float, m: ArrayLike, n: ArrayLike, level: float, weights: ArrayLike = 1.0
-) -> Interval:
-    """Limits for the share of m × n pairs that were won, or for a weighted mean of such shares."""
-    z = z_critical(level)
-    pairs = np.multiply(m, n)
-    # The variance is theta (1 - theta) times `alone` plus `together` times a shape in theta.
-    alone = float(np.sum(np.square(weights) / pairs))
-    together = float(np.sum(np.square(weights) * (np.add(m, n) / 2 - 1) / pairs))
-
-    def lower(found: float) -> float:
-        def excess(theta: float) -> float:
-            shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
-            # Dividing by 1 - theta removes the root that a share of 1 would have at theta = 1.
-            distance = (found - theta) ** 2 / (1 - theta) if theta < 1 else 0.0
-            return distance - z * z * theta * (alone + together * shape)
-
-        return find_root(excess, 0.0, found) if found > 0 else 0.0
-
-    return lower(share), 1 - lower(1 - share)
+    share = float(doubled_wins) / (2 * len(a) * len(b))
+    ci = newcombe_limits(share, len(a), len(b), level)
+    return Estimate(value=share, ci=ci, method="newcombe")
 
 
 def cliffs_delta(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
@@ -179,7 +135,26 @@ def as_cliffs_delta(share: Estimate) -> Estimate:
     return replace(share, value=2 * share.value - 1, ci=(2 * low - 1, 2 * high - 1))
 
 
-_LOG_RANGE = 60.0
+def newcombe_limits(
+    share: float, m: ArrayLike, n: ArrayLike, level: float, weights: ArrayLike = 1.0
+) -> Interval:
+    """Limits for the share of m × n pairs that were won, or for a weighted mean of such shares."""
+    z = z_critical(level)
+    pairs = np.multiply(m, n)
+    # The variance is theta (1 - theta) times `alone` plus `together` times a shape in theta.
+    alone = float(np.sum(np.square(weights) / pairs))
+    together = float(np.sum(np.square(weights) * (np.add(m, n) / 2 - 1) / pairs))
+
+    def lower(won: float) -> float:
+        def excess(theta: float) -> float:
+            shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
+            # Dividing by 1 - theta removes the root that a share of 1 would have at theta = 1.
+            distance = (won - theta) ** 2 / (1 - theta) if theta < 1 else 0.0
+            return distance - z * z * theta * (alone + together * shape)
+
+        return find_root(excess, 0.0, won) if won > 0 else 0.0
+
+    return lower(share), 1 - lower(1 - share)
 
 
 def odds_ratio(k1: int, n1: int, k2: int, n2: int, *, level: float = 0.95) -> Estimate:
@@ -203,7 +178,7 @@ def paired_odds_ratio(only_x: int, only_y: int, *, level: float = 0.95) -> Estim
     The limits are Wilson's for x's share of those items, so they agree with McNemar's test.
     """
     b, c = whole(only_x, "only_x"), whole(only_y, "only_y")
-    z = z_critical(probability(level, "level"))
+    z = z_critical(level)
     if c == 0:
         reason = "no item is right for the baseline alone"
         return Estimate(value=None, method="wilson-odds", reason=reason)
@@ -226,33 +201,53 @@ def risk_ratio(
     `log` is the usual normal interval on the log scale (Katz et al. 1978).
     """
     (k1, n1), (k2, n2) = successes(k1, n1), successes(k2, n2)
-    z = z_critical(probability(level, "level"))
+    z = z_critical(level)
     if method not in ("score", "log"):
         raise ValueError(f"method must be score or log, not {method!r}")
     if k2 == 0:
         return Estimate(value=None, method=method, reason="the baseline's rate is 0")
     value = (k1 * n2) / (n1 * k2)
     if method == "score":
-        ci = _score_limit(k1, n1, k2, n2, z), 1 / _score_limit(k2, n2, k1, n1, z)
+        ci = _lower_ratio_limit(k1, n1, k2, n2, z), 1 / _lower_ratio_limit(k2, n2, k1, n1, z)
         return Estimate(value=value, ci=ci, method=method)
     if k1 == 0 or k1 + k2 == n1 + n2:
         return Estimate(value=value, method=method, reason="the log interval fails at this rate")
     return _log_normal(value, 1 / k1 - 1 / n1 + 1 / k2 - 1 / n2, level, method)
 
 
+def _log_normal(value: float, variance: float, level: float, method: str) -> Estimate:
+    factor = math.exp(z_critical(level) * math.sqrt(variance))
+    return Estimate(value=value, ci=(value / factor, value * factor), method=method)
+
+
+def _lower_ratio_limit(k1: int, n1: int, k2: int, n2: int, z: float) -> float:
+    """The lower limit: the ratio at which the score statistic reaches z."""
+    total, events = n1 + n2, k1 + k2
+
+    def excess(log_ratio: float) -> float:
+        ratio = math.exp(log_ratio)
+        linear = (n1 + k2) * ratio + k1 + n2
+        root = math.sqrt(max(linear * linear - 4 * total * ratio * events, 0.0))
+        p2 = 2 * events / (linear + root)
+        p1 = p2 * ratio
+        variance = max(p1 * (1 - p1) / n1 + ratio * ratio * p2 * (1 - p2) / n2, 0.0)
+        return k1 / n1 - ratio * k2 / n2 - z * math.sqrt(variance * total / (total - 1))
+
+    if k1 == 0:
+        return 0.0
+    # Just inside the estimate: with every outcome a success, the statistic is 0 / 0 on it.
+    top = math.log((k1 * n2) / (n1 * k2)) - 1e-3 / total if k2 else _LOG_RANGE
+    return math.exp(find_root(excess, -_LOG_RANGE, top, xtol=1e-14))
+
+
 def relative_lift(
     x: ArrayLike, y: ArrayLike, *, paired: bool = False, level: float = 0.95
 ) -> Estimate:
     """mean(x) / mean(y) - 1, with Fieller's interval on the paired or Welch degrees of freedom."""
-    a, b = (
-        matched(x, y, least=2) if paired else (numbers(x, "x", least=2), numbers(y, "y", least=2))
-    )
+    a, b = two_samples(x, y, paired=paired)
     var_a, var_b = float(a.var(ddof=1)) / len(a), float(b.var(ddof=1)) / len(b)
     cov = float(np.cov(a, b)[0, 1]) / len(a) if paired else 0.0
-    df = len(a) - 1.0
-    if not paired and var_a + var_b:
-        share = var_a / (var_a + var_b)
-        df = 1 / (share**2 / (len(a) - 1) + (1 - share) ** 2 / (len(b) - 1))
+    df = len(a) - 1 if paired else satterthwaite([(var_a, len(a) - 1), (var_b, len(b) - 1)])
     critical = t_critical(probability(level, "level"), df)
     return fieller(float(a.mean()), float(b.mean()), var_a, var_b, cov, critical=critical)
 
@@ -278,28 +273,3 @@ def fieller(
     half = critical * math.sqrt(max(variance - c2 * (v_gap * v_base - both * both), 0.0))
     ci = (lift - c2 * both - half) / room, (lift - c2 * both + half) / room
     return Estimate(value=lift, ci=ci, se=math.sqrt(variance), method="fieller")
-
-
-def _log_normal(value: float, variance: float, level: float, method: str) -> Estimate:
-    factor = math.exp(z_critical(probability(level, "level")) * math.sqrt(variance))
-    return Estimate(value=value, ci=(value / factor, value * factor), method=method)
-
-
-def _score_limit(k1: int, n1: int, k2: int, n2: int, z: float) -> float:
-    """The lower limit: the ratio at which the score statistic reaches z."""
-    total, events = n1 + n2, k1 + k2
-
-    def excess(log_ratio: float) -> float:
-        ratio = math.exp(log_ratio)
-        linear = (n1 + k2) * ratio + k1 + n2
-        root = math.sqrt(max(linear * linear - 4 * total * ratio * events, 0.0))
-        p2 = 2 * events / (linear + root)
-        p1 = p2 * ratio
-        variance = max(p1 * (1 - p1) / n1 + ratio * ratio * p2 * (1 - p2) / n2, 0.0)
-        return k1 / n1 - ratio * k2 / n2 - z * math.sqrt(variance * total / (total - 1))
-
-    if k1 == 0:
-        return 0.0
-    # Just inside the estimate: with every outcome a success, the statistic is 0 / 0 on it.
-    top = math.log((k1 * n2) / (n1 * k2)) - 1e-3 / total if k2 else _LOG_RANGE
-    return math.exp(find_root(excess, -_LOG_RANGE, top, xtol=1e-14))

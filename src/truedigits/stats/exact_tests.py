@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import probability, whole
+from truedigits.stats.arguments import check_counts, probability, whole
 from truedigits.stats.arrays import Floats, codes, numbers
 from truedigits.stats.bootstrap import (
     BootstrapDistribution,
@@ -20,10 +20,11 @@ from truedigits.stats.bootstrap import (
     batch_sizes,
     generator,
 )
-from truedigits.stats.proportions import check_counts, mcnemar_p
+from truedigits.stats.proportions import mcnemar_p
 from truedigits.stats.roots import find_root
 
 _NODES = (np.arange(2000) + 0.5) / 2000
+"""The quantiles of a beta distribution over which the melded limit averages."""
 
 
 def exact_mcnemar(only_x: int, only_y: int, n: int, *, level: float = 0.95) -> Estimate:
@@ -53,7 +54,7 @@ def _melded_limit(b: int, c: int, n: int, tail: float) -> float:
     if b == 0:
         return -float(special.betaincinv(first, second, 1 - tail)) if second else -1.0
     ends = (0.0, 1.0) if ahead else (-1.0, 0.0)
-    return find_root(lambda d: float(lead_at_most(d / differ).mean()) - tail, *ends, xtol=1e-12)
+    return find_root(lambda d: float(lead_at_most(d / differ).mean()) - tail, *ends, xtol=1e-14)
 
 
 def paired_permutation(
@@ -108,17 +109,21 @@ def _inverted(value: float, sums: Floats, sizes: Floats, level: float) -> Estima
     alpha = round(1 - probability(level, "level"), 12)
     # A rearrangement that changes nothing ties at every shift, and so counts in both tails.
     idle, shifts = int((sizes == 0).sum()), sums[sizes > 0] / sizes[sizes > 0]
-    found = BootstrapDistribution(Resampled(value, shifts, shifts))
+    distribution = BootstrapDistribution(Resampled(value, shifts, shifts))
     stretch = (len(sizes) + 1) / (len(shifts) + 1)
-    own_alpha = alpha * stretch - idle * found.smallest_p
-    p = min(round((found.p() + idle * found.smallest_p) / stretch, 13), 1.0)
-    if own_alpha <= found.smallest_p:
-        reason = f"with so few values, p cannot fall below {found.smallest_p / stretch:.2g}"
+    own_alpha = alpha * stretch - idle * distribution.smallest_p
+    p = min(round((distribution.p() + idle * distribution.smallest_p) / stretch, 13), 1.0)
+    if own_alpha <= distribution.smallest_p:
+        reason = f"with so few values, p cannot fall below {distribution.smallest_p / stretch:.2g}"
         return Estimate(value=value, p=p, method="permutation", reason=reason)
-    if not found.varies:
+    if not distribution.varies:
         return Estimate(value=value, p=p, method="permutation", reason="the values do not vary")
-    return Estimate(value=value, ci=found.limits(own_alpha), p=p, method="permutation")
+    return Estimate(value=value, ci=distribution.limits(own_alpha), p=p, method="permutation")
 
 
-def _negated(found: Estimate) -> Estimate:
-    return replace(found, value=-(found.value or 0.0), ci=found.ci and (-found.ci[1], -found.ci[0]))
+def _negated(estimate: Estimate) -> Estimate:
+    return replace(
+        estimate,
+        value=-(estimate.value or 0.0),
+        ci=estimate.ci and (-estimate.ci[1], -estimate.ci[0]),
+    )

@@ -1,4 +1,4 @@
-"""Student's t and its relatives, for means of independent values."""
+"""Student's t and its relatives, for means of independent values, and the test of equivalence."""
 
 from __future__ import annotations
 
@@ -10,9 +10,17 @@ from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate
 from truedigits.stats.arguments import finite
-from truedigits.stats.arrays import NOISE, Floats, matched, numbers
+from truedigits.stats.arrays import NOISE, Floats, matched, numbers, two_samples
 from truedigits.stats.distributions import t_cdf, t_critical
-from truedigits.stats.spread import Spread, Term, differences, mean_term, pooled, symmetric
+from truedigits.stats.spread import (
+    Spread,
+    Term,
+    differences,
+    mean_term,
+    pooled,
+    satterthwaite,
+    symmetric,
+)
 
 
 def mean_t(x: ArrayLike, *, level: float = 0.95, null: float | None = None) -> Estimate:
@@ -30,7 +38,7 @@ def paired_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
 def welch_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
     """mean(a) - mean(b) of independent samples, with Welch's (1947) degrees of freedom."""
     a, b = numbers(a, "a"), numbers(b, "b")
-    terms = _both(a, b)
+    terms = _terms_of_both(a, b)
     return _difference(a, b, terms and (pooled(terms),), level, "welch")
 
 
@@ -40,7 +48,9 @@ def per_term_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
     It keeps its level where one sample is tiny and Welch's does not. At equal sizes it is Welch's.
     """
     a, b = numbers(a, "a"), numbers(b, "b")
-    return _difference(a, b, _both(a, b), level, "welch" if len(a) == len(b) else "per-term-t")
+    return _difference(
+        a, b, _terms_of_both(a, b), level, "welch" if len(a) == len(b) else "per-term-t"
+    )
 
 
 def student_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
@@ -52,8 +62,8 @@ def student_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
     return _difference(a, b, terms, level, "student")
 
 
-def _both(a: Floats, b: Floats) -> tuple[Term, ...]:
-    """Nothing, unless both samples show their variance."""
+def _terms_of_both(a: Floats, b: Floats) -> tuple[Term, ...]:
+    """The variance of each mean; nothing unless both samples show theirs."""
     return mean_term(a) + mean_term(b) if min(len(a), len(b)) > 1 else ()
 
 
@@ -94,15 +104,12 @@ def tost(
         raise ValueError(f"lower must be below upper, but they are {lower} and {upper}")
     if not 0 < alpha < 0.5:
         raise ValueError(f"alpha must lie between 0 and 0.5, but is {alpha}")
-    a, b = (
-        matched(x, y, least=2) if paired else (numbers(x, "x", least=2), numbers(y, "y", least=2))
-    )
+    a, b = two_samples(x, y, paired=paired)
     terms = [(float(s.var(ddof=1)) / len(s), len(s) - 1) for s in ([a - b] if paired else [a, b])]
-    variance = sum(v for v, _ in terms)
-    se = math.sqrt(variance)
+    se = math.sqrt(sum(variance for variance, _ in terms))
     if se <= NOISE * max(np.abs(a).max(), np.abs(b).max()):
         raise ValueError("the scores do not vary, so there is nothing to test against")
-    df = 1 / sum((v / variance) ** 2 / own for v, own in terms)
+    df = satterthwaite(terms)
     value, half = float(a.mean() - b.mean()), t_critical(1 - 2 * alpha, df) * se
     method = "paired-t" if paired else "welch"
     difference = Estimate(value=value, ci=(value - half, value + half), se=se, df=df, method=method)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from truedigits.model.estimate import Estimate, Interval
-from truedigits.stats.arguments import probability
+from truedigits.model.variance import TASKS
 from truedigits.stats.arrays import Floats, matched
 from truedigits.stats.distributions import chi2_sf, t_critical
 from truedigits.stats.means import mean_t
@@ -19,11 +19,13 @@ from truedigits.stats.roots import find_root
 from truedigits.stats.spread import ItemNoise, Spread, symmetric
 
 Pooling = Literal["unweighted", "reml", "dl", "fixed"]
-Test = Literal["truncated", "hartung-knapp", "z"]
+PooledTest = Literal["truncated", "hartung-knapp", "z"]
 
 
 @dataclass(frozen=True)
 class MetaAnalysis:
+    """The mean effect over tasks, and how much the tasks differ."""
+
     pooled: Estimate
     tau2: float
     """The variance of the true effects between tasks."""
@@ -41,7 +43,7 @@ def meta_analysis(
     variances: ArrayLike,
     *,
     pooling: Pooling = "unweighted",
-    test: Test = "truncated",
+    test: PooledTest = "truncated",
     level: float = 0.95,
 ) -> MetaAnalysis:
     """Pool one effect a task, given the sampling variance of each.
@@ -53,11 +55,11 @@ def meta_analysis(
     y, v = matched(effects, variances, least=2)
     if (v <= 0).any():
         raise ValueError("variances must be above 0")
-    if pooling not in _TAU2 or test not in ("truncated", "hartung-knapp", "z"):
+    if pooling not in _TAU2 or test not in get_args(PooledTest):
         raise ValueError(f"unknown pooling {pooling!r} or test {test!r}")
     k, tau2, q = len(y), _TAU2[pooling](y, v), _weighted_squares(y, v)
     if pooling == "unweighted":
-        pooled, typical = mean_t(y, level=probability(level, "level"), null=0), float(v.mean())
+        pooled, typical = mean_t(y, level=level, null=0), float(v.mean())
         # The spread of the observed effects: tau2 is too often 0 by chance to be relied on here.
         reach = t_critical(level, k - 1) * math.sqrt(float(y.var(ddof=1)) * (1 + 1 / k))
     else:
@@ -66,7 +68,7 @@ def meta_analysis(
         reach = t_critical(level, max(k - 2, 1)) * math.sqrt(tau2 + (pooled.se or 0.0) ** 2)
     centre = pooled.value or 0.0
     return MetaAnalysis(
-        pooled=replace(pooled, method=f"meta-{pooling}", varies=("tasks",), n_tasks=k),
+        pooled=replace(pooled, method=f"meta-{pooling}", varies=(TASKS.plural,), n_tasks=k),
         tau2=tau2,
         i2=tau2 / (tau2 + typical),
         q=q,
@@ -75,14 +77,14 @@ def meta_analysis(
     )
 
 
-def _weighted(y: Floats, v: Floats, test: Test, level: float) -> Estimate:
+def _weighted(y: Floats, v: Floats, test: PooledTest, level: float) -> Estimate:
     variance, df = 1 / float((1 / v).sum()), math.inf
     if test != "z":
         df = len(y) - 1
         variance *= max(_weighted_squares(y, v) / df, 1.0 if test == "truncated" else 0.0)
     spread = Spread(items=ItemNoise.of(variance, df))
     mean = float(np.average(y, weights=1 / v))
-    return symmetric(mean, spread, level=probability(level, "level"), method=test, null=0)
+    return symmetric(mean, spread, level=level, method=test, null=0)
 
 
 def _weighted_squares(y: Floats, v: Floats) -> float:

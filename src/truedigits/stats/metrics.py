@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from truedigits.model.estimate import Estimate
-from truedigits.stats.arguments import probability, whole
+from truedigits.stats.arguments import whole
 from truedigits.stats.arrays import Floats, Ints, Mask, codes, numbers
 from truedigits.stats.delta import Statistic, mid_cumulative, share, tally, total
 from truedigits.stats.spread import SHARE, ItemNoise, Spread, symmetric
@@ -172,20 +172,19 @@ class Auc(Statistic):
 
 def delong(label: ArrayLike, score: ArrayLike, *, level: float = 0.95) -> Estimate:
     """The AUC for labels of 0 and 1, with the normal interval of DeLong et al. (1988)."""
-    area, influence = _placed(label, score)
-    spread = _spread(label, influence)
-    return symmetric(area, spread, level=probability(level, "level"), method="delong", within=SHARE)
+    area, influence = _auc_and_influence(label, score)
+    spread = _delong_spread(label, influence)
+    return symmetric(area, spread, level=level, method="delong", within=SHARE)
 
 
 def paired_delong(label: ArrayLike, x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
     """The AUC of the scores x minus that of y on the same items, with DeLong's test."""
-    (area_x, of_x), (area_y, of_y) = _placed(label, x), _placed(label, y)
-    spread = _spread(label, of_x - of_y)
-    level = probability(level, "level")
+    (area_x, of_x), (area_y, of_y) = _auc_and_influence(label, x), _auc_and_influence(label, y)
+    spread = _delong_spread(label, of_x - of_y)
     return symmetric(area_x - area_y, spread, level=level, method="delong", null=0)
 
 
-def _placed(label: ArrayLike, score: ArrayLike) -> tuple[float, Floats]:
+def _auc_and_influence(label: ArrayLike, score: ArrayLike) -> tuple[float, Floats]:
     truth, scores = numbers(label, "label"), numbers(score, "score")
     if len(truth) != len(scores):
         raise ValueError(f"there are {len(truth)} labels but {len(scores)} scores")
@@ -196,7 +195,7 @@ def _placed(label: ArrayLike, score: ArrayLike) -> tuple[float, Floats]:
     return auc.value(weights), auc.gradient(weights)
 
 
-def _spread(label: ArrayLike, influence: Floats) -> Spread:
+def _delong_spread(label: ArrayLike, influence: Floats) -> Spread:
     classes = [influence[np.asarray(label) == value] for value in (0, 1)]
     variance = math.fsum(len(each) * float(each.var(ddof=1)) for each in classes)
     return Spread(items=ItemNoise.of(variance))
@@ -226,9 +225,9 @@ class CalibrationError(Statistic):
     def bias(self, weights: Floats) -> float:
         """The bias of a folded normal in each bin, were its true gap one SE nearer to 0."""
         gaps = np.abs(np.bincount(self.bin, weights * self.error))
-        seen = np.bincount(self.bin, weights * self.error**2)
+        observed = np.bincount(self.bin, weights * self.error**2)
         calibrated = np.bincount(self.bin, weights * self.confidence * (1 - self.confidence))
-        se = np.sqrt(np.maximum(seen, calibrated))
+        se = np.sqrt(np.maximum(observed, calibrated))
         z = np.maximum(share(gaps, se, 0.0) - 1, 0)
         excess = math.sqrt(2 / math.pi) * np.exp(-z * z / 2) - 2 * z * special.ndtr(-z)
         return float((se * excess).sum() / weights.sum())
@@ -323,10 +322,10 @@ class Spearman(Pearson):
         gradient, x, y = self._direct(weights)
         r, n = self.value(weights), weights.sum()
         for levels, own, other in zip(self.levels, (x, y), (y, x), strict=True):
-            ranks = _midranks(weights[None, :], levels)[0]
+            ranks = _weighted_midranks(weights[None, :], levels)[0]
             sd = math.sqrt(total(weights, (ranks - n / 2) ** 2) / n)
             pull = weights * (other - r * own) / (n * sd)
-            gradient -= _midranks(pull[None, :], levels)[0]
+            gradient -= _weighted_midranks(pull[None, :], levels)[0]
         return gradient
 
     def bias(self, weights: Floats) -> float:
@@ -336,10 +335,12 @@ class Spearman(Pearson):
         return 3 * (tau - rho) / (float(weights.sum()) + 1)
 
     def _columns(self, weights: Floats) -> tuple[Floats, Floats]:
-        return _midranks(weights, self.levels[0]), _midranks(weights, self.levels[1])
+        return _weighted_midranks(weights, self.levels[0]), _weighted_midranks(
+            weights, self.levels[1]
+        )
 
 
-def _midranks(weights: Floats, levels: Ints) -> Floats:
+def _weighted_midranks(weights: Floats, levels: Ints) -> Floats:
     return mid_cumulative(tally(weights, levels, int(levels.max()) + 1))[:, levels]
 
 
@@ -352,12 +353,12 @@ def _standardized(values: Floats, weights: Floats) -> Floats:
 
 
 def pass_at_k(n: ArrayLike, c: ArrayLike, k: int) -> Floats:
-    """That at least one of k attempts passes (Chen et al. 2021)."""
+    """The chance that at least one of k attempts passes, from c passes in n (Chen et al. 2021)."""
     return 1 - pass_hat_k(n, np.subtract(n, c), k)
 
 
 def pass_hat_k(n: ArrayLike, c: ArrayLike, k: int) -> Floats:
-    """That all of k attempts pass (Yao et al. 2024)."""
+    """The chance that all of k attempts pass (Yao et al. 2024)."""
     samples, passed = np.asarray(n, float), np.asarray(c, float)
     if not np.all((samples >= whole(k, "k", least=1)) & (passed >= 0) & (passed <= samples)):
         raise ValueError(f"each item needs at least {k} samples, of which 0 to all pass")

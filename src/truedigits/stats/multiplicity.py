@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from truedigits.stats.arrays import numbers
+from truedigits.stats.arrays import Floats, numbers
 
 Adjustment = Literal["holm", "bonferroni", "bh", "by", "none"]
 
@@ -30,7 +30,7 @@ def adjust_p(p: ArrayLike, method: Adjustment = "holm") -> list[float]:
     return [float(value) for value in adjusted]
 
 
-def _adjust_ascending(p: NDArray[np.float64], method: Adjustment) -> NDArray[np.float64]:
+def _adjust_ascending(p: Floats, method: Adjustment) -> Floats:
     m = len(p)
     rank = np.arange(1, m + 1)
     if method == "none":

@@ -1,9 +1,11 @@
-"""The normal distribution, from the standard library alone."""
+"""The normal distribution, from the standard library, for code that must not load numpy."""
 
 from __future__ import annotations
 
 import math
 from statistics import NormalDist
+
+from truedigits.stats.arguments import probability
 
 SMALLEST_P = 1e-300
 """A p value never underflows to 0."""
@@ -21,9 +23,7 @@ def normal_quantile(q: float) -> float:
 
 def z_critical(level: float) -> float:
     """The multiplier of a two-sided interval: 1.960 at 95%."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, but is {level}")
-    return -normal_quantile((1 - level) / 2)
+    return -normal_quantile((1 - probability(level, "level")) / 2)
 
 
 def normal_p(z: float) -> float:

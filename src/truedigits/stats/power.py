@@ -1,4 +1,4 @@
-"""Power, sample size and the smallest detectable effect of two-sided tests."""
+"""Power, sample size and the smallest detectable effect: of a planned test, or of a Spread."""
 
 from __future__ import annotations
 
@@ -9,17 +9,23 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
+from truedigits.model.variance import ITEMS, SEEDS
 from truedigits.stats.arguments import finite, probability, whole
-from truedigits.stats.arrays import Floats
+from truedigits.stats.arrays import Floats, Ints
 from truedigits.stats.distributions import noncentral_t_cdf, t_critical, t_df
 from truedigits.stats.normal import normal_cdf, normal_quantile, z_critical
 from truedigits.stats.roots import find_root
 from truedigits.stats.spread import Spread
 
-MOST = 10**12
-"""No search for a sample size goes further."""
+MOST_RUNS = 10_000
+_MOST_ITEMS = 10**10
+_MOST = 10**12
+"""No search for a number of runs, of items or of anything else goes further."""
+
 MOST_DISCORDANT = 1_000_000
 """The exact power of McNemar's test is enumerated up to this many discordant items."""
+_NEARLY_NORMAL_DF = 10_000
+"""With more degrees of freedom, a t test counts as a z test."""
 
 
 def power_at(ncp: float, df: float | None, *, alpha: float = 0.05) -> float:
@@ -35,13 +41,21 @@ def power_at(ncp: float, df: float | None, *, alpha: float = 0.05) -> float:
 def detectable_ncp(df: float | None, *, alpha: float = 0.05, power: float = 0.8) -> float:
     """How many standard errors an effect must be to reach this power: 2.80 for a z test."""
     _check_target(alpha, power)
+    if df is None:  # z² is a noncentral chi-square.
+        return math.sqrt(special.chndtrinc(z_critical(1 - alpha) ** 2, 1, 1 - power))
+    target = normal_quantile(power)
+
+    def excess(ncp: float) -> float:
+        """On the scale of z, where it is nearly a straight line and few steps are needed."""
+        return float(special.ndtri(power_at(ncp, df, alpha=alpha))) - target
+
     high = 4.0
-    while power_at(high, df, alpha=alpha) < power:
+    while excess(high) < 0:
         high *= 2
-    return find_root(lambda ncp: power_at(ncp, df, alpha=alpha) - power, 0.0, high, xtol=1e-11)
+    return find_root(excess, 0.0, high, xtol=1e-12)
 
 
-def smallest_n(enough: Callable[[int], bool], *, least: int = 2, most: int = MOST) -> int | None:
+def smallest_n(enough: Callable[[int], bool], *, least: int = 2, most: int = _MOST) -> int | None:
     """The first n that is `enough`, given that every larger one is too; None beyond `most`."""
     low, high = least - 1, least
     while not enough(high):
@@ -52,6 +66,17 @@ def smallest_n(enough: Callable[[int], bool], *, least: int = 2, most: int = MOS
         middle = (low + high) // 2
         low, high = (low, middle) if enough(middle) else (middle, high)
     return high
+
+
+def _check_target(alpha: float, power: float) -> None:
+    if probability(power, "power") <= probability(alpha, "alpha"):
+        raise ValueError(f"power must be above alpha, but they are {power} and {alpha}")
+
+
+def _reachable(n: int | None) -> int:
+    if n is None:
+        raise ValueError("the effect is too near 0 for any sample to detect")
+    return n
 
 
 def t_power(d: float, n: int, *, paired: bool = False, alpha: float = 0.05) -> float:
@@ -71,7 +96,7 @@ def t_sample_size(
 ) -> int:
     """The smallest n per group (or of pairs) at which a t test reaches the power."""
     _check_target(alpha, power)
-    return _found(smallest_n(lambda n: t_power(d, n, paired=paired, alpha=alpha) >= power))
+    return _reachable(smallest_n(lambda n: t_power(d, n, paired=paired, alpha=alpha) >= power))
 
 
 def normal_sample_size(
@@ -82,6 +107,12 @@ def normal_sample_size(
     if finite(d, "d") == 0:
         raise ValueError("no sample detects an effect of 0")
     return (1 if paired else 2) * ((z_critical(1 - alpha) + normal_quantile(power)) / d) ** 2
+
+
+def _t_design(n: int, paired: bool) -> tuple[int, float]:
+    """The degrees of freedom, and the standard error in SDs."""
+    n = whole(n, "n", least=2)
+    return (n - 1, math.sqrt(1 / n)) if paired else (2 * n - 2, math.sqrt(2 / n))
 
 
 def proportions_power(p1: float, p2: float, n: int, *, alpha: float = 0.05) -> float:
@@ -103,7 +134,7 @@ def proportions_sample_size(
 ) -> int:
     """The smallest n per group at which `proportions_power` reaches the power."""
     _check_target(alpha, power)
-    return _found(smallest_n(lambda n: proportions_power(p1, p2, n, alpha=alpha) >= power))
+    return _reachable(smallest_n(lambda n: proportions_power(p1, p2, n, alpha=alpha) >= power))
 
 
 def mcnemar_power(
@@ -131,14 +162,23 @@ def mcnemar_sample_size(
     def enough(n: int, exact: bool) -> bool:
         return mcnemar_power(only_x, only_y, n, alpha=alpha, exact=exact) >= power
 
-    n = _found(smallest_n(lambda n: enough(n, False), least=1))
+    n = _reachable(smallest_n(lambda n: enough(n, False), least=1))
     if not exact:
         return n
-    n = _found(smallest_n(lambda n: enough(n, True), least=max(n // 2, 1)))
+    n = _reachable(smallest_n(lambda n: enough(n, True), least=max(n // 2, 1)))
     # Exact power rises in a saw-tooth, so a slightly smaller n may reach the target first.
     sizes = range(max(n - 10 - 2 * math.isqrt(min(n, 10_000)), 1), n)
     powers = _exact_powers(only_x, only_y, sizes, alpha) if sizes else []
     return next((size for size, got in zip(sizes, powers, strict=True) if got >= power), n)
+
+
+def _discordance(only_x: float, only_y: float) -> tuple[float, float]:
+    if not (only_x >= 0 and only_y >= 0 and 0 < only_x + only_y <= 1 + 1e-12):
+        raise ValueError(
+            f"only_x and only_y are shares of the items: their sum must be above 0 and at most 1, "
+            f"but they are {only_x} and {only_y}"
+        )
+    return only_x + only_y, abs(only_x - only_y)
 
 
 def _exact_powers(only_x: float, only_y: float, sizes: range, alpha: float) -> list[float]:
@@ -155,45 +195,14 @@ def _exact_powers(only_x: float, only_y: float, sizes: range, alpha: float) -> l
     return [min(float(_binomial_pmf(m[m <= n], n, total) @ rejects[m <= n]), 1.0) for n in sizes]
 
 
-def _binomial_cdf(k: Floats, n: np.ndarray, p: float) -> Floats:
+def _binomial_cdf(k: Floats, n: Ints, p: float) -> Floats:
     inside = special.betainc(np.maximum(n - k, 1), np.maximum(k + 1, 1), 1 - p)
     return np.where(k < 0, 0.0, np.where(k >= n, 1.0, inside))
 
 
-def _binomial_pmf(k: np.ndarray, n: int, p: float) -> Floats:
+def _binomial_pmf(k: Ints, n: int, p: float) -> Floats:
     ways = -special.betaln(k + 1, n - k + 1) - math.log(n + 1)
     return np.asarray(np.exp(ways + special.xlogy(k, p) + special.xlog1py(n - k, -p)))
-
-
-def _discordance(only_x: float, only_y: float) -> tuple[float, float]:
-    if not (only_x >= 0 and only_y >= 0 and 0 < only_x + only_y <= 1 + 1e-12):
-        raise ValueError(
-            f"only_x and only_y are shares of the items: their sum must be above 0 and at most 1, "
-            f"but they are {only_x} and {only_y}"
-        )
-    return only_x + only_y, abs(only_x - only_y)
-
-
-def _t_design(n: int, paired: bool) -> tuple[int, float]:
-    """The degrees of freedom, and the standard error in SDs."""
-    n = whole(n, "n", least=2)
-    return (n - 1, math.sqrt(1 / n)) if paired else (2 * n - 2, math.sqrt(2 / n))
-
-
-def _check_target(alpha: float, power: float) -> None:
-    if probability(power, "power") <= probability(alpha, "alpha"):
-        raise ValueError(f"power must be above alpha, but they are {power} and {alpha}")
-
-
-def _found(n: int | None) -> int:
-    if n is None:
-        raise ValueError("the effect is too near 0 for any sample to detect")
-    return n
-
-
-MOST_RUNS = 10_000
-MOST_ITEMS = 10**10
-_NEARLY_NORMAL_DF = 10_000
 
 
 def detectable(spread: Spread, *, alpha: float, power: float) -> float:
@@ -220,15 +229,15 @@ def items_needed(
     if not spread.runs and not spread.guard and spread.items and spread.items.df == math.inf:
         shortfall = detectable(spread, alpha=alpha, power=power) / effect
         return max(math.ceil(n_items * shortfall**2), 2)
-    return _needed(lambda n: spread.with_items(n / n_items), MOST_ITEMS, effect, alpha, power)
+    return _needed(lambda n: spread.with_items(n / n_items), _MOST_ITEMS, effect, alpha, power)
 
 
 def limited_by(spread: Spread, *, alpha: float) -> str:
     """`seeds` or `items`: twice as many of which would narrow the interval more."""
     if spread.items is None or not spread.runs:
-        return "seeds" if spread.runs else "items"
-    more_seeds = spread.with_runs(2 * min(term.n for term in spread.runs)).half_width(alpha)
-    return "seeds" if more_seeds < spread.with_items(2).half_width(alpha) else "items"
+        return (SEEDS if spread.runs else ITEMS).plural
+    more_runs = spread.with_runs(2 * min(term.n for term in spread.runs)).half_width(alpha)
+    return (SEEDS if more_runs < spread.with_items(2).half_width(alpha) else ITEMS).plural
 
 
 def _needed(

@@ -1,4 +1,7 @@
-"""One proportion, and the difference of two, on the same items or on separate samples."""
+"""One proportion, and the difference of two, on the same items or on separate samples.
+
+Functions import scipy only when they need it, so that `wilson` and the `digits` command are quick.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,8 @@ import math
 from typing import Literal
 
 from truedigits.model.estimate import Estimate, Interval
-from truedigits.stats.arguments import probability, whole
+from truedigits.model.variance import ITEMS
+from truedigits.stats.arguments import check_counts, probability, whole
 from truedigits.stats.normal import SMALLEST_P, normal_p, normal_quantile, z_critical
 from truedigits.stats.roots import p_by_inversion, score_limit
 
@@ -26,7 +30,7 @@ def wilson(k: float, n: int, *, level: float = 0.95, edge_fix: bool = True) -> E
             low = min(low, _poisson_limit(hits, 1 - level) / n)
         if 1 <= (misses := round(n - k)) <= near:
             high = max(high, 1 - _poisson_limit(misses, 1 - level) / n)
-    return _share(k, n, (low, high), "wilson")
+    return _proportion(k, n, (low, high), "wilson")
 
 
 def clopper_pearson(k: float, n: int, *, level: float = 0.95) -> Estimate:
@@ -37,7 +41,7 @@ def clopper_pearson(k: float, n: int, *, level: float = 0.95) -> Estimate:
     tail = (1 - probability(level, "level")) / 2
     low = float(betaincinv(k, n - k + 1, tail)) if k > 0 else 0.0
     high = float(betaincinv(k + 1, n - k, 1 - tail)) if k < n else 1.0
-    return _share(k, n, (low, high), "clopper-pearson")
+    return _proportion(k, n, (low, high), "clopper-pearson")
 
 
 def wilson_limits(p: float, n: float, critical: float) -> Interval:
@@ -49,11 +53,6 @@ def wilson_limits(p: float, n: float, critical: float) -> Interval:
     return max(low, 0.0) if p > 0 else 0.0, min(high, 1.0) if p < 1 else 1.0
 
 
-def check_counts(k: float, n: int) -> None:
-    if not (n >= 1 and 0 <= k <= n):
-        raise ValueError(f"expected between 0 and n successes in n >= 1 trials, not {k} in {n}")
-
-
 def _poisson_limit(k: int, alpha: float) -> float:
     """The rate at which k or more events have probability alpha."""
     from scipy.special import gammaincinv
@@ -61,10 +60,10 @@ def _poisson_limit(k: int, alpha: float) -> float:
     return float(gammaincinv(k, alpha))
 
 
-def _share(k: float, n: int, ci: Interval, method: str) -> Estimate:
+def _proportion(k: float, n: int, ci: Interval, method: str) -> Estimate:
     p = k / n
     se = math.sqrt(p * (1 - p) / n)
-    return Estimate(value=p, ci=ci, se=se, method=method, varies=("items",), n_items=n)
+    return Estimate(value=p, ci=ci, se=se, method=method, varies=(ITEMS.plural,), n_items=n)
 
 
 def tango(only_a: int, only_b: int, n: int, *, level: float = 0.95) -> Estimate:
@@ -88,7 +87,7 @@ def tango(only_a: int, only_b: int, n: int, *, level: float = 0.95) -> Estimate:
         ci=(score_limit(value, variance, z, -1.0), score_limit(value, variance, z, 1.0)),
         se=math.sqrt(max((only_a + only_b) / n - value * value, 0.0) / n),
         method="tango",
-        varies=("items",),
+        varies=(ITEMS.plural,),
         n_items=n,
         p=p,
     )
@@ -181,4 +180,4 @@ def _difference(
     a: float, n_a: int, b: float, n_b: int, ci: Interval, p: float, method: str
 ) -> Estimate:
     se = math.sqrt(a * (1 - a) / n_a + b * (1 - b) / n_b)
-    return Estimate(value=a - b, ci=ci, se=se, method=method, varies=("items",), p=p)
+    return Estimate(value=a - b, ci=ci, se=se, method=method, varies=(ITEMS.plural,), p=p)

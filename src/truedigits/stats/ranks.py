@@ -7,36 +7,27 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
 from truedigits.model.estimate import Estimate
 from truedigits.stats.arguments import finite, probability, whole
-from truedigits.stats.arrays import Floats, matched, numbers
+from truedigits.stats.arrays import Floats, Ints, matched, numbers
 from truedigits.stats.distributions import chi2_sf, f_sf
 from truedigits.stats.normal import normal_p, z_critical
 from truedigits.stats.roots import find_root
 from truedigits.stats.spread import Spread, mean_term, wilson_form
 
-EXACT_PAIRS = 200
-EXACT_VALUES = 100
+_EXACT_PAIRS = 200
+_EXACT_VALUES = 100
 """The largest samples whose p is counted exactly, unless the caller chooses."""
+_EXACT_BELOW = 50
+"""The same for `pseudomedian`, as in R. More would take minutes for a hundred systems."""
 
 _DIGITS = 10
-
-
-@dataclass(frozen=True)
-class RankTest:
-    """The outcome of a two-sided rank test."""
-
-    statistic: float
-    """U, the pairs that x wins with ties as halves; or V, the sum of the positive ranks."""
-    effect: float
-    """The rank-biserial correlation, from -1 to 1. For two samples it is Cliff's delta."""
-    n: int
-    """How many values were ranked."""
-    p: float
-    exact: bool
+"""Values that agree in this many significant digits tie."""
+_GRID = np.linspace(-9, 35, 2201)
+"""Where the largest of several standard normals can lie."""
 
 
 def without_noise(values: ArrayLike) -> Floats:
@@ -53,6 +44,20 @@ def midranks(values: ArrayLike) -> Floats:
     return np.asarray((np.cumsum(ties) - (ties - 1) / 2)[index], dtype=float)
 
 
+@dataclass(frozen=True)
+class RankTest:
+    """The outcome of a two-sided rank test."""
+
+    statistic: float
+    """U, the pairs that x wins with ties as halves; or V, the sum of the positive ranks."""
+    effect: float
+    """The rank-biserial correlation, from -1 to 1. For two samples it is Cliff's delta."""
+    n: int
+    """How many values were ranked."""
+    p: float
+    exact: bool
+
+
 def mann_whitney(
     x: ArrayLike, y: ArrayLike, *, exact: bool | None = None, continuity: bool = True
 ) -> RankTest:
@@ -63,7 +68,7 @@ def mann_whitney(
     u = float(ranks[:m].sum()) - m * (m + 1) / 2
     distance = abs(u - m * n / 2)
     if exact is None:
-        exact = m + n <= EXACT_VALUES
+        exact = m + n <= _EXACT_VALUES
     if exact:
         ways = _subsets_by_sum(_doubled(ranks), min(m, n))
         p = _tail(ways, min(m, n) * (m + n + 1), 2 * distance)
@@ -95,7 +100,7 @@ def signed_rank(
         return RankTest(0.0, 0.0, 0, 1.0, True)
     distance = abs(v - total / 2)
     if exact is None:
-        exact = ranks.size <= EXACT_PAIRS
+        exact = ranks.size <= _EXACT_PAIRS
     if exact:
         p = _tail(_signs_by_sum(_doubled(ranks)), total, 2 * distance)
     else:
@@ -117,11 +122,12 @@ def _differences(x: Floats, y: Floats) -> Floats:
     return without_noise(np.round((x - y) * scale) / scale)
 
 
-def _doubled(ranks: Floats) -> NDArray[np.int64]:
+def _doubled(ranks: Floats) -> Ints:
+    """Twice each midrank, which is a whole number."""
     return np.rint(2 * ranks).astype(np.int64)
 
 
-def _signs_by_sum(ranks: NDArray[np.int64]) -> Floats:
+def _signs_by_sum(ranks: Ints) -> Floats:
     """The probability of each sum of the ranks that a fair coin keeps."""
     ways = np.zeros(ranks.sum() + 1)
     ways[0] = 1
@@ -131,7 +137,7 @@ def _signs_by_sum(ranks: NDArray[np.int64]) -> Floats:
     return ways
 
 
-def _subsets_by_sum(ranks: NDArray[np.int64], size: int) -> Floats:
+def _subsets_by_sum(ranks: Ints, size: int) -> Floats:
     """How many subsets of this size have each sum."""
     ways = np.zeros((size + 1, np.sort(ranks)[-size:].sum() + 1))
     ways[0, 0] = 1
@@ -141,6 +147,7 @@ def _subsets_by_sum(ranks: NDArray[np.int64], size: int) -> Floats:
 
 
 def _tail(ways: Floats, centre: float, distance: float) -> float:
+    """The share of the ways whose sum lies at least `distance` from `centre`."""
     far = np.abs(np.arange(ways.size) - centre) >= distance - 1e-9
     return min(float(ways[far].sum() / ways.sum()), 1.0)
 
@@ -149,25 +156,6 @@ def _normal_tail(distance: float, variance: float, continuity: bool) -> float:
     if variance == 0:
         return 1.0
     return normal_p(max(distance - 0.5 * continuity, 0) / math.sqrt(variance))
-
-
-_EXACT_BELOW = 50
-"""As in R's `wilcox.test`. Counting more would take minutes for a hundred systems."""
-
-
-def mean_rank(ranks: ArrayLike, n_systems: int, *, level: float = 0.95) -> Estimate:
-    """One system's mean rank over a sample of tasks, with limits between 1 and `n_systems`.
-
-    Wilson's form keeps a width for a system that came first on every task.
-    """
-    every, steps = numbers(ranks, "ranks", least=2), n_systems - 1
-    shares = (every - 1) / steps
-    spread = Spread(mean_term(shares))
-    found = wilson_form(
-        float(shares.mean()), spread, level=level, method="bounded-rank", units=len(every)
-    ).scaled(steps)
-    ci = found.ci and (found.ci[0] + 1, found.ci[1] + 1)
-    return replace(found, value=float(every.mean()), ci=ci)
 
 
 def pseudomedian(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
@@ -183,7 +171,7 @@ def pseudomedian(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate
     p = signed_rank(a, b, exact=n < _EXACT_BELOW).p
     gaps = without_noise(a - b)
     averages = np.sort(np.add.outer(gaps, gaps)[np.triu_indices(n)]) / 2
-    value, outside = float(np.median(averages)), _outside(n, level)
+    value, outside = float(np.median(averages)), _averages_outside(n, level)
     if outside < 0:
         reason = "too few scores differ for an interval at this level"
         return Estimate(value=value, p=p, method=method, reason=reason)
@@ -198,18 +186,13 @@ def pseudomedian(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate
 
 
 @cache
-def _outside(n: int, level: float) -> int:
+def _averages_outside(n: int, level: float) -> int:
     """The largest signed-rank sum that rejects: so many averages lie beyond each limit."""
     if n >= _EXACT_BELOW:
         sd = math.sqrt(n * (n + 1) * (2 * n + 1) / 24)
         return math.ceil(n * (n + 1) / 4 - z_critical(level) * sd - 0.5) - 1
-    chances = np.ones(1)
-    for rank in range(1, n + 1):
-        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    chances = _signs_by_sum(np.arange(1, n + 1))
     return int((2 * chances.cumsum() < 1 - level).sum()) - 1
-
-
-_GRID = np.linspace(-9, 35, 2201)
 
 
 @dataclass(frozen=True)
@@ -244,6 +227,21 @@ def friedman_test(scores: ArrayLike) -> Friedman:
     f = (n - 1) * between / within if within else None if between else 0.0
     f_p = None if f is None else f_sf(f, k - 1, (k - 1) * (n - 1))
     return Friedman(tuple(means.tolist()), chi2, chi2_sf(chi2, k - 1), w, f, f_p)
+
+
+def mean_rank(ranks: ArrayLike, n_systems: int, *, level: float = 0.95) -> Estimate:
+    """One system's mean rank over a sample of tasks, with limits between 1 and `n_systems`.
+
+    Wilson's form keeps a width for a system that came first on every task.
+    """
+    every, steps = numbers(ranks, "ranks", least=2), n_systems - 1
+    shares = (every - 1) / steps
+    spread = Spread(mean_term(shares))
+    estimate = wilson_form(
+        float(shares.mean()), spread, level=level, method="bounded-rank", units=len(every)
+    ).scaled(steps)
+    ci = estimate.ci and (estimate.ci[0] + 1, estimate.ci[1] + 1)
+    return replace(estimate, value=float(every.mean()), ci=ci)
 
 
 def critical_difference(n_systems: int, n_tasks: int, *, alpha: float = 0.05) -> float:

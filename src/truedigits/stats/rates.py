@@ -20,13 +20,13 @@ class Rate:
     value: float
     size: int
     effective: bool = False
-    """Seeds, samples or clusters stand behind it, so `size` is no plain count."""
+    """Runs, samples or clusters stand behind it, so `size` is no plain count."""
 
     @classmethod
     def of(cls, hits: Floats, trials: Floats, clusters: Ints | None, *, level: float) -> Rate:
-        """From seeds × items, with at least one trial.
+        """From runs × items, with at least one trial.
 
-        Seeds and clusters shrink the size by their design effect, and again by the ratio of the
+        Runs and clusters shrink the size by their design effect, and again by the ratio of the
         normal quantile to theirs (Korn and Graubard 1998). It never exceeds one run's trials.
         """
         value, size = float(hits.sum() / trials.sum()), float(trials.sum()) / len(trials)
@@ -44,14 +44,14 @@ class Rate:
         return cls(value, max(int(size), 1), effective=True)
 
     def estimate(self, *, level: float) -> Estimate:
-        found = wilson(self.value * self.size, self.size, level=level)
-        return replace(found, value=self.value, method=_method(found, self))
+        estimate = wilson(self.value * self.size, self.size, level=level)
+        return replace(estimate, value=self.value, method=_method(estimate, self))
 
     def minus(self, other: Rate, *, level: float) -> Estimate:
         """The gap to a separate group, with its score interval and test."""
         counts = self.value * self.size, self.size, other.value * other.size, other.size
-        found = miettinen_nurminen(*counts, level=level)
-        return replace(found, method=_method(found, self, other))
+        estimate = miettinen_nurminen(*counts, level=level)
+        return replace(estimate, method=_method(estimate, self, other))
 
     def standardized(self, other: Rate, *, level: float) -> Estimate:
         """Cohen's h, with limits that combine the two Wilson intervals (Zou and Donner 2008).
@@ -74,7 +74,7 @@ class Surplus:
 
     @classmethod
     def of(cls, residuals: Floats, clusters: Ints | None) -> Surplus:
-        """From seeds × items."""
+        """From runs × items."""
         ids = None if clusters is None else cluster_codes(clusters, residuals.shape[1])
         spread = _spread(residuals, ids)
         if spread and spread.items:
@@ -97,8 +97,8 @@ class Surplus:
         """The gap and its limits in SDs of the other group's residuals, as in Glass's delta."""
         if other.sd < 1e-9:
             return Estimate(value=None, method="scaled-difference", reason="the scores do not vary")
-        found = self.minus(other, level=level).scaled(1 / other.sd)
-        return replace(found, method="scaled-difference")
+        estimate = self.minus(other, level=level).scaled(1 / other.sd)
+        return replace(estimate, method="scaled-difference")
 
 
 def _spread(grid: Floats, clusters: Ints | None) -> Spread | None:

@@ -5,42 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-_DEEPEST = 1e-100
+_SMALLEST_ALPHA = 1e-100
 """Inversion stops here, before quantiles with 1 df overflow when they are squared."""
 
 
-def find_root(f: Callable[[float], float], low: float, high: float, *, xtol: float = 0.0) -> float:
-    """The x between `low` and `high` where f changes sign, to 13 digits or within `xtol`.
+def find_root(
+    f: Callable[[float], float], low: float, high: float, *, xtol: float = 1e-300
+) -> float:
+    """The x between `low` and `high` where f changes sign, to 14 digits or within `xtol`.
 
-    Chandrupatla (1997): inverse quadratic interpolation where that is safe, else bisection.
     f may be infinite at the ends.
     """
-    a, b, fa, fb = low, high, f(low), f(high)
-    if fa == 0 or fb == 0:
-        return a if fa == 0 else b
-    if (fa > 0) == (fb > 0):
-        raise ValueError(f"no sign change between {low} and {high}")
-    step = 0.5
-    for _ in range(500):
-        x = a + step * (b - a)
-        fx = f(x)
-        if (fx > 0) == (fa > 0):
-            c, fc = a, fa
-        else:
-            c, fc, b, fb = b, fb, a, fa
-        a, fa = x, fx
-        best = a if abs(fa) < abs(fb) else b
-        tolerance = 2e-14 * abs(best) + xtol
-        if fa == 0 or abs(b - a) <= 2 * tolerance:
-            break
-        xi, phi = (a - b) / (c - b), (fa - fb) / (fc - fb)
-        step = 0.5
-        if phi * phi < xi and (1 - phi) * (1 - phi) < 1 - xi:
-            step = fa / (fb - fa) * fc / (fb - fc)
-            step += (c - a) / (b - a) * fa / (fc - fa) * fb / (fc - fb)
-        least = tolerance / abs(b - a)
-        step = min(max(step, least), 1 - least)
-    return best
+    # Imported here, since it is slow to load and not every analysis searches for a root.
+    from scipy.optimize import brentq
+
+    return float(brentq(f, low, high, xtol=xtol, rtol=1e-14, maxiter=2000))
 
 
 def p_by_inversion(reach: Callable[[float], float], distance: float) -> float:
@@ -52,14 +31,15 @@ def p_by_inversion(reach: Callable[[float], float], distance: float) -> float:
     distance = abs(distance)
     if distance == 0 or reach(1.0) >= distance:
         return 1.0
-    if reach(_DEEPEST) <= distance:
-        return _DEEPEST
+    if reach(_SMALLEST_ALPHA) <= distance:
+        return _SMALLEST_ALPHA
 
     # On these scales a normal interval is nearly a straight line, and few steps are needed.
     def excess(depth: float) -> float:
         return math.log1p(reach(math.exp(-depth * depth)) / distance) - math.log(2)
 
-    return math.exp(-(find_root(excess, 0.0, math.sqrt(-math.log(_DEEPEST)), xtol=1e-11) ** 2))
+    depth = find_root(excess, 0.0, math.sqrt(-math.log(_SMALLEST_ALPHA)), xtol=1e-12)
+    return math.exp(-depth * depth)
 
 
 def score_limit(value: float, variance: Callable[[float], float], z: float, end: float) -> float:

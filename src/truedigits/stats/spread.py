@@ -1,7 +1,7 @@
 """The sampling variance of a mean, kept in parts, and the interval that follows from it.
 
 Every design for means comes down to a Spread. It gives the interval, the p value that agrees
-with it, and what more seeds or more items would buy.
+with it, and what more runs or more items would buy. The runs may be seeds, folds or templates.
 """
 
 from __future__ import annotations
@@ -22,7 +22,16 @@ from truedigits.stats.normal import SMALLEST_P, normal_quantile, z_critical
 from truedigits.stats.proportions import wilson_limits
 from truedigits.stats.roots import p_by_inversion
 
+UNBOUNDED = (-math.inf, math.inf)
+SHARE = (0.0, 1.0)
+SHARE_DIFFERENCE = (-1.0, 1.0)
+"""The ranges within which an interval can be kept."""
+
 _FLOAT_NOISE = 1e-14
+"""Values within this share of their size are equal."""
+
+RunValues = Mapping[str, float]
+"""One task's value in each run, by the run's id."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Term:
     n: float
 
     def resized(self, n: float) -> Term:
+        """The term to expect from `n` units."""
         return Term(self.variance * self.n / n, self.df * (n - 1) / (self.n - 1), n)
 
 
@@ -45,7 +55,7 @@ class ItemNoise:
     """The variance of the mean if the runs at hand were the only ones."""
     df: float = math.inf
     residual: float = 0.0
-    """The part of `total` that also shows as variation between seeds."""
+    """The part of `total` that also shows as variation between runs."""
     extra: float = 0.0
     """The part that does not."""
     guard: float = 0.0
@@ -56,6 +66,7 @@ class ItemNoise:
         return cls(total, df, residual, max(total - residual, 0.0))
 
     def times(self, factor: float) -> ItemNoise:
+        """With every variance multiplied by `factor`."""
         parts = (self.residual * factor, self.extra * factor, self.guard * factor)
         return ItemNoise(self.total * factor, self.df, *parts)
 
@@ -97,7 +108,7 @@ class Spread:
         return self.items.df if plain else None
 
     def half_width(self, alpha: float) -> float:
-        """Each term has its own quantile; never below the seeds-only or items-only half-width."""
+        """Each term has its own quantile; never below the runs-only or items-only half-width."""
         square = sum(_quantile(alpha, term.df) ** 2 * term.variance for term in self.terms)
         if self.items:
             t2 = _quantile(alpha, self.items.df) ** 2
@@ -135,7 +146,7 @@ class Spread:
 
     @property
     def _shared(self) -> float:
-        """The part of the seed variance that more items reduce as well."""
+        """The part of the run variance that more items reduce as well."""
         return min(self.items.residual, self.run_variance) if self.items else 0.0
 
 
@@ -149,14 +160,6 @@ def is_constant(values: Floats, size: float = 0.0) -> bool:
     return high - low <= _FLOAT_NOISE * max(size, abs(low), abs(high))
 
 
-def mean_term(values: Floats) -> tuple[Term, ...]:
-    """The variance of the mean of independent values; nothing for a single value."""
-    n = len(values)
-    if n < 2:
-        return ()
-    return (Term(0.0 if is_constant(values) else float(values.var(ddof=1)) / n, n - 1, n),)
-
-
 def differences(a: Floats, b: Floats) -> Floats:
     """a - b, exactly constant where it varies by float noise alone."""
     if a.shape != b.shape:
@@ -166,6 +169,14 @@ def differences(a: Floats, b: Floats) -> Floats:
     if not is_constant(d, size):
         return d
     return np.full_like(d, d.flat[0] if abs(d.flat[0]) > _FLOAT_NOISE * size else 0.0)
+
+
+def mean_term(values: Floats) -> tuple[Term, ...]:
+    """The variance of the mean of independent values; nothing for a single value."""
+    n = len(values)
+    if n < 2:
+        return ()
+    return (Term(0.0 if is_constant(values) else float(values.var(ddof=1)) / n, n - 1, n),)
 
 
 def satterthwaite(parts: Iterable[tuple[float, float]]) -> float:
@@ -195,9 +206,45 @@ def summed(noises: Sequence[ItemNoise]) -> ItemNoise:
     )
 
 
-UNBOUNDED = (-math.inf, math.inf)
-SHARE = (0.0, 1.0)
-SHARE_DIFFERENCE = (-1.0, 1.0)
+def separate_runs(tasks: Sequence[RunValues], weights: Sequence[float]) -> tuple[Term, ...]:
+    """The run term of a mean over tasks with runs of their own, with Satterthwaite's (1946) df."""
+    terms = [
+        term
+        for runs, weight in zip(tasks, weights, strict=True)
+        for term in mean_term(weight * np.array(list(runs.values())))
+    ]
+    return (pooled(terms),) if terms else ()
+
+
+def shared_runs(tasks: Sequence[RunValues], weights: Sequence[float]) -> tuple[Term, ...]:
+    """The same where one id may be one run, scored on several tasks.
+
+    Each run's deviations are summed over its tasks before they are squared. With the same ids
+    everywhere, that is the variance of the runs' averages. It holds for separate runs too.
+    """
+    influence: defaultdict[str, float] = defaultdict(float)
+    counts, size = [], 0.0
+    for runs, weight in zip(tasks, weights, strict=True):
+        if (n := len(runs)) > 1:
+            mean = sum(runs.values()) / n
+            counts.append(n)
+            size = max(size, abs(weight * mean))
+            for run, value in runs.items():
+                influence[run] += weight * (value - mean) / math.sqrt(n * (n - 1))
+    if not counts:
+        return ()
+    if len(influence) == sum(counts):
+        return separate_runs(tasks, weights)
+    se = math.hypot(*influence.values())
+    return (Term(se * se if se > 1e-13 * size else 0.0, min(counts) - 1, min(counts)),)
+
+
+def weighted_noise(
+    noises: Sequence[ItemNoise | None], weights: Sequence[float]
+) -> ItemNoise | None:
+    """The item noise of the average, where each task has items of its own."""
+    known = [noise.times(w * w) for noise, w in zip(noises, weights, strict=True) if noise]
+    return summed(known) if known else None
 
 
 def symmetric(
@@ -245,48 +292,3 @@ def wilson_form(
         limits = wilson_limits(mean, size, critical)
         low, high = min(low, limits[0]), max(high, limits[1])
     return Estimate(value=mean, ci=(low, high), se=math.sqrt(spread.variance), method=method)
-
-
-RunValues = Mapping[str, float]
-"""One task's value in each run, by the run's id."""
-
-
-def separate_runs(tasks: Sequence[RunValues], weights: Sequence[float]) -> tuple[Term, ...]:
-    """The seed term where each task has runs of its own, with Satterthwaite's (1946) df."""
-    terms = [
-        term
-        for runs, weight in zip(tasks, weights, strict=True)
-        for term in mean_term(weight * np.array(list(runs.values())))
-    ]
-    return (pooled(terms),) if terms else ()
-
-
-def shared_runs(tasks: Sequence[RunValues], weights: Sequence[float]) -> tuple[Term, ...]:
-    """The seed term where one id may be one run, scored on several tasks.
-
-    Each run's deviations are summed over its tasks before they are squared. With the same ids
-    everywhere, that is the variance of the runs' averages. It holds for separate runs too.
-    """
-    influence: defaultdict[str, float] = defaultdict(float)
-    counts, size = [], 0.0
-    for runs, weight in zip(tasks, weights, strict=True):
-        if (n := len(runs)) > 1:
-            mean = sum(runs.values()) / n
-            counts.append(n)
-            size = max(size, abs(weight * mean))
-            for run, value in runs.items():
-                influence[run] += weight * (value - mean) / math.sqrt(n * (n - 1))
-    if not counts:
-        return ()
-    if len(influence) == sum(counts):
-        return separate_runs(tasks, weights)
-    se = math.hypot(*influence.values())
-    return (Term(se * se if se > 1e-13 * size else 0.0, min(counts) - 1, min(counts)),)
-
-
-def weighted_noise(
-    noises: Sequence[ItemNoise | None], weights: Sequence[float]
-) -> ItemNoise | None:
-    """The item noise of the average, where each task has items of its own."""
-    known = [noise.times(w * w) for noise, w in zip(noises, weights, strict=True) if noise]
-    return summed(known) if known else None

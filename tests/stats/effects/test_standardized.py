@@ -7,6 +7,7 @@ from scipy import integrate, special, stats
 
 from tests.stats.matching import closed, solved
 from tests.support import reference
+from truedigits.stats.distributions import t_noncentrality
 from truedigits.stats.effects import (
     Summary,
     bias_correction,
@@ -14,7 +15,6 @@ from truedigits.stats.effects import (
     cohens_dz,
     glass_delta,
     hedges_g,
-    noncentrality_limits,
     unbiased,
 )
 
@@ -41,7 +41,7 @@ def test_paired_samples_match_r():
 @pytest.mark.parametrize(("t", "df"), [(2.5, 14_999), (-80, 14_999), (900, 3e5), (3e3, 1e7)])
 def test_limits_at_large_df_solve_their_definition(t, df):
     s = stats.chi(df, scale=df**-0.5)
-    for ncp, tail in zip(noncentrality_limits(t, df, 0.95), (0.975, 0.025), strict=True):
+    for ncp, tail in zip(t_noncentrality(t, df, 0.95), (0.975, 0.025), strict=True):
         cdf, _ = integrate.fixed_quad(
             lambda x, ncp=ncp: special.ndtr(t * x - ncp) * s.pdf(x), *s.interval(1 - 1e-12), n=80
         )
