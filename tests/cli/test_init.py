@@ -8,7 +8,7 @@ from tests.leaderboards import Table, init
 from tests.support import ROOT, write
 from truedigits.cli import init as command
 from truedigits.config.document import read_document
-from truedigits.init.draft import Draft, Question
+from truedigits.init.draft import ConfigDraft, Question
 
 RESULTS = {"raw/a.json": '{"acc": 0.5}', "raw/b.json": '{"acc": 0.75}'}
 
@@ -74,7 +74,7 @@ def test_a_terminal_is_asked(monkeypatch, typed, answer):
 
 @given(st.text(min_size=1, max_size=30).filter(lambda text: text not in ("FILL_IN", "<<")))
 def test_any_name_reads_back_as_written(tmp_path_factory, name):
-    draft = Draft(lambda _: None, remarks=[name])
+    draft = ConfigDraft(lambda _: None, notes=[name])
     draft.put(("tasks", name, "label"), name, why=name)
     draft.put(("tables", "main", "tasks"), [name, name])
     path = tmp_path_factory.getbasetemp() / "drafted.yaml"

@@ -66,7 +66,14 @@ def test_no_crash(tmp_path, answering):
         except InputError:
             continue
         assert yaml.safe_load(draft.text())["tables"]["main"]["metrics"]
-        assert "\0" not in draft.text() and "\\0" not in draft.text()
+        assert "\1" not in draft.text() and "\\x01" not in draft.text()
         assert not (answering and draft.questions())
         drafts += 1
     assert drafts > ROUNDS / 3
+
+
+def test_names_that_are_not_unicode(tmp_path):
+    scores = {f"caf\udce9{n}": {"mnli": {"acc": 0.5}, "qqp": {"acc": 0.6}} for n in "ab"}
+    root = write(tmp_path, {"r.json": json.dumps(scores)})
+    config = yaml.safe_load(guess(root, root, lambda _: None).text())
+    assert config["sources"]["main"]["columns"] == {"accuracy": "{system}.{task}.acc"}

@@ -15,9 +15,8 @@ from typing import Any
 
 from truedigits import readers
 from truedigits.errors import InputError, refusal
-from truedigits.init.evidence import Evidence, gather
-from truedigits.init.meanings import read_name
-from truedigits.init.scores import candidates
+from truedigits.init.names import metric_named
+from truedigits.init.raw import RawResults, read_raw, score_fields
 from truedigits.init.survey import Family, stem
 from truedigits.pipeline.direct import run_table
 from truedigits.pipeline.one_table import NAME, one_table, sole_metric
@@ -137,12 +136,12 @@ def _as_flags(message: str) -> str:
 def _load(args: argparse.Namespace) -> tuple[Project, Scores]:
     root, paths = Path.cwd(), {"a": args.a, "b": args.b}
     names = dict(zip(paths, _names(args.a, args.b), strict=True))
-    evidence = _evidence(args.a, root)
-    numeric = [dotted(field) for field in candidates(evidence)]
+    raw = _read(args.a, root)
+    numeric = [dotted(field) for field in score_fields(raw)]
     metric = args.metric or sole_metric(numeric, {}, "Name one with `--metric`.")
-    columns = _columns(args, evidence, metric)
+    columns = _columns(args, raw, metric)
     options = {name: value for name in _PASSED_ON if (value := getattr(args, name)) is not None}
-    options = {**_by_name(metric, evidence, args.n_items), **options, "columns": columns}
+    options = {**_by_name(metric, raw, args.n_items), **options, "columns": columns}
     sources = {side: {"files": [], "constants": {"system": names[side]}} for side in paths}
     table = {"kind": "comparison", "systems": [*names.values()], "baseline": names["a"]}
     project = one_table(sources, metric, {**options, **table}, root)
@@ -176,41 +175,36 @@ def _names(a: str, b: str) -> tuple[str, str]:
     return next(((first, second) for first, second in parts if first != second), (a, b))
 
 
-def _evidence(path: str, root: Path) -> Evidence:
-    evidence, problems = gather(Family(readers.detect(path, root), (path,)), root)
+def _read(path: str, root: Path) -> RawResults:
+    raw, problems = read_raw(Family(readers.detect(path, root), (path,)), root)
     if problems:
         raise InputError(*problems)
-    return evidence
+    return raw
 
 
-def _columns(args: argparse.Namespace, evidence: Evidence, metric: str) -> dict[str, str]:
+def _columns(args: argparse.Namespace, raw: RawResults, metric: str) -> dict[str, str]:
     """The id fields: those that were named, and the one whose name says item, seed or task."""
     columns = {key: getattr(args, key) for key in _KEYS if getattr(args, key)}
-    free = [
-        name for name in map(dotted, evidence.fields) if name not in (metric, *columns.values())
-    ]
+    free = [name for name in map(dotted, raw.fields) if name not in (metric, *columns.values())]
     for key in ("item", "seed", "task"):
         found = [name for name in free if key_of(name) == key]
-        if len(found) == 1 and not args.rows and key not in evidence.defaults:
+        if len(found) == 1 and not args.rows and key not in raw.defaults:
             columns.setdefault(key, found[0])
     return columns
 
 
-def _by_name(metric: str, evidence: Evidence, n_items: int | None) -> dict[str, Any]:
+def _by_name(metric: str, raw: RawResults, n_items: int | None) -> dict[str, Any]:
     """What a well-known name such as `accuracy` or `loss` says about the metric."""
-    reading = read_name(metric)
-    if not (reading and reading.meaning):
+    if (usual := metric_named(metric)) is None:
         return {"type": "proportion"} if n_items else {}
-    if n_items and reading.meaning.scale != "share":
+    if n_items and usual.scale != "share":
         message = f"`--n-items` applies only to a share of items, which `{metric}` is not."
         raise refusal(message, "Leave it out, or compare per-item scores.")
-    values = [
-        v for field in evidence.fields if dotted(field) == metric for v in evidence.present(field)
-    ]
+    values = [v for field in raw.fields if dotted(field) == metric for v in raw.numbers(field)]
     known: dict[str, Any] = {}
     if "neg" not in metric.lower() and min(values, default=0) >= 0:
-        known["higher_is_better"] = reading.meaning.higher_is_better
-    if reading.meaning.scale == "share":
+        known["higher_is_better"] = usual.higher_is_better
+    if usual.scale == "share":
         known |= {"type": "proportion", "percent": True}
         if min(values, default=0) > 1:
             known["scale"] = {metric: 0.01}

@@ -15,8 +15,7 @@ from tempfile import TemporaryDirectory
 from truedigits.bundled_files import bundled
 from truedigits.config.document import FILL_IN
 from truedigits.errors import InputError, count, refusal
-from truedigits.init.draft import Draft, Question
-from truedigits.init.starter import STARTER
+from truedigits.init.draft import STARTER, ConfigDraft, Question
 from truedigits.pipeline.project import CONFIG_FILES, load_project
 
 _CONFIG = CONFIG_FILES[-1]
@@ -43,8 +42,8 @@ def run(args: argparse.Namespace) -> int:
 
     draft = guess(args.folder.absolute(), root, _ask)
     _write(root, name, draft.text())
-    for remark in draft.remarks:
-        print(f"note: {remark}")
+    for note in draft.notes:
+        print(f"note: {note}")
     try:
         _print_found(draft, root)
     except InputError:
@@ -121,7 +120,7 @@ def _ask(question: Question) -> str | None:
             return typed or None
 
 
-def _print_found(draft: Draft, root: Path) -> None:
+def _print_found(draft: ConfigDraft, root: Path) -> None:
     """Read the files as the build will, with the first answer to each open question."""
     from truedigits.cli.check import describe
     from truedigits.pipeline.direct import read_sources

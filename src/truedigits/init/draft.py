@@ -1,4 +1,4 @@
-"""A config in the making: values, the reason for each, and what is left to the user."""
+"""A config in the making: its values, the reason for each, and what is left to the user."""
 
 from __future__ import annotations
 
@@ -11,6 +11,43 @@ from typing import Any
 import yaml
 
 from truedigits.config.document import FILL_IN
+
+STARTER = """\
+# Describe your results here, then run `truedigits build`. `truedigits check` tries it first.
+# To have this file written for you, delete it and run `truedigits init RESULTS_FOLDER`.
+version: 1
+
+sources:
+  main:
+    # {system}, {task} and {seed} are read from each path. They may be columns instead.
+    files: results/raw/{system}/{task}/seed{seed}.csv
+    # Our name: the field in your files. Dots reach into JSON, as in metrics.test.accuracy.
+    # Leave `item` out where a file holds one total.
+    columns: {item: id, acc: correct}
+    # scale: {acc: 0.01}      # where the files hold 81.2 rather than 0.812
+    # select: last            # where they hold training curves
+
+metrics:
+  acc: {label: Accuracy, type: proportion, percent: true, higher_is_better: true}
+  # rmse: {label: RMSE, higher_is_better: false}
+
+# Names in print, and their order.
+# systems:
+#   base: {label: BERT}
+#   ours: {label: Ours}
+# tasks:
+#   mnli: {label: MNLI, n_items: 9815}    # N, where the files hold only totals
+#   housing: {metric: rmse}               # a task's own metric
+
+tables:
+  main:
+    kind: leaderboard
+    source: main
+    metrics: [acc]
+    caption: Test accuracy.
+    # baseline: base          # adds comparisons, and sentences for the text
+"""
+"""The config for a project that has no results to look at."""
 
 _WIDTH = 100
 
@@ -37,31 +74,31 @@ Ask = Callable[[Question], str | None]
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Setting:
     value: Any
     comment: str | None
     pending: bool
 
 
 @dataclass
-class Draft:
+class ConfigDraft:
     ask: Ask
-    remarks: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     """What was seen and left out. It is printed, and heads the config."""
     forced: Mapping[str, str] = field(default_factory=dict)
     """Answers to assume, by the text of their question."""
     open_forks: list[tuple[str, Sequence[str]]] = field(default_factory=list)
-    _entries: dict[tuple[str, ...], _Entry] = field(default_factory=dict)
+    _entries: dict[tuple[str, ...], _Setting] = field(default_factory=dict)
 
     def put(self, path: Sequence[str], value: object, why: str | None = None) -> None:
         """Set the key at `path`. `why` marks the value as a guess."""
-        self._entries[tuple(path)] = _Entry(value, why and f"guess: {why}", pending=False)
+        self._entries[tuple(path)] = _Setting(value, why and f"guess: {why}", pending=False)
 
     def decide(self, path: Sequence[str], question: Question) -> str:
-        """Ask for a key's value. With no answer, inference goes on with the first option."""
+        """Ask for a key's value. With no answer, guessing goes on with the first option."""
         answer = self.ask(question)
         value = answer or next(iter(question.options))
-        self._entries[tuple(path)] = _Entry(value, None if answer else str(question), not answer)
+        self._entries[tuple(path)] = _Setting(value, None if answer else str(question), not answer)
         return value
 
     def fork(self, text: str, options: Sequence[str]) -> str:
@@ -71,7 +108,7 @@ class Draft:
         self.open_forks.append((text, options))
         return options[0]
 
-    def leave_open(self, text: str, outcomes: Mapping[str, Draft]) -> None:
+    def leave_open(self, text: str, outcomes: Mapping[str, ConfigDraft]) -> None:
         """Leave to the user each key of the source that depends on the answer."""
         paths = dict.fromkeys(path for each in outcomes.values() for path in each._entries)
         for path in paths:
@@ -88,7 +125,7 @@ class Draft:
                 if all(_flow(answer) == value for answer, value in values.items()):
                     each = [f"Write {' or '.join(map(_flow, values))}."]
                 own = self._entries.get(path)
-                self._entries[path] = _Entry(
+                self._entries[path] = _Setting(
                     own and own.value, f"{text} {'. '.join(each)}", pending=True
                 )
 
@@ -104,10 +141,10 @@ class Draft:
         """The YAML. `provisional` writes each open question's first option in place of FILL_IN."""
         return "".join(f"{line}\n" for line, _ in self._lines(provisional))
 
-    def _lines(self, provisional: bool) -> Iterator[tuple[str, _Entry | None]]:
+    def _lines(self, provisional: bool) -> Iterator[tuple[str, _Setting | None]]:
         head = "Written by `truedigits init`. Check each guess, then run `truedigits build`."
-        for remark in (head, *self.remarks):
-            yield from ((line, None) for line in _comment(remark, ""))
+        for note in (head, *self.notes):
+            yield from ((line, None) for line in _comment(note, ""))
         yield "version: 1", None
         tree: dict[str, Any] = {}
         for path, entry in self._entries.items():
@@ -121,7 +158,7 @@ class Draft:
                 yield from _block({key: tree[key]}, "", provisional)
 
 
-def drafted(ask: Ask, fill: Callable[[Draft], None]) -> Draft:
+def drafted(ask: Ask, fill: Callable[[ConfigDraft], None]) -> ConfigDraft:
     """The draft that `fill` makes. For an open fork it runs again with each other answer."""
     answers: dict[str, str | None] = {}
 
@@ -130,8 +167,8 @@ def drafted(ask: Ask, fill: Callable[[Draft], None]) -> Draft:
             answers[question.text] = ask(question)
         return answers[question.text]
 
-    def outcome(ask: Ask, forced: dict[str, str]) -> Draft:
-        fill(draft := Draft(ask, forced=forced))
+    def outcome(ask: Ask, forced: dict[str, str]) -> ConfigDraft:
+        fill(draft := ConfigDraft(ask, forced=forced))
         return draft
 
     draft = outcome(ask_once, {})
@@ -143,10 +180,10 @@ def drafted(ask: Ask, fill: Callable[[Draft], None]) -> Draft:
 
 def _block(
     node: Mapping[str, Any], indent: str, provisional: bool
-) -> Iterator[tuple[str, _Entry | None]]:
+) -> Iterator[tuple[str, _Setting | None]]:
     for key, child in node.items():
         start = f"{indent}{_flow(key)}:"
-        if not isinstance(child, _Entry):
+        if not isinstance(child, _Setting):
             yield start, None
             yield from _block(child, indent + "  ", provisional)
             continue

@@ -1,0 +1,258 @@
+"""What names say: which metric and split a field holds, and which are models or benchmarks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from truedigits.vocabulary import key_of, sounds_lower_is_better, words
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SPLITS = {
+    "test": _set("test testing predict heldout holdout"),
+    "evaluation": _set("eval evaluation"),
+    "validation": _set("val valid validation dev"),
+    "training": _set("train training"),
+}
+
+_FILLER = _set(
+    "all metric metrics result results summary summaries final output outputs out log logs stats "
+    "score scores value values data raw run runs exp experiment experiments report history "
+    "progress pred preds prediction predictions samples scored per events tfevents is"
+)
+"""Words that tell nothing about what was measured, or on what."""
+
+_SETTINGS = _set(
+    "lr learning batch bs dropout wd decay optimizer momentum warmup hidden layers depth width "
+    "temperature temp shot shots fewshot rank alpha beta gamma lambda dim activation kernel param"
+)
+_SETTING_GROUPS = _set(
+    "config configs cfg params hparams hyperparameters args settings task_args model_args"
+)
+_INCIDENTAL = _set(
+    "seed state path dir folder file name id time date timestamp gpu device host port output "
+    "uuid hash tag tags index fold run trial url user commit created runtime duration epoch epochs "
+    "step steps environment hostname notes note comment status version node job pid cuda"
+)
+_KINDS_OF_ITEMS = _set("subject category subset domain language lang topic difficulty")
+
+_BENCHMARK_NAMES = _set(
+    "MNLI QNLI QQP RTE SST SST2 MRPC CoLA STSB WNLI SNLI ANLI XNLI GLUE SuperGLUE BoolQ COPA WiC "
+    "WSC SQuAD TriviaQA NQ HotpotQA MMLU GSM8K MGSM MATH AIME GPQA ARC HellaSwag PIQA SIQA BBH "
+    "WinoGrande LAMBADA TruthfulQA HumanEval MBPP IFEval PubMedQA MedQA SciQ OpenBookQA IMDb ASDiv "
+    "AGNews Yelp CoNLL WikiText WikiText2 WikiText103 PTB WMT14 WMT16 XSum CNNDM MNIST CIFAR "
+    "FashionMNIST CIFAR10 CIFAR100 SVHN ImageNet STL10 COCO VOC Cityscapes ADE20K CelebA CUB Cora "
+    "LibriSpeech CiteSeer PubMed OGBN Iris Wine Digits Adult Higgs Covtype Housing Diabetes "
+    "Titanic Atari Pong Breakout Seaquest Qbert CartPole Hopper Walker2d HalfCheetah Humanoid Ant "
+    "MSMARCO BEIR SciFact NFCorpus FiQA ETTh1 ETTh2 ETTm1 ETTm2"
+)
+_BENCHMARKS = frozenset(name.casefold() for name in _BENCHMARK_NAMES)
+_SPELLINGS = {
+    name.casefold(): name
+    for name in _BENCHMARK_NAMES
+    | _set(
+        "BERT RoBERTa DeBERTa ALBERT DistilBERT ELECTRA BART XLNet ResNet DenseNet ViT GRU GAT "
+        "BiLSTM XGBoost LightGBM CatBoost PPO SAC LoRA UNet VAE GAN DreamerV3"
+    )
+}
+_MODELS = re.compile(
+    r"\w*bert\w*|(chat)?gpt\w*|\w*llama\w*|mi[sx]tral|qwen\d*|gemma\d*|gemini|claude|phi\d*|pythia"
+    r"|olmo|falcon|deepseek|m?t5|bart|electra|xlnet|(res|dense|google|mobile|efficient|alex|le|u)"
+    r"net\w*|vgg\d*|vit|swin|convnext|transformer|mlp|cnn|rnn|(bi)?lstm|gru|gcn|gat|xgboost|xgb"
+    r"|lightgbm|catboost|sv[mc]|knn|logreg|forest|ppo|sac|dqn|td3|a2c|dreamer\w*|bm25|lora|ours"
+    r"|baseline|proposed"
+)
+
+
+@cache
+def split_of(name: str) -> str | None:
+    """The split that a name mentions."""
+    found = set(words(name))
+    by_precedence = ("test", "validation", "training", "evaluation")
+    return next((split for split in by_precedence if found & _SPLITS[split]), None)
+
+
+def split_rank(split: str | None) -> int:
+    """0 for the split that a paper reports. Beside `val_acc`, a bare `acc` is often training."""
+    return ("test", "evaluation", "validation", None, "training").index(split)
+
+
+def is_incidental(name: str) -> bool:
+    """Whether a field says where or when a run happened, rather than what was run."""
+    return bool(_INCIDENTAL.intersection(words(name)))
+
+
+def is_hyperparameter(name: str) -> bool:
+    return bool(_SETTINGS.intersection(words(name))) and not is_incidental(name)
+
+
+def is_setting(name: str) -> bool:
+    """Whether a field is part of the set-up, which runs that are seeds must share."""
+    return is_hyperparameter(name) or (in_settings(name) and not is_incidental(name))
+
+
+def is_item_category(name: str) -> bool:
+    return bool(_KINDS_OF_ITEMS.intersection(words(name)))
+
+
+def in_settings(name: str) -> bool:
+    """Whether a field lies in a section of settings, such as `config.`."""
+    return any(part.casefold() in _SETTING_GROUPS for part in name.split(".")[:-1])
+
+
+@cache
+def is_benchmark(name: str) -> bool:
+    parts = words(name)
+    return "".join(parts) in _BENCHMARKS or any(word in _BENCHMARKS for word in parts)
+
+
+@cache
+def is_model(name: str) -> bool:
+    parts = (*words(name), *re.split(r"[\W_]+", name.casefold()))
+    return any(_MODELS.fullmatch(part) for part in parts)
+
+
+def known_as(names: Collection[str]) -> str | None:
+    """`task` or `system`, where well-known names among these point one way."""
+    some = list(names)[:500]
+    tasks = sum(is_benchmark(name) and not is_model(name) for name in some)
+    systems = sum(is_model(name) for name in some)
+    if max(tasks, systems) * 10 < len(some) or tasks == systems:
+        return None
+    return "task" if tasks > systems else "system"
+
+
+def is_generic(name: str) -> bool:
+    """Whether a name is as general as `eval_results`."""
+    return all(word in _FILLER or split_of(word) or key_of(word) for word in words(name))
+
+
+def spelling(word: str) -> str:
+    """A lower-case word of a name, as a paper prints it."""
+    letters = word.rstrip("0123456789")
+    if known := _SPELLINGS.get(word) or _SPELLINGS.get(letters):
+        return known + word[len(known) :]
+    return word.capitalize() if len(word) > 2 and re.search("[aeiouy]", word) else word.upper()
+
+
+# --- Metrics -------------------------------------------------------------------------------------
+
+
+@dataclass(frozen=True)
+class KnownMetric:
+    """A metric that can be told from a field's name."""
+
+    name: str
+    label: str
+    pattern: str
+    """Matches a run of a name's words, joined by `_`."""
+    scale: Literal["share", "percent", "plain"]
+    """`share`: a share of items. `percent`: another score from 0 to 1, printed as a percentage."""
+
+    @property
+    def higher_is_better(self) -> bool:
+        return not sounds_lower_is_better(self.name)
+
+
+# A task's headline metric is the first of these that it has.
+_METRICS = (
+    KnownMetric(
+        "accuracy", "accuracy", r"(top_?1_)?(acc|accuracy)(_top_?1)?|acc_?1|top_?1", "share"
+    ),
+    KnownMetric("exact_match", "exact match", r"exact_match|exact|em", "share"),
+    KnownMetric("accuracy", "accuracy", r"correct|correctness", "share"),
+    KnownMetric("success", "success rate", r"(success|solved|resolved|passed)(_rate)?", "share"),
+    KnownMetric("pass_at_1", "pass@1", r"pass_(at_)?1", "percent"),
+    KnownMetric("win_rate", "win rate", r"win_?rate", "percent"),
+    KnownMetric("f1", "F1", r"f_?1|fscore|f_measure", "percent"),
+    KnownMetric("mcc", "MCC", r"mcc|matthews(_correlation|_corrcoef)?", "plain"),
+    KnownMetric("spearman", "Spearman's ρ", r"spearmanr?", "plain"),
+    KnownMetric("pearson", "Pearson's r", r"pearsonr?", "plain"),
+    KnownMetric("auc", "AUC", r"(roc_)?auc(_roc)?|auroc", "plain"),
+    KnownMetric("bleu", "BLEU", r"(sacre)?bleu", "plain"),
+    KnownMetric("rouge_l", "ROUGE-L", r"rouge_?l", "plain"),
+    KnownMetric("rouge_1", "ROUGE-1", r"rouge_?1", "plain"),
+    KnownMetric("rouge_2", "ROUGE-2", r"rouge_?2", "plain"),
+    KnownMetric("chrf", "chrF", r"chr_?f", "plain"),
+    KnownMetric("ndcg", "nDCG", r"n_?dcg", "plain"),
+    KnownMetric("map", "MAP", r"m_?ap", "plain"),
+    KnownMetric("mrr", "MRR", r"mrr|recip_rank", "plain"),
+    KnownMetric("miou", "mIoU", r"m_?io_?u|mean_iou", "percent"),
+    KnownMetric("iou", "IoU", r"io_?u", "percent"),
+    KnownMetric("dice", "Dice", r"dice", "percent"),
+    KnownMetric("psnr", "PSNR", r"psnr", "plain"),
+    KnownMetric("ssim", "SSIM", r"ssim", "plain"),
+    KnownMetric("fid", "FID", r"fid", "plain"),
+    KnownMetric("wer", "WER", r"wer", "plain"),
+    KnownMetric("cer", "CER", r"cer", "plain"),
+    KnownMetric("rmse", "RMSE", r"rmse|root_mean_squared_error", "plain"),
+    KnownMetric("mae", "MAE", r"mae|mean_absolute_error", "plain"),
+    KnownMetric("mse", "MSE", r"mse|mean_squared_error", "plain"),
+    KnownMetric("r2", "R²", r"r2|r_squared", "plain"),
+    KnownMetric("perplexity", "perplexity", r"ppl|perplexity", "plain"),
+    KnownMetric("error", "error", r"error(_rate)?|err", "plain"),
+    KnownMetric("return", "return", r"returns?", "plain"),
+    KnownMetric("reward", "reward", r"rewards?|(ep_)?rew", "plain"),
+    KnownMetric("precision", "precision", r"precision", "percent"),
+    KnownMetric("recall", "recall", r"recall", "percent"),
+    KnownMetric("loss", "loss", r"loss", "plain"),
+    KnownMetric("nll", "NLL", r"nll", "plain"),
+    KnownMetric("score", "score", r"scores?|ys", "plain"),
+)
+
+_PATTERNS = {m: re.compile(rf"(?<![^_])(?:{m.pattern})(?![^_])") for m in _METRICS}
+_ANY = re.compile(rf"(?<![^_])(?:{'|'.join(m.pattern for m in _METRICS)})(?![^_])")
+_NOT_SCORES = re.compile(
+    r"std|stdev|stddev|stderr|sd|se|sem|var|variance|ci|ci95|lower|upper|min|max|time|runtime"
+    r"|seconds?|secs?|ms|duration|elapsed|latency|throughput|flops?|flos|memory|mem|n|num|count"
+    r"|total|size|support|threshold|weights?|coef|scale|lr|grad|id|idx|index|steps?|iter\w*|seed"
+    r"|tokens|length|len|timestamp|parameters|delta|diff|gap|drop|gain|rank|patience"
+    r"|version|created|status|metadata|doc|tags"
+)
+_NEUTRAL = _FILLER | {"mean", "avg", "average", "overall", "epoch", "neg", "negative", "pct"}
+
+
+@dataclass(frozen=True)
+class FieldName:
+    """What a field's name says."""
+
+    metric: KnownMetric | None
+    split: str | None
+    extra: tuple[str, ...]
+    """The words that neither name the metric nor the split: `norm` in `acc_norm`."""
+
+    @property
+    def rank(self) -> tuple[bool, int, int]:
+        """The lower, the likelier that a paper reports it."""
+        place = _METRICS.index(self.metric) if self.metric else len(_METRICS)
+        return self.metric is None, split_rank(self.split), place
+
+
+@cache
+def parse_name(field: str) -> FieldName | None:
+    """None for a field that is no score: a timing, a count, a spread or a setting."""
+    if in_settings(field):
+        return None
+    joined = re.sub(r"seed_?(\d+)", r"\1", "_".join(words(field)))
+    named = _PATTERNS.items() if _ANY.search(joined) else ()
+    found = [(metric, match) for metric, pattern in named if (match := pattern.search(joined))]
+    # `accuracy_error` and `reward_loss` are named by their last word, `f1_score` is not.
+    found.sort(key=lambda pair: (pair[0].name == "score", -pair[1].end(), pair[1].start()))
+    metric, match = found[0] if found else (None, None)
+    rest = (joined[: match.start()] + joined[match.end() :] if match else joined).split("_")
+    if any(_NOT_SCORES.fullmatch(word) for word in rest):
+        return None
+    extra = tuple(word for word in rest if word and word not in _NEUTRAL and not split_of(word))
+    return FieldName(metric, split_of(field), extra)
+
+
+def metric_named(name: str) -> KnownMetric | None:
+    parsed = parse_name(name)
+    return parsed.metric if parsed else None
