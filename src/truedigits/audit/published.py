@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from truedigits.pipeline.project import Project
 
 _RECORDS = Path("results/.build")
+_KEY_FIELDS = ("system", "baseline", "task", "metric", "group", "statistic")
 _DEFINITION = re.compile(r"^\\truedigitsdefine\{(.*?)\}\{(.*)\}$", re.MULTILINE)
 _DECIMAL = re.compile(r"\d+(?:\.\d+)?")
 
@@ -102,7 +103,7 @@ def _results(project: Project) -> Iterator[Result]:
         for row in (*published.get("estimates", ()), *published.get("comparisons", ())):
             if row.get("value") is None:
                 continue
-            parts = {f.name: row[f.name] for f in fields(Key) if row.get(f.name) is not None}
+            parts = {name: row[name] for name in _KEY_FIELDS if row.get(name) is not None}
             key = result_key(table, Key.of(**parts))
             texts = f"{row.get('text')} {printed.get(key, '')} {printed.get(f'{key}:ci', '')}"
             shown = _DECIMAL.search(row.get("text") or "")
