@@ -1,36 +1,37 @@
 """Arrays as the `Scores` that reading files would give."""
 
+from functools import cache
+
 import numpy as np
+import pandas as pd
 
-from truedigits.readers.keys import KEYS
-from truedigits.scores.coded import Coded
-from truedigits.scores.scores import Facts, Rows, Scores
+from truedigits.config.source import Roles
+from truedigits.model.keys import Levels
+from truedigits.scores.frame import FILE, LINE, NUMBER
+from truedigits.scores.scores import ColumnInfo, Scores
 
 
-class Numerals:
-    """The names 0, 1, 2, ..., made only when they are asked for."""
+@cache
+def _numerals(size):
+    """The categories 0, 1, 2, ..., which a simulation needs again in every round."""
+    return pd.CategoricalDtype(pd.RangeIndex(size).astype(str))
 
-    def __init__(self, size):
-        self.size = size
 
-    def __len__(self):
-        return self.size
-
-    def __getitem__(self, index):
-        return str(range(self.size)[index])
+def _numbered(codes):
+    return pd.Categorical.from_codes(codes, dtype=_numerals(int(codes.max()) + 1))
 
 
 def scores_of(systems, clusters=None):
     """From `{system: {column: seeds × items}}`. A column that all seeds share may be one row."""
     names = list(next(iter(systems.values())))
     grids = np.array([np.broadcast_arrays(*own.values()) for own in systems.values()], float)
-    shape = (len(systems), *grids.shape[2:])
-    system, seed, item = np.indices(shape).reshape(3, -1)
-    keys = {key: Coded.constant(None, len(item)) for key in (*KEYS, "file")}
-    keys["system"] = Coded(tuple(systems), system)
-    keys["seed"], keys["item"] = Coded(Numerals(shape[1]), seed), Coded(Numerals(shape[2]), item)
+    system, seed, item = np.indices((len(systems), *grids.shape[2:])).reshape(3, -1)
+    columns = dict.fromkeys((*Roles().keys, FILE), _numbered(np.full(len(item), -1)))
+    columns["system"] = pd.Categorical.from_codes(system, list(systems))
+    columns["seed"], columns["item"] = _numbered(seed), _numbered(item)
     if clusters is not None:
-        keys["cluster"] = Coded(Numerals(clusters.max() + 1), clusters[item])
-    numbers = {name: grids[:, i].ravel() for i, name in enumerate(names)}
-    facts = {(system, None, name): Facts() for system in systems for name in names}
-    return Scores(Rows(keys, numbers, {}, np.zeros(len(item), int)), facts)
+        columns["cluster"] = _numbered(clusters[item])
+    columns[LINE] = np.zeros(len(item), np.int32)
+    columns |= {NUMBER + name: grids[:, i].ravel() for i, name in enumerate(names)}
+    info = {(Levels.of(system=system), name): ColumnInfo() for system in systems for name in names}
+    return Scores(pd.DataFrame(columns, copy=False), info)

@@ -1,34 +1,42 @@
-"""Build `Scores` for a test, without files, pandas or validation."""
+"""Build `Scores` for a test, without files or validation."""
 
 import numpy as np
+import pandas as pd
 
-from truedigits.readers.keys import ID_KEYS, KEYS
-from truedigits.scores.coded import Coded, pack
-from truedigits.scores.scores import Facts, Rows, Scores, present
+from truedigits.config.source import Roles
+from truedigits.scores.frame import FILE, LINE, NUMBER, TEXT, categorical, cell_rows, has_value
+from truedigits.scores.scores import ColumnInfo, Scores
 
 
-def from_rows(rows, warnings=(), **facts):
-    """From dicts of keys and columns. A column of strings is text; `facts` are those of `Facts`.
+def from_rows(rows, warnings=(), roles=None, **info):
+    """From dicts of keys and columns. A column of strings is text; `info` is `ColumnInfo`'s.
 
     from_rows([{"system": "a", "seed": 0, "acc": 0.8}, ...], n_items=500)
     """
-    rows = list(rows)
+    rows, roles = list(rows), roles or Roles()
 
-    def coded(name):
-        return Coded.of(None if row.get(name) is None else str(row[name]) for row in rows)
+    def texts(name):
+        return categorical(None if row.get(name) is None else str(row[name]) for row in rows)
 
-    names = dict.fromkeys(name for row in rows for name in row if name not in KEYS)
-    texts = {n: coded(n) for n in names if any(isinstance(row.get(n), str) for row in rows)}
-    numbers = {n: np.array([row.get(n) for row in rows], float) for n in names if n not in texts}
-    keys = {key: coded(key) for key in KEYS} | {"file": Coded.constant("raw.csv", len(rows))}
-    table = Rows(keys, numbers, texts, np.arange(len(rows)) + 2)
-    table = table.take(np.argsort(pack([keys[key] for key in ID_KEYS]), kind="stable"))
-    blocks = list(zip(table.keys["system"].tolist(), table.keys["task"].tolist(), strict=True))
-    places = {(*blocks[row], n) for n in names for row in np.flatnonzero(present(table, n))}
-    return Scores(table, dict.fromkeys(sorted(places, key=str), Facts(**facts)), tuple(warnings))
+    columns = {key: texts(key) for key in roles.keys}
+    columns[FILE] = categorical(["raw.csv"] * len(rows))
+    columns[LINE] = np.arange(len(rows), dtype=np.int32) + 2
+    names = dict.fromkeys(name for row in rows for name in row if name not in roles.keys)
+    for name in names:
+        if any(isinstance(row.get(name), str) for row in rows):
+            columns[TEXT + name] = texts(name)
+        else:
+            columns[NUMBER + name] = np.array([row.get(name) for row in rows], float)
+    frame = pd.DataFrame(columns).sort_values(
+        list(roles.identity), na_position="first", ignore_index=True
+    )
+    has = {name: has_value(frame, name) for name in sorted(names)}
+    cells = cell_rows(frame, roles.factors)
+    held = [(cell, name) for cell, own in cells.items() for name in has if has[name][own].any()]
+    return Scores(frame, dict.fromkeys(held, ColumnInfo(**info)), tuple(warnings), roles)
 
 
-def from_arrays(arrays, column="acc", clusters=None, **facts):
+def from_arrays(arrays, column="acc", clusters=None, **info):
     """From `{system: array}` or `{(system, task): array}`.
 
     An array is per-seed totals (1-D), seeds × items (2-D) or seeds × items × samples (3-D).
@@ -41,4 +49,4 @@ def from_arrays(arrays, column="acc", clusters=None, **facts):
             ids = dict(zip(("seed", "item", "sample"), index, strict=False))
             cluster = None if clusters is None else clusters[ids["item"]]
             rows.append({"system": system, "task": task, "cluster": cluster, column: value, **ids})
-    return from_rows(rows, **facts)
+    return from_rows(rows, **info)

@@ -6,6 +6,7 @@ from tests.support import write
 from truedigits.config.source import ColumnUse, Request, Source
 from truedigits.config.study import Study
 from truedigits.errors import InputError
+from truedigits.model.keys import Levels
 from truedigits.readers.patterns import find_files
 from truedigits.scores.load import load_source
 
@@ -39,8 +40,12 @@ def refusal(root, content, files=None, **options):
     return str(caught.value)
 
 
+def runs_of(scores, system="a", task=None, column="m", *more):
+    return scores.runs(Levels.of(system=system, task=task), column, *more)
+
+
 def grid(scores, system="a", task=None, column="m"):
-    return scores.runs(system, task, column).values.round(12).tolist()
+    return runs_of(scores, system, task, column).values.round(12).tolist()
 
 
 def totals(scores, system="a", task=None, column="m"):

@@ -6,16 +6,16 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from truedigits.errors import InputError, Problem, count, listing
+from truedigits.model.keys import TASK
 from truedigits.pipeline.claims import judge_claims
 from truedigits.pipeline.direct import read_sources, run_tables
 from truedigits.pipeline.project import load_project
 from truedigits.pipeline.requirements import judge_rules
 from truedigits.pipeline.unused import unused
-from truedigits.scores.scores import Shape
+from truedigits.scores.scores import CellShape, Scores
 
 _MAX_TASKS = 30
 
@@ -35,26 +35,31 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(*problems)
     warnings = dict.fromkeys(unused(project, results), "unused-name")
     warnings |= {n.message: n.code for each in outcomes for n in each.presented.warnings}
-    shapes = {name: scores.describe() for name, scores in sources.items()}
     if args.json:
-        found = {name: [asdict(shape) for shape in each] for name, each in shapes.items()}
+        found = {name: list(_shapes_as_json(scores)) for name, scores in sources.items()}
         listed = [{"code": code, "message": message} for message, code in warnings.items()]
         print(json.dumps({"sources": found, "warnings": listed}, indent=2, default=int))
         return 0
-    for name, each in shapes.items():
-        print(*describe(name, each), sep="\n")
+    for name, scores in sources.items():
+        print(*describe(name, scores.describe()), sep="\n")
     for message in warnings:
         print(f"warning: {message}")
     print(f"No errors. `truedigits build` would make {count(len(project.tables), 'table')}.")
     return 0
 
 
-def describe(source: str, shapes: Sequence[Shape]) -> Iterator[str]:
+def _shapes_as_json(scores: Scores) -> Iterator[dict[str, object]]:
+    for shape in scores.describe():
+        levels = {factor: shape.cell.get(factor) for factor in scores.roles.factors}
+        yield levels | {name: size for name, size in vars(shape).items() if name != "cell"}
+
+
+def describe(source: str, shapes: Sequence[CellShape]) -> Iterator[str]:
     """Systems × tasks × seeds × items: for the whole source, and then task by task."""
-    by_task: dict[str | None, list[Shape]] = defaultdict(list)
+    by_task: dict[str | None, list[CellShape]] = defaultdict(list)
     for shape in shapes:
-        by_task[shape.task].append(shape)
-    systems = list(dict.fromkeys(shape.system for shape in shapes))
+        by_task[shape.cell.get(TASK)].append(shape)
+    systems = list(dict.fromkeys(shape.cell.without(TASK).name for shape in shapes))
     sizes = [count(len(systems), "system"), count(len(by_task), "task"), *_sizes(shapes)]
     yield f"source `{source}`: {' × '.join(sizes)}"
     yield f"  systems: {listing(systems, 20)}"
@@ -68,7 +73,7 @@ def describe(source: str, shapes: Sequence[Shape]) -> Iterator[str]:
         yield f"  ... and {count(len(by_task) - _MAX_TASKS, 'more task')}; --json lists all."
 
 
-def _sizes(shapes: Sequence[Shape]) -> Iterator[str]:
+def _sizes(shapes: Sequence[CellShape]) -> Iterator[str]:
     yield _span((shape.n_seeds for shape in shapes), "seed")
     if items := [shape.n_items for shape in shapes if shape.n_items]:
         yield _span(items, "item") + ("" if any(s.per_item for s in shapes) else " (totals only)")

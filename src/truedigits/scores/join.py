@@ -2,125 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from truedigits.errors import InputError, Problem
-from truedigits.readers.keys import ID_KEYS, where_is
-from truedigits.scores import grids
-from truedigits.scores.coded import Coded, Ints, pack, recode, sort_order, starts
-from truedigits.scores.oddities import CODES, oddities
-from truedigits.scores.scores import Facts, Place, Rows, Scores, present
-
-_REMEDY = (
-    "Its sources must give every run the same items. Read them in one source with "
-    "`incomplete: intersect`, or leave the others out with `exclude`."
-)
+from truedigits.model.keys import Levels
+from truedigits.scores import old_join, old_scores
+from truedigits.scores.coded import Coded
+from truedigits.scores.frame import FILE, LINE, NUMBER, TEXT, ids
+from truedigits.scores.scores import ColumnInfo, Scores
 
 
 def join(parts: Sequence[Scores]) -> Scores:
     """All rows of all parts. A result that two of them hold is refused, as are uneven items."""
-    if len(parts) == 1:
-        return parts[0]
-    table = _stacked([part.table for part in parts])
-    table = table.take(sort_order(pack([table.keys[key] for key in ID_KEYS])))
-    ids = pack([table.keys[key] for key in ID_KEYS])
-    paired = {
-        place[2] for part in parts for place, known in part.facts.items() if not known.separate
+    return parts[0] if len(parts) == 1 else from_old(old_join.join([_to_old(p) for p in parts]))
+
+
+def from_old(old: old_scores.Scores) -> Scores:
+    def column(coded: Coded) -> pd.Categorical:
+        return pd.Categorical.from_codes(coded.codes, pd.Index(list(coded.names), dtype=str))
+
+    rows = old.table
+    columns: dict[str, Any] = {key: column(coded) for key, coded in rows.keys.items()}
+    columns[LINE] = rows.lines.astype(np.int32)
+    columns |= {NUMBER + name: values for name, values in rows.numbers.items()}
+    columns |= {TEXT + name: column(coded) for name, coded in rows.texts.items()}
+    info = {
+        (Levels.of(system=system, task=task), name): ColumnInfo(**vars(facts))
+        for (system, task, name), facts in old.facts.items()
     }
-    problems = list(grids.share_clusters(table, separate=not paired))
-    for column in dict.fromkeys([*table.numbers, *table.texts]):
-        has = present(table, column)
-        overlaps = grids.overlaps(table, has, separate=column not in paired)
-        uneven = (overlap.problem(table, column, _REMEDY) for overlap in overlaps)
-        twice = _twice(table, ids, np.flatnonzero(has), column)
-        problems += list(twice) or list(grids.half_keyed(table, has)) or uneven
-    facts = _facts(parts, problems)
-    if problems:
-        raise InputError(*dict.fromkeys(problems))
-    scores = Scores(_merged(table, ids), facts)
-    # Whether a seed is missing or a run is odd shows only beside all the others.
-    kept = (warning for part in parts for warning in part.warnings if warning.code not in CODES)
-    return replace(scores, warnings=tuple(dict.fromkeys([*kept, *oddities(scores)])))
+    return Scores(pd.DataFrame(columns, copy=False), info, old.warnings)
 
 
-def _stacked(tables: Sequence[Rows]) -> Rows:
-    def coded(groups: Sequence[Mapping[str, Coded]]) -> dict[str, Coded]:
-        return {
-            name: _unified(
-                [
-                    group.get(name) or Coded.constant(None, len(table))
-                    for group, table in zip(groups, tables, strict=True)
-                ]
-            )
-            for name in dict.fromkeys(name for group in groups for name in group)
-        }
+def _to_old(new: Scores) -> old_scores.Scores:
+    frame = new.frame
 
-    numbers = {
-        name: np.concatenate([t.numbers.get(name, np.full(len(t), np.nan)) for t in tables])
-        for name in dict.fromkeys(name for table in tables for name in table.numbers)
-    }
-    return Rows(
-        coded([table.keys for table in tables]),
-        numbers,
-        coded([table.texts for table in tables]),
-        np.concatenate([table.lines for table in tables]),
-    )
+    def coded(name: str) -> Coded:
+        return Coded(ids(frame, name).categories.tolist(), ids(frame, name).codes)
 
-
-def _unified(parts: Sequence[Coded]) -> Coded:
-    names = Coded.of(name for part in parts for name in part.names)
-    new = np.split(names.codes, np.cumsum([len(part.names) for part in parts])[:-1])
-    codes = [recode(part.codes, each) for part, each in zip(parts, new, strict=True)]
-    return Coded(names.names, np.concatenate(codes))
-
-
-def _twice(table: Rows, ids: Ints, rows: Ints, column: str) -> Iterator[Problem]:
-    for i in np.flatnonzero(ids[rows[1:]] == ids[rows[:-1]])[:1].tolist():
-        yield table.problem(
-            int(rows[i + 1]),
-            f"duplicate result: `{column}` of {table.identity(int(rows[i]))} is in two of the "
-            f"table's sources; it is also in {table.place(int(rows[i]))}.",
-            "Narrow `files` or `where` of one of them.",
-        )
-
-
-def _merged(table: Rows, ids: Ints) -> Rows:
-    """One row for rows with equal keys, each of which brought other columns."""
-    first = starts(ids)
-    if len(first) == len(table):
-        return table
-    return replace(
-        table.take(first),
-        numbers={name: np.fmax.reduceat(column, first) for name, column in table.numbers.items()},
-        texts={
-            name: Coded(column.names, np.maximum.reduceat(column.codes, first))
-            for name, column in table.texts.items()
+    rows = old_scores.Rows(
+        {key: coded(key) for key in (*new.roles.keys, FILE)},
+        {
+            n.removeprefix(NUMBER): frame[n].to_numpy()
+            for n in frame.columns
+            if n.startswith(NUMBER)
         },
+        {n.removeprefix(TEXT): coded(n) for n in frame.columns if n.startswith(TEXT)},
+        frame[LINE].to_numpy(),
     )
-
-
-def _facts(parts: Sequence[Scores], problems: list[Problem]) -> dict[Place, Facts]:
-    facts: dict[Place, Facts] = {}
-    for part in parts:
-        for place, new in part.facts.items():
-            old = facts.get(place)
-            if old and old.n_items and new.n_items and old.n_items != new.n_items:
-                message = (
-                    f"one source gives {where_is(*place[:2])} {old.n_items:,} items, "
-                    f"and another {new.n_items:,}."
-                )
-                problems.append(Problem(message, "Declare `n_items` once, under `tasks`."))
-            facts[place] = (
-                new
-                if old is None
-                else replace(
-                    old,
-                    paired_seeds=old.paired_seeds and new.paired_seeds,
-                    n_items=old.n_items or new.n_items,
-                    stderr=None,
-                )
-            )
-    return facts
+    facts = {
+        (cell["system"], cell.get("task"), name): old_scores.Facts(**vars(info))
+        for (cell, name), info in new.info.items()
+    }
+    return old_scores.Scores(rows, facts, new.warnings)

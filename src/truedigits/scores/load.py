@@ -45,9 +45,10 @@ def validate_shards(request: Request, shards: Sequence[Path]) -> Scores:
 
 def _validated(draft: Draft, log: Log, request: Request) -> Scores:
     # A job that only reads a shard need not load pandera.
+    from truedigits.scores.join import from_old
     from truedigits.scores.validation.checks import validated
 
-    return validated(draft, log, request)
+    return from_old(validated(draft, log, request))
 
 
 def _bound(request: Request, files: Sequence[RawFile], root: Path) -> tuple[Draft, Log]:

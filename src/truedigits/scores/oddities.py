@@ -12,7 +12,7 @@ from truedigits.model.findings import BuildWarning
 from truedigits.readers.fields import as_decimal, folded
 from truedigits.readers.keys import where_is
 from truedigits.scores.coded import Coded, Floats
-from truedigits.scores.scores import Runs, Scores
+from truedigits.scores.old_scores import Runs, Scores
 
 # By the number of other runs: how many of their SDs away a run must lie. Normal seeds get there
 # in about 1 of 100 experiments at most.

@@ -1,40 +1,53 @@
-"""Validated long data: the only place where systems are aligned, and always by id."""
+"""Validated results as one tidy DataFrame, each cell's grid of runs × items, and how grids pair up.
+
+This is the only place where systems are aligned, and it is always by id.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
+from truedigits.config.source import Roles
 from truedigits.errors import listing, refusal
 from truedigits.model.codec import from_json, to_json
 from truedigits.model.findings import BuildWarning
-from truedigits.readers.keys import where_is
-from truedigits.scores import archive
-from truedigits.scores.coded import Coded, Floats, Ints, Mask, starts
-from truedigits.scores.runs import Alignment, Facts, Rows, Runs, align
-
-__all__ = ["Alignment", "Coded", "Facts", "Rows", "Runs", "Scores", "Shape", "align"]
-
-Place = tuple[str, str | None, str]
-"""A system, a task and a column."""
+from truedigits.model.keys import Levels
+from truedigits.model.variance import CLUSTERS, ITEMS, SOURCES, VarianceSource
+from truedigits.scores.coded import Floats, Ints
+from truedigits.scores.frame import FILE, NUMBER, TEXT, cell_name, cell_rows, columns_for, starts
 
 
 @dataclass(frozen=True)
-class _Header:
-    facts: tuple[tuple[Place, Facts], ...]
-    warnings: tuple[BuildWarning, ...]
+class ColumnInfo:
+    """What is known about one column of one cell, beyond its rows."""
+
+    paired_seeds: bool = False
+    """The source declares that runs with equal names are paired across cells."""
+    n_items: int | None = None
+    """The N behind totals: the file's, else the task's, else the source's."""
+    stderr: float | None = None
+    """The standard error that the file reports for a single total, on the scale of the scores."""
+    normalized: bool = False
+    """The task's `normalize` was applied, so this is no proportion and has no fixed range."""
+    scale: float = 1.0
+    """The source's `scale`. A threshold on the files' scale must be multiplied by it."""
+    separate: bool = False
+    """Its items are its own, whatever ids other systems use."""
 
 
 @dataclass(frozen=True)
-class Shape:
-    """What was found for one system on one task."""
+class CellShape:
+    """How much data one cell has."""
 
-    system: str
-    task: str | None
+    cell: Levels
     columns: tuple[str, ...]
     n_seeds: int
     n_items: int | None
@@ -49,79 +62,144 @@ class Shape:
 class Scores:
     """Every row of a source, with its origin. Proportions are fractions.
 
-    For each system, task and column the rows that have a value form a complete grid of seeds and
-    items, and two systems' items are either the same or disjoint.
+    For each cell and column, the rows that have a value form a complete grid of runs and items.
+    Within a task, two cells' items are either the same or disjoint.
     """
 
-    table: Rows
-    facts: Mapping[Place, Facts]
-    """An entry for each column that a system has on a task."""
+    frame: pd.DataFrame
+    """Sorted by `roles.identity`. The module `frame` has its layout and its accessors."""
+    info: Mapping[tuple[Levels, str], ColumnInfo]
+    """An entry for each column that a cell has."""
     warnings: tuple[BuildWarning, ...] = ()
-    _grids: dict[tuple[str | None, ...], Runs | None] = field(
+    roles: Roles = field(default_factory=Roles)
+    _grids: dict[tuple[Levels, tuple[str, ...]], Runs | None] = field(
         default_factory=dict, init=False, repr=False
     )
+    _names: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
-    def systems(self) -> tuple[str, ...]:
-        """In natural order."""
-        return tuple(dict.fromkeys(system for system, _ in self._blocks))
+    def cells(self) -> tuple[Levels, ...]:
+        """Each combination of levels that has rows, in natural order."""
+        return tuple(self._cell_rows)
 
-    @cached_property
-    def tasks(self) -> tuple[str | None, ...]:
-        """In natural order. None stands for rows without a task."""
-        task = self.table.keys["task"]
-        codes = sorted({int(task.codes[rows.start]) for rows in self._blocks.values()})
-        return tuple(task.names[code] if code >= 0 else None for code in codes)
+    def levels(self, factor: str) -> tuple[str | None, ...]:
+        """Those that have rows, in natural order. None, first, stands for rows without a level."""
+        codes = self._arrays[factor].codes[[rows.start for rows in self._cell_rows.values()]]
+        names = self._categories(factor)
+        return tuple(names[code] if code >= 0 else None for code in np.unique(codes).tolist())
 
-    @cached_property
-    def _blocks(self) -> dict[tuple[str, str | None], slice]:
-        return {(system, task): rows for system, task, rows in self.table.blocks()}
-
-    def has(self, system: str, task: str | None, column: str) -> bool:
-        return (system, task, column) in self.facts
-
-    def runs(self, system: str, task: str | None, column: str, *more: str) -> Runs | None:
-        """The grid of the rows that have all of these columns, or None if there are none."""
-        key = (system, task, column, *more)
+    def runs(self, cell: Levels, column: str, *more: str) -> Runs | None:
+        """The grid of the cell's rows that have all of these columns, or None if there are none."""
+        key = (cell, (column, *more))
         if key not in self._grids:
-            rows = self.rows(column, *more, system=system, task=task)
-            if more and not _is_whole(rows):
-                raise refusal(
-                    f"{where_is(system, task)} has {listing([column, *more])} together for "
-                    "different items in different seeds.",
-                    "Fill in the gaps, or leave those items out with `exclude`.",
-                )
-            facts = self.facts.get((system, task, column), Facts())
-            self._grids[key] = _grid(system, task, column, rows, facts) if len(rows) else None
+            self._grids[key] = self._grid(*key)
         return self._grids[key]
 
-    def rows(self, *columns: str, task: str | None, system: str | None = None) -> Rows:
-        """The rows of one task that have all `columns` (or keys): of one system, or of all."""
-        if system is not None:
-            rows = self.table.take(self._blocks.get((system, task), slice(0)))
-        else:
-            blocks = [block for (_, name), block in self._blocks.items() if name == task]
-            rows = self.table.take(np.r_[(slice(0, 0), *blocks)])
-        keep = np.ones(len(rows), bool)
-        for column in columns:
-            keep &= present(rows, column)
-        return rows if keep.all() else rows.take(np.flatnonzero(keep))
+    def rows(self, levels: Levels, *columns: str, across: Collection[str] = ()) -> pd.DataFrame:
+        """One cell's rows that have all `columns` (or keys).
 
-    def describe(self) -> tuple[Shape, ...]:
-        """Systems × tasks × seeds × items, as `truedigits check` prints them."""
-        columns: dict[tuple[str, str | None], list[str]] = {}
-        for system, task, column in self.facts:
-            columns.setdefault((system, task), []).append(column)
-        return tuple(
-            self._shape(*block, columns[block]) for block in self._blocks if block in columns
+        With `across`, those of all the cells that differ from `levels` only in these factors.
+        """
+        if across:
+            fixed = levels.without(*across)
+            parts = [rows for c, rows in self._cell_rows.items() if c.without(*across) == fixed]
+            return self.frame.iloc[self._having(np.r_[(slice(0, 0), *parts)], columns)]
+        return self.frame.iloc[self._having(self._cell_rows.get(levels, slice(0, 0)), columns)]
+
+    def describe(self) -> tuple[CellShape, ...]:
+        """Cells × runs × items, as `truedigits check` prints them."""
+        columns: dict[Levels, list[str]] = {}
+        for cell, column in self.info:
+            columns.setdefault(cell, []).append(column)
+        return tuple(self._shape(cell, columns[cell]) for cell in self.cells if cell in columns)
+
+    def save(self, path: Path) -> None:
+        """Write a Feather file. Equal Scores give equal bytes."""
+        info = tuple((dict(cell), column, each) for (cell, column), each in self.info.items())
+        metadata = _Metadata(info, self.warnings, self.roles.model_dump())
+        write_feather(self.frame, to_json(metadata), path)
+
+    @classmethod
+    def load(cls, path: Path) -> Scores:
+        frame, text = read_feather(path)
+        stored = from_json(_Metadata, text)
+        info = {(Levels(cell), column): each for cell, column, each in stored.info}
+        return cls(frame, info, stored.warnings, Roles(**stored.roles))
+
+    @cached_property
+    def _cell_rows(self) -> dict[Levels, slice]:
+        return cell_rows(self.frame, self.roles.factors)
+
+    @cached_property
+    def _arrays(self) -> dict[str, Any]:
+        """Each column as a numpy array or a Categorical, which slice far faster than a frame."""
+        return {
+            str(name): column.array if column.dtype == "category" else column.to_numpy()
+            for name, column in self.frame.items()
+        }
+
+    def _categories(self, key: str) -> list[str]:
+        if key not in self._names:
+            self._names[key] = self._arrays[key].categories.tolist()
+        return self._names[key]
+
+    def _having(self, rows: slice | Ints, columns: Collection[str]) -> slice | Ints:
+        for column in columns:
+            names = columns_for(self.frame, column)
+            lacking = np.logical_and.reduce([pd.isna(self._arrays[name][rows]) for name in names])
+            if lacking.any():
+                positions = np.r_[rows]
+                rows = positions[~lacking] if names else positions[:0]
+        return rows
+
+    def _grid(self, cell: Levels, columns: tuple[str, ...]) -> Runs | None:
+        rows = self._having(self._cell_rows.get(cell, slice(0, 0)), columns)
+        item = self._arrays[ITEMS.key].codes[rows]
+        if not len(item):
+            return None
+        replicates = {key: self._arrays[key].codes[rows] for key in self.roles.replicates}
+        runs, points = starts(*replicates.values()), starts(*replicates.values(), item)
+        # Each column alone forms a whole grid, but dropped samples can leave holes in several.
+        if len(columns) > 1 and len(points) != len(runs) * len(np.unique(item)):
+            raise refusal(
+                f"{cell_name(cell)} has {listing(columns)} together for different items in "
+                f"different {SOURCES[self.roles.replicates[0]].plural}.",
+                "Fill in the gaps, or leave those items out with `exclude`.",
+            )
+        shape = len(runs), len(points) // len(runs)
+        if len(points) == len(item):
+            counts = np.broadcast_to(np.int64(1), shape)
+        else:
+            counts = np.diff(points, append=len(item)).reshape(shape)
+        names = {
+            key: [self._categories(key)[code] for code in codes[runs].tolist()]
+            for key, codes in replicates.items()
+            if codes[0] >= 0
+        }
+        varying = (key for key in names if len(set(names[key])) > 1)
+
+        def of_items(key: str) -> pd.Categorical | None:
+            column: pd.Categorical = self._arrays[key][rows]
+            return column[points[: shape[1]]] if column.codes[0] >= 0 else None
+
+        return Runs(
+            cell=cell,
+            column=columns[0],
+            replicate=SOURCES[next(varying, next(iter(names or replicates)))],
+            seeds=tuple(map("+".join, zip(*names.values(), strict=True))),
+            items=of_items(ITEMS.key),
+            clusters=of_items(CLUSTERS.key),
+            counts=counts,
+            info=self.info.get((cell, columns[0]), ColumnInfo()),
+            _scores=self,
+            _rows=rows,
         )
 
-    def _shape(self, system: str, task: str | None, columns: list[str]) -> Shape:
-        grids = [grid for column in columns if (grid := self.runs(system, task, column))]
+    def _shape(self, cell: Levels, columns: list[str]) -> CellShape:
+        grids = [grid for column in columns if (grid := self.runs(cell, column))]
         grid = max(grids, key=lambda grid: grid.counts.size)
-        return Shape(
-            system,
-            task,
+        return CellShape(
+            cell,
             tuple(columns),
             grid.n_seeds,
             grid.n_items,
@@ -131,54 +209,155 @@ class Scores:
             len({file for each in grids for file in each.files}),
         )
 
-    def save(self, path: Path) -> None:
-        """Write exactly `path`. Equal Scores give equal bytes."""
-        rows = self.table
-        columns: dict[str, Coded | Floats | Ints] = {"lines:": rows.lines}
-        columns |= {f"keys:{name}": column for name, column in rows.keys.items()}
-        columns |= {f"numbers:{name}": column for name, column in rows.numbers.items()}
-        columns |= {f"texts:{name}": column for name, column in rows.texts.items()}
-        archive.write(path, to_json(_Header(tuple(self.facts.items()), self.warnings)), columns)
 
-    @classmethod
-    def load(cls, path: Path) -> Scores:
-        text, columns = archive.read(path)
-        header = from_json(_Header, text)
-        keys, numbers, texts = (
-            archive.group(columns, kind) for kind in ("keys", "numbers", "texts")
-        )
-        return cls(
-            Rows(keys, numbers, texts, columns["lines:"]), dict(header.facts), header.warnings
-        )
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Runs:
+    """One cell's complete grid of runs × items. Totals have one column; a nameless run, one row."""
+
+    cell: Levels
+    column: str
+    """The column that `values` holds."""
+    replicate: VarianceSource
+    """What tells the runs apart. Of several replicates, it is the first that varies."""
+    seeds: tuple[str, ...]
+    """The runs' names, joined by `+` for several replicates, or () where the files name none."""
+    items: pd.Categorical | None
+    """Each item's id, or None for totals. The codes are comparable within one Scores."""
+    clusters: pd.Categorical | None
+    """Each item's cluster."""
+    counts: Ints
+    """Runs × items: the number of samples, each of which is a row."""
+    info: ColumnInfo
+    _scores: Scores = field(repr=False)
+    _rows: slice | Ints = field(repr=False)
+
+    @property
+    def n_seeds(self) -> int:
+        return int(self.counts.shape[0])
+
+    @property
+    def n_items(self) -> int | None:
+        """The items counted, or the N declared for totals."""
+        return self.info.n_items if self.items is None else int(self.counts.shape[1])
+
+    @property
+    def ids(self) -> GridIds:
+        items = None if self.items is None else self.items.codes
+        return GridIds(self.seeds, self.info.paired_seeds, items)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The rows behind the grid: run by run, item by item, sample by sample."""
+        return self._scores.frame.iloc[self._rows]
+
+    @cached_property
+    def has_samples(self) -> bool:
+        return len(self.texts(ITEMS.key)) > self.counts.size
+
+    @cached_property
+    def values(self) -> Floats:
+        """Runs × items, with samples averaged."""
+        sums = self.sums(self.numbers(self.column))
+        return sums / self.counts if self.has_samples else sums
+
+    @cached_property
+    def binary(self) -> bool:
+        """Whether these are per-item scores that are all 0 or 1 (before samples are averaged)."""
+        each = self.numbers(self.column)
+        plain = self.items is not None and not self.info.normalized
+        return plain and bool(((each == 0) | (each == 1)).all())
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        codes = self._scores._arrays[FILE].codes[self._rows]
+        names = self._scores._categories(FILE)
+        return tuple(names[code] for code in np.unique(codes[starts(codes)]).tolist() if code >= 0)
+
+    def holds_numbers(self, column: str) -> bool:
+        return NUMBER + column in self._scores._arrays
+
+    def holds_texts(self, column: str) -> bool:
+        return TEXT + column in self._scores._arrays
+
+    def numbers(self, column: str) -> Floats:
+        """One for each of `rows`."""
+        values: Floats = self._scores._arrays[NUMBER + column][self._rows]
+        return values
+
+    def texts(self, column: str) -> pd.Categorical:
+        """A text column, or else a key, for each of `rows`. It keeps the unused categories."""
+        name = TEXT + column if self.holds_texts(column) else column
+        values: pd.Categorical = self._scores._arrays[name][self._rows]
+        return values
+
+    def sums(self, per_row: Floats) -> Floats:
+        """Runs × items: the sum over the samples of one number a row."""
+        if self.has_samples:
+            per_row = np.add.reduceat(per_row, np.cumsum(self.counts) - self.counts.ravel())
+        return per_row.reshape(self.counts.shape)
+
+    def positions(self) -> tuple[Ints, Ints]:
+        """For each row, the index of its run and of its item in the grid."""
+        points = np.repeat(np.arange(self.counts.size), self.counts.ravel())
+        return np.divmod(points, self.counts.shape[1])
 
 
-def present(rows: Rows, column: str) -> Mask:
-    """Which rows have a value in `column`."""
-    found = np.zeros(len(rows), bool)
-    if column in rows.numbers:
-        found |= ~np.isnan(rows.numbers[column])
-    elif column in rows.keys:
-        found |= rows.keys[column].codes >= 0
-    if column in rows.texts:
-        found |= rows.texts[column].codes >= 0
-    return found
+@dataclass(frozen=True, eq=False)
+class GridIds:
+    """The ids along the two sides of a grid, which decide what it can be paired with."""
+
+    runs: tuple[str, ...] = ()
+    paired: bool = False
+    """The source declares that runs with equal names are paired."""
+    items: Ints | None = None
+    """Codes that are comparable within one Scores. None where items are no sample, or unknown."""
+
+    def without_items(self) -> GridIds:
+        return replace(self, items=None)
 
 
-def _is_whole(rows: Rows) -> bool:
-    """Each column alone forms a whole grid, but dropped samples can leave holes in several."""
-    seed, item = rows.keys["seed"].codes, rows.keys["item"].codes
-    return len(starts(seed, item)) == len(starts(seed)) * len(np.unique(item))
+@dataclass(frozen=True)
+class Alignment:
+    """What some grids share."""
+
+    same_items: bool
+    """Column j is the same item in every grid."""
+    paired_runs: bool
+    """Row i is the same run in every grid, there are several, and the sources pair them."""
 
 
-def _grid(system: str, task: str | None, column: str, rows: Rows, facts: Facts) -> Runs:
-    seed, item, cluster = (rows.keys[key] for key in ("seed", "item", "cluster"))
-    cells, seeds = starts(seed.codes, item.codes), seed.take(starts(seed.codes))
-    shape = len(seeds.codes), len(cells) // len(seeds.codes)
-    if len(cells) == len(rows):
-        counts = np.broadcast_to(np.int64(1), shape)
-    else:
-        counts = np.diff(cells, append=len(rows)).reshape(shape)
-    first = cells[: counts.shape[1]]
-    items = item.take(first) if item.codes[0] >= 0 else None
-    clusters = cluster.take(first) if cluster.codes[0] >= 0 else None
-    return Runs(system, task, column, rows, seeds.used(), items, clusters, counts, facts)
+def align(first: GridIds, *others: GridIds) -> Alignment:
+    """How grids from one Scores pair up: those of systems on a task, or of a system's tasks."""
+    same_items = first.items is not None and all(
+        other.items is not None and np.array_equal(other.items, first.items) for other in others
+    )
+    same_runs = all(other.paired and other.runs == first.runs for other in others)
+    return Alignment(same_items, first.paired and len(first.runs) > 1 and same_runs)
+
+
+@dataclass(frozen=True)
+class _Metadata:
+    info: tuple[tuple[dict[str, str], str, ColumnInfo], ...]
+    warnings: tuple[BuildWarning, ...]
+    roles: dict[str, tuple[str, ...]]
+
+
+def write_feather(frame: pd.DataFrame, metadata: str, path: Path) -> None:
+    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    # pandas gives empty categories whichever type it likes.
+    text = (
+        pa.dictionary(t.index_type, pa.large_string()) if pa.types.is_dictionary(t) else t
+        for t in table.schema.types
+    )
+    table = table.cast(pa.schema(zip(table.column_names, text, strict=True)))
+    table = table.replace_schema_metadata({"truedigits": metadata})
+    with path.open("wb") as stream, pa.ipc.new_file(stream, table.schema) as writer:
+        # Unlike `write_table`, this keeps the categories of a frame without rows.
+        writer.write_batch(pa.record_batch([c.chunk(0) for c in table.columns], table.schema))
+
+
+def read_feather(path: Path) -> tuple[pd.DataFrame, str]:
+    with pa.OSFile(str(path)) as stream:
+        table = pa.ipc.open_file(stream).read_all()
+    metadata = table.schema.metadata[b"truedigits"].decode()
+    return table.to_pandas(split_blocks=True, self_destruct=True), metadata

@@ -18,7 +18,7 @@ from truedigits.scores.coded import NONE, Coded, Floats, Mask
 from truedigits.scores.draft import Draft
 from truedigits.scores.log import Log
 from truedigits.scores.oddities import oddities
-from truedigits.scores.scores import Rows, Scores
+from truedigits.scores.old_scores import Rows, Scores
 from truedigits.scores.validation import completeness, facts, identity, missing, scaling, schema
 from truedigits.scores.validation.curves import select_steps
 from truedigits.scores.validation.leftovers import leftovers, nothing_left, stray_names

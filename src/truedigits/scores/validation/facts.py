@@ -13,7 +13,7 @@ from truedigits.scores.coded import Floats, Ints
 from truedigits.scores.draft import N_ITEMS, STDERR, Draft
 from truedigits.scores.log import Log
 from truedigits.scores.numerals import State
-from truedigits.scores.scores import Facts, Place
+from truedigits.scores.old_scores import Facts, Place
 from truedigits.scores.validation.scaling import normal_ends
 
 

@@ -12,7 +12,7 @@ from truedigits.model.findings import BuildWarning
 from truedigits.scores.coded import Floats
 from truedigits.scores.draft import Draft
 from truedigits.scores.numerals import State
-from truedigits.scores.scores import Facts, Place
+from truedigits.scores.old_scores import Facts, Place
 
 
 def is_metric(request: Request, name: str, task: str | None) -> bool:
