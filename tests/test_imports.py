@@ -28,7 +28,7 @@ STAGES = {
     ),
     "analysis": (
         importing("scores.scores", *every("analyze")),
-        {"pandas", "pyarrow", "matplotlib", "scipy.stats", "scipy.optimize"},
+        {"pandera", "matplotlib", "scipy.stats", "scipy.optimize"},
     ),
     "rendering": (
         importing("pipeline.present", "formats.report", *every("layout"), *every("methods")),

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from scipy.special import ndtr, ndtri, stdtrit
 
 from truedigits.config.study import Study
-from truedigits.inference.design import Design
-from truedigits.inference.observations import Sample
-from truedigits.scores.coded import Coded, Floats, Ints
-from truedigits.scores.scores import Rows, Scores
+from truedigits.inference.design import design_for
+from truedigits.inference.observations import Observations
+from truedigits.model.keys import Key
+from truedigits.scores.scores import GridIds, Scores
+from truedigits.stats.arrays import Floats, Ints
 from truedigits.stats.spread import SHARE, UNBOUNDED
 
-DESIGN = Design(Scores(Rows({}, {}, {}, np.empty(0, int)), {}), Study())
-"""Samples are made here and not read, so it needs no scores."""
+DESIGN = design_for(Scores(pd.DataFrame(), {}), Study(), "score")
+"""Observations are made here and not read, so it needs no scores."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +74,7 @@ class World:
 
     def sample(
         self, rng: Generator, common: Floats | None = None, luck: Floats | None = None
-    ) -> Sample:
+    ) -> Observations:
         """Without `common`, on a test set that no other system shares."""
         first_item = 0 if common is not None else int(rng.integers(1, 2**62))
         grid = self.scores(rng, self.difficulty(rng) if common is None else common, luck)
@@ -80,15 +82,23 @@ class World:
             grid.mean(axis=1),
             self.accuracy is not None,
             grid=grid,
-            items=Coded((), first_item + np.arange(self.items)),
+            items=first_item + np.arange(self.items),
             clusters=self.clusters,
             n_items=self.items,
         )
 
 
-def totals(runs: Floats, n_items: int | None = None) -> Sample:
+def totals(runs: Floats, n_items: int | None = None) -> Observations:
     """Each seed's total: a share of `n_items`, or else any number."""
     return _sample(runs, n_items is not None, n_items=n_items)
+
+
+def named(cell: Observations, system: str) -> Observations:
+    return replace(cell, key=Key.of(system=system, metric="score"))
+
+
+def with_paired_seeds(cell: Observations, paired: bool = True) -> Observations:
+    return replace(cell, ids=replace(cell.ids, paired=paired))
 
 
 def t_limits(*groups: Floats, z: bool = False) -> tuple[float, float]:
@@ -99,12 +109,12 @@ def t_limits(*groups: Floats, z: bool = False) -> tuple[float, float]:
     return centre - half, centre + half
 
 
-def _sample(runs: Floats, bounded: bool, **known: object) -> Sample:
-    return Sample(
-        system="simulated",
-        task=None,
-        metric="score",
-        seeds=tuple(map(str, range(len(runs)))),
+def _sample(
+    runs: Floats, bounded: bool, items: Ints | None = None, **known: object
+) -> Observations:
+    return Observations(
+        key=Key.of(system="simulated", metric="score"),
+        ids=GridIds(tuple(map(str, range(len(runs)))), items=items),
         runs=runs,
         bounded=bounded,
         within=SHARE if bounded else UNBOUNDED,

@@ -17,7 +17,7 @@ from scipy import stats
 
 from benchmarks.grids import scores_of
 from truedigits.config.study import Study
-from truedigits.inference.contest import task_columns
+from truedigits.inference.contest import contests_of
 from truedigits.kinds.comparison.spec import Spec
 
 SYSTEMS, ITEMS, RESAMPLES = 10, 14_042, 10_000
@@ -43,10 +43,10 @@ def ours(systems):
     scores = scores_of({name: {"score": row[None, :]} for name, row in systems.items()})
     spec = Spec(kind="comparison", source="runs", metrics="score", pairs="all")
     start = time.process_time()
-    (column,) = task_columns(scores, spec, Study(rules={"resamples": RESAMPLES}), "bootstrap")
-    cells = column.samples
+    (contest,) = contests_of(scores, spec, Study(rules={"resamples": RESAMPLES}), "bootstrap")
+    cells = contest.cells
     found = [
-        (a, b, column.design.difference(cells[a], cells[b]).ci) for a, b in combinations(cells, 2)
+        (a, b, contest.design.difference(cells[a], cells[b]).ci) for a, b in combinations(cells, 2)
     ]
     return time.process_time() - start, found
 

@@ -7,13 +7,14 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from benchmarks.coverage.simulation import Coverage
-from benchmarks.coverage.worlds import DESIGN, totals
+from benchmarks.coverage.worlds import DESIGN, named, totals
 from benchmarks.coverage.worlds import World as Items
 from truedigits.config.study import Rules, Study
-from truedigits.inference.contest import Column
+from truedigits.inference.contest import Contest
 from truedigits.inference.observations import average_of
-from truedigits.kinds.aggregate.analyze import Contest, Summarized
+from truedigits.kinds.aggregate.analyze import HeadToHead, Summarized
 from truedigits.kinds.aggregate.spec import Spec
+from truedigits.model.keys import Levels
 
 STATISTICS = ("mean", "median", "iqm", "optimality_gap")
 
@@ -91,7 +92,7 @@ def truth(name, world, difference):
 
 
 def summarized(name, cells, spec, system="a"):
-    cells = [replace(cell, system=system) for cell in cells]
+    cells = [named(cell, system) for cell in cells]
     scores = average_of(cells, [1.0] * len(cells), "score", same_runs=spec.same_runs)
     return Summarized(name, scores, spec, Rules(resamples=999))
 
@@ -129,10 +130,17 @@ def with_items(name, seeds):
 
 def contest(world, rng):
     columns = [
-        Column(DESIGN, str(task), "score", {"a": totals(a), "b": totals(b)}, True, False)
+        Contest(
+            DESIGN,
+            Levels.of(task=str(task)),
+            "score",
+            {"a": totals(a), "b": totals(b)},
+            True,
+            False,
+        )
         for task, (a, b) in enumerate(zip(*world.systems(rng), strict=True))
     ]
-    return Contest("a", "b", columns, world.spec(), Study())
+    return HeadToHead("a", "b", columns, world.spec(), Study())
 
 
 def improvement(world):

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.coverage.simulation import Coverage, Rate
-from benchmarks.coverage.worlds import World, totals
+from benchmarks.coverage.worlds import World, named, totals, with_paired_seeds
 from truedigits.kinds.anova.analyze import fit
-from truedigits.scores.coded import Coded
+from truedigits.scores.frame import categorical
 from truedigits.stats.anova import one_way_anova, repeated_measures_anova
 
 STEPS = np.array([-1.0, 0.0, 1.0])
@@ -17,8 +17,8 @@ SPREAD = float(STEPS.var())
 
 
 def by_system(samples):
-    samples = [replace(sample, system=str(i)) for i, sample in enumerate(samples)]
-    levels = Coded.of(sample.system for sample in samples for _ in sample.runs)
+    samples = [named(sample, str(i)) for i, sample in enumerate(samples)]
+    levels = categorical(sample.system for sample in samples for _ in sample.runs)
     return fit(samples, {"system": levels}, 0.95).effects[0].test
 
 
@@ -27,7 +27,7 @@ def false_alarms(name, world, *, paired=False, shared=True, **target):
 
     def trial(rng):
         common = world.difficulty(rng) if shared else None
-        samples = [replace(world.sample(rng, common), paired_seeds=paired) for _ in range(4)]
+        samples = [with_paired_seeds(world.sample(rng, common), paired) for _ in range(4)]
         pooled = one_way_anova([sample.grid.ravel() for sample in samples])
         return by_system(samples).p < 0.05, pooled.p < 0.05
 
@@ -60,10 +60,10 @@ def repeated(n, block_sd, share):
 
 def factorial(rng):
     cells = [(a, b) for a in STEPS for b in (-1.5, 1.5)]
-    samples = [
-        replace(totals(rng.normal(a + b, 1, 3)), system=str(i)) for i, (a, b) in enumerate(cells)
-    ]
-    levels = {f: Coded.of(str(c[i]) for c in cells for _ in range(3)) for i, f in enumerate("ab")}
+    samples = [named(totals(rng.normal(a + b, 1, 3)), str(i)) for i, (a, b) in enumerate(cells)]
+    levels = {
+        f: categorical(str(c[i]) for c in cells for _ in range(3)) for i, f in enumerate("ab")
+    }
     return fit(samples, levels, 0.95).effects[0].test.omega2.ci, None
 
 

@@ -10,7 +10,8 @@ from benchmarks.coverage.simulation import Coverage
 from benchmarks.grids import scores_of
 from truedigits.config.metric import Metric
 from truedigits.config.study import Study
-from truedigits.inference.choice import design_for
+from truedigits.inference.design import design_for
+from truedigits.model.keys import Key
 
 POPULATION = 400_000
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
@@ -95,7 +96,7 @@ def truth(compute, world):
     rng, large = np.random.default_rng(0), replace(world, items=POPULATION, clusters=None)
     luck, weights = (NODES, WEIGHTS) if world.seeds > 1 else (np.zeros(1), np.ones(1))
     scores = large.scores({"a": large.draw(rng, large.test_set(rng), luck)})
-    runs = design_for(scores, study_of(compute), "m").cell("a", None, "m").runs
+    runs = design_for(scores, study_of(compute), "m").observe(Key.of(system="a", metric="m")).runs
     return float(np.average(runs, weights=weights))
 
 
@@ -110,7 +111,7 @@ def scenario(
         shared = world.test_set(rng)
         drawn = {s: w.draw(rng, shared, rng.standard_normal(w.seeds)) for s, w in worlds.items()}
         design = design_for(world.scores(drawn), study, "m", method)
-        cells = [design.cell(system, None, "m") for system in worlds]
+        cells = [design.observe(Key.of(system=system, metric="m")) for system in worlds]
         if None in cells:
             return None, None
         ci = (design.difference if difference else design.estimate)(*cells).ci

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from benchmarks.coverage.simulation import Coverage
-from benchmarks.coverage.worlds import DESIGN, World, t_limits, totals
+from benchmarks.coverage.worlds import DESIGN, World, t_limits, totals, with_paired_seeds
 
 
 def label(world):
@@ -42,7 +42,7 @@ def difference(kind, a, at_least=94.3, baseline_seeds=None):
         naive = t_limits(x.by_item, y.by_item) if own_items else t_limits(x.by_item - y.by_item)
         if kind == "totals":
             x, y, naive = totals(x.runs, a.items), totals(y.runs, a.items), t_limits(x.runs, y.runs)
-        x, y = (replace(each, paired_seeds=kind == "paired seeds") for each in (x, y))
+        x, y = (with_paired_seeds(each, kind == "paired seeds") for each in (x, y))
         return DESIGN.difference(x, y).ci, naive
 
     against = (

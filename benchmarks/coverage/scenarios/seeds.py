@@ -1,9 +1,7 @@
 """One total for each seed, with no items. The true SD between seeds is 1."""
 
-from dataclasses import replace
-
 from benchmarks.coverage.simulation import Coverage
-from benchmarks.coverage.worlds import DESIGN, t_limits, totals
+from benchmarks.coverage.worlds import DESIGN, t_limits, totals, with_paired_seeds
 
 SHAPES = {
     "normal": lambda rng, n: rng.standard_normal(n),
@@ -35,7 +33,7 @@ def independent(n_a, n_b, sd_ratio, at_least):
 def paired(n):
     def trial(rng):
         a, b = rng.standard_normal((2, n)) + rng.standard_normal(n)
-        samples = (replace(totals(runs), paired_seeds=True) for runs in (a, b))
+        samples = (with_paired_seeds(totals(runs)) for runs in (a, b))
         return DESIGN.difference(*samples).ci, t_limits(a - b, z=True)
 
     name = f"difference, {n} paired seeds"

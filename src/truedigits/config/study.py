@@ -17,6 +17,7 @@ from pydantic import (
 from truedigits.config.base import Names, Presentation, Section
 from truedigits.config.metric import Metric
 from truedigits.config.presentation import Named, SystemPresentation, TaskPresentation, Venue
+from truedigits.model.estimate import alpha_of
 from truedigits.model.keys import SYSTEM, TASK
 from truedigits.model.rounded import Style
 
@@ -83,7 +84,7 @@ class Rules(Section):
 
     @property
     def alpha(self) -> float:
-        return round(1 - self.level, 12)
+        return alpha_of(self.level)
 
 
 class Declarations(Section):

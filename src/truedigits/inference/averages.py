@@ -4,90 +4,94 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.errors import listing, refusal
-from truedigits.inference.contest import Column
-from truedigits.inference.observations import Average, Sample, average_of, share_items
+from truedigits.inference.contest import Contest
+from truedigits.inference.observations import Average, Observations, alignment, average_of
 from truedigits.model.findings import (
     BuildWarning,
 )
-from truedigits.model.keys import AVERAGE
+from truedigits.model.keys import AVERAGE, TASK, Levels
 
 _UNLIKE_SCALES = 20
 
 
-def average_columns(
-    columns: Sequence[Column],
+def average_contests(
+    contests: Sequence[Contest],
     spec: TableSpec,
     study: Study,
     *,
     same_runs: bool | None = None,
     same_items: bool = False,
-) -> tuple[list[Column], list[BuildWarning]]:
-    """One average for each of the table's metrics, with the reasons for what is left out."""
-    if any(column.task == AVERAGE for column in columns):
+) -> tuple[list[Contest], list[BuildWarning]]:
+    """One for each metric and each setting of the other factors, and why any is left out."""
+    if any(contest.task == AVERAGE for contest in contests):
         raise refusal(
             f"a task is called `{AVERAGE}`, and `average: true` would add another.",
             "If the files hold their own average, leave it out with the table's `tasks`.",
         )
     same_items = same_items and study.rules.test_set != "fixed"
-    tasks = spec.tasks or list(dict.fromkeys(column.task for column in columns))
-    averages: list[Column] = []
+    by_setting: dict[Levels, list[Contest]] = {}
+    for contest in contests:
+        by_setting.setdefault(contest.setting.without(TASK), []).append(contest)
+    averages: list[Contest] = []
     warnings: list[BuildWarning] = []
-    for place, metric in enumerate(spec.metrics):
+    for own, (place, metric) in product(by_setting.values(), enumerate(spec.metrics)):
+        tasks = spec.tasks or list(dict.fromkeys(contest.task for contest in own))
         wanted = {task: metric if place else spec.metrics_of(task, study)[0] for task in tasks}
-        parts = [column for column in columns if column.metric == wanted[column.task]]
+        parts = [contest for contest in own if contest.metric == wanted[contest.task]]
         if reason := _obstacle(parts, study):
             warnings.append(BuildWarning("no-average", f"`{metric}` has no average: {reason}"))
             continue
         weights = [study.task(part.task).weight or 1.0 for part in parts]
-        samples = {
-            system: average_of(cells, weights, metric, same_runs=same_runs, same_items=same_items)
-            for system, cells in _complete_rows(parts, same_runs, same_items).items()
+        cells = {
+            system: average_of(row, weights, metric, same_runs=same_runs, same_items=same_items)
+            for system, row in _complete_rows(parts, same_runs, same_items).items()
         }
-        warnings += about_makeup(parts, metric, tasks, study)
-        warnings += about_noise(list(samples.values()), same_runs)
-        if samples:
+        warnings += _about_makeup(parts, metric, tasks, study)
+        warnings += _about_noise(list(cells.values()), same_runs)
+        if cells:
             first = next((part for part in parts if part.metric == metric), parts[0])
-            rises = first.higher_is_better
-            averages.append(
-                Column(first.design, AVERAGE, metric, dict(samples), rises, first.percent)
-            )
+            setting = first.setting | {TASK: AVERAGE}
+            averages.append(replace(first, setting=setting, metric=metric, cells=dict(cells)))
     return averages, warnings
 
 
 def _complete_rows(
-    parts: Sequence[Column], same_runs: bool | None, same_items: bool
-) -> dict[str, list[Sample]]:
+    parts: Sequence[Contest], same_runs: bool | None, same_items: bool
+) -> dict[str, list[Observations]]:
     """The cells of each system that has every task."""
     rows = {
-        system: [part.samples[system] for part in parts]
-        for system in parts[0].samples
-        if all(system in part.samples for part in parts)
+        system: [part.cells[system] for part in parts]
+        for system in parts[0].cells
+        if all(system in part.cells for part in parts)
     }
-    if same_items and (odd := [system for system, cells in rows.items() if not share_items(cells)]):
+    if same_items and (odd := [s for s, cells in rows.items() if not alignment(cells).same_items]):
         raise refusal(
             f"`same_items` is set, but {listing(odd)} lacks per-item scores with the same ids on "
             "every task.",
             "Give each test case one id on all tasks, or remove `same_items`.",
         )
-    if same_runs and (odd := [system for system, cells in rows.items() if _seeds_differ(cells)]):
+    if same_runs and (odd := [system for system, cells in rows.items() if _runs_differ(cells)]):
+        run = rows[odd[0]][0].replicate.key
         raise refusal(
-            f"`same_runs` is set, but no seed id of {listing(odd)} is on more than one task.",
-            "Give each run one seed id on all tasks, or remove `same_runs`.",
+            f"`same_runs` is set, but no {run} id of {listing(odd)} is on more than one task.",
+            f"Give each run one {run} id on all tasks, or remove `same_runs`.",
         )
     return rows
 
 
-def _seeds_differ(cells: Sequence[Sample]) -> bool:
-    several = [cell.seeds for cell in cells if cell.n_seeds > 1]
+def _runs_differ(cells: Sequence[Observations]) -> bool:
+    several = [cell.ids.runs for cell in cells if cell.n_runs > 1]
     return len(several) > 1 and len(set().union(*several)) == sum(map(len, several))
 
 
-def _obstacle(parts: Sequence[Column], study: Study) -> str | None:
-    """Why these columns cannot be averaged."""
+def _obstacle(parts: Sequence[Contest], study: Study) -> str | None:
+    """Why these contests cannot be averaged."""
     if len(parts) < 2:
         return "that needs at least two tasks."
     remedy = "Give every task `normalize: [worst, best]`, or list comparable ones in `tasks`."
@@ -102,12 +106,12 @@ def _obstacle(parts: Sequence[Column], study: Study) -> str | None:
     return None
 
 
-def about_makeup(
-    parts: Sequence[Column], metric: str, tasks: Sequence[str | None], study: Study
+def _about_makeup(
+    parts: Sequence[Contest], metric: str, tasks: Sequence[str | None], study: Study
 ) -> Iterator[BuildWarning]:
-    """`parts` are the columns that are averaged, out of the table's `tasks`."""
-    systems = dict.fromkeys(system for part in parts for system in part.samples)
-    if lacking := [s for s in systems if any(s not in part.samples for part in parts)]:
+    """`parts` are the contests that are averaged, out of the table's `tasks`."""
+    systems = dict.fromkeys(system for part in parts for system in part.cells)
+    if lacking := [s for s in systems if any(s not in part.cells for part in parts)]:
         message = f"No average of `{metric}` for {listing(lacking)}: a task is missing."
         yield BuildWarning("no-average", message, "A system that lacks a task has no average.")
     if absent := [task for task in tasks if task not in {part.task for part in parts}]:
@@ -122,7 +126,7 @@ def about_makeup(
         message = f"Some tasks have a `weight`, but not {listing(unweighted)}, so those count as 1."
         yield BuildWarning("partial-weights", message)
     raw = [p for p in parts if p.scale.high is None and not study.task(p.task).normalize]
-    sizes = {part.task: max(abs(cell.value) for cell in part.samples.values()) for part in raw}
+    sizes = {part.task: max(abs(cell.value) for cell in part.cells.values()) for part in raw}
     if sizes and max(sizes.values()) > _UNLIKE_SCALES * min(sizes.values()):
         yield BuildWarning(
             "unlike-scales",
@@ -132,13 +136,13 @@ def about_makeup(
         )
 
 
-def about_noise(averages: Sequence[Average], same_runs: bool | None) -> Iterator[BuildWarning]:
-    if same_runs is None and any(average.by_run for average in averages):
+def _about_noise(averages: Sequence[Average], same_runs: bool | None) -> Iterator[BuildWarning]:
+    if same_runs is None and (shared := [each for each in averages if each.shares_runs]):
         yield BuildWarning(
             "same-runs",
-            "The average takes a seed id for one run that was scored on every task, which is "
-            "safe either way. If that is so, state `same_runs: true` on the table; if each task "
-            "was trained apart, `same_runs: false` gives a tighter interval.",
+            f"The average takes a {shared[0].replicate.key} id for one run that was scored on "
+            "every task, which is safe either way. If that is so, state `same_runs: true` on the "
+            "table; if each task was trained apart, `same_runs: false` gives a tighter interval.",
         )
     noisy = [average for average in averages if average.spread.items]
     if tasks := dict.fromkeys(p.task for each in noisy for p in each.parts if not p.spread.items):
@@ -159,7 +163,7 @@ def about_noise(averages: Sequence[Average], same_runs: bool | None) -> Iterator
 
 def _has_related_tasks(average: Average) -> bool:
     """Whether the items' averages vary more than independent tasks would let them."""
-    if average.same_items or not share_items(average.parts):
+    if average.same_items or not alignment(average.parts).same_items:
         return False
     weighted = zip(average.weights, average.parts, strict=True)
     expected = sum(w * w * part.by_item.var() for w, part in weighted)

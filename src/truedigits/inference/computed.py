@@ -13,15 +13,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from truedigits.config.metric import Metric
 from truedigits.errors import InputError, Problem, count, listing, suggestion
 from truedigits.model.findings import BuildWarning
+from truedigits.model.keys import Key
 from truedigits.readers.natural import natural_key
 from truedigits.readers.user_code import blamed_on, load_function
-from truedigits.scores.coded import Coded, Floats, Ints, Mask
-from truedigits.scores.runs import Runs
-from truedigits.stats.arrays import codes
+from truedigits.scores.frame import cell_name, compact, problem_at
+from truedigits.scores.scores import Runs
+from truedigits.stats.arrays import Floats, Ints, Mask, codes
 from truedigits.stats.delta import Function, Statistic
 from truedigits.stats.metrics import (
     F1,
@@ -40,65 +42,66 @@ from truedigits.stats.metrics import (
     pass_hat_k,
 )
 
+_DECIMAL = re.compile(r"[+-]?\d+\.\d+([eE][+-]?\d{1,2})?|\d(\.\d+)?[eE]-\d+")
+_NUMBER = re.compile(r"[+-]?(?!0\d)(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NEGATIVE_OF = {"1": ("0", "-1"), "yes": ("no",), "positive": ("negative",), "pos": ("neg",)}
+
+Maker = Callable[..., Statistic]
+Ends = tuple[float, float] | None
+
 
 @dataclass(frozen=True)
 class CellRows:
-    """One system's rows on one task, of every seed."""
+    """One cell's rows, of every run."""
 
-    name: str
+    key: Key
     metric: Metric
     runs: Runs
     warnings: list[BuildWarning] = field(default_factory=list)
 
     @property
-    def place(self) -> str:
-        system, task = self.runs.system, self.runs.task
-        return f"`{system}` on `{task}`" if task else f"`{system}`"
+    def name(self) -> str:
+        return self.key.metric or ""
 
-    def text(self, column: str) -> Coded:
-        rows = self.runs.rows
-        if column in rows.texts or column not in rows.numbers:
-            return rows.text(column).compact()
-        distinct, codes = np.unique(rows.numbers[column], return_inverse=True)
-        return Coded([repr(value) for value in distinct.tolist()], codes)
+    @property
+    def place(self) -> str:
+        return cell_name(self.runs.cell)
+
+    def text(self, column: str) -> pd.Categorical:
+        """With only the categories that occur. A column that was read as numbers is spelled out."""
+        if self.runs.holds_texts(column) or not self.runs.holds_numbers(column):
+            return compact(self.runs.texts(column))
+        distinct, positions = np.unique(self.numbers(column), return_inverse=True)
+        return pd.Categorical.from_codes(
+            positions, pd.Index([repr(value) for value in distinct.tolist()], dtype=object)
+        )
 
     def numbers(self, column: str) -> Floats:
-        return self.runs.rows.numbers[column]
+        return self.runs.numbers(column)
 
     def require(self, good: Mask, column: str, rule: str, remedy: str) -> None:
         """Refuse the first row that is not good."""
         if good.all():
             return
-        row, rows, bad = int(np.argmin(good)), self.runs.rows, int((~good).sum())
-        found = (
-            rows.text(column).at(row) if column in rows.texts else f"{self.numbers(column)[row]:g}"
-        )
-        raise InputError(
-            Problem(
-                f"`{column}` is {found}, but `{self.name}` {rule}.",
-                remedy,
-                rows.keys["file"].at(row),
-                int(rows.lines[row]) or None,
-                (f"The same holds for {count(bad - 1, 'more row')}.",) * (bad > 1),
-            )
-        )
+        runs, row, others = self.runs, int(np.argmin(good)), int((~good).sum()) - 1
+        typed = runs.holds_texts(column)
+        found = runs.texts(column)[row] if typed else f"{runs.numbers(column)[row]:g}"
+        message = f"`{column}` is {found}, but `{self.name}` {rule}."
+        more = f"The same holds for {count(others, 'more row')}." if others else None
+        raise InputError(problem_at(runs.rows, row, message, remedy, more))
 
     def refusal(self, reason: str, remedy: str) -> InputError:
         message = f"`{self.name}` cannot be computed for {self.place}: {reason}."
         return InputError(Problem(message, remedy, next(iter(self.runs.files), None)))
 
     def warn(self, code: str, message: str, note: str | None = None) -> None:
-        system, task = self.runs.system, self.runs.task
+        system, task = self.key.system, self.key.task
         text = f"`{self.name}` of {self.place}: {message}"
         self.warnings.append(BuildWarning(code, text, note, system, task, self.name))
 
-    def by_seed(self) -> list[slice]:
+    def by_run(self) -> list[slice]:
         sizes = self.runs.counts.sum(axis=1)
         return [slice(int(end - n), int(end)) for end, n in zip(sizes.cumsum(), sizes, strict=True)]
-
-
-_DECIMAL = re.compile(r"[+-]?\d+\.\d+([eE][+-]?\d{1,2})?|\d(\.\d+)?[eE]-\d+")
-_NEGATIVE_OF = {"1": ("0", "-1"), "yes": ("no",), "positive": ("negative",), "pos": ("neg",)}
 
 
 def class_name(text: str) -> str:
@@ -119,7 +122,7 @@ class Classes:
     @classmethod
     def of(cls, cell: CellRows, *columns: str) -> Classes:
         texts = [cell.text(column) for column in columns]
-        spelled = [[class_name(name) for name in text.names] for text in texts]
+        spelled = [[class_name(name) for name in text.categories.tolist()] for text in texts]
         names = sorted({name for each in spelled for name in each}, key=natural_key)
         code = {name: i for i, name in enumerate(names)}
         coded = [
@@ -130,7 +133,7 @@ class Classes:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return Coded(self.names, self.columns[0]).used()
+        return self._named(self.columns[0])
 
     def positive(self) -> list[Mask]:
         """For each column, which rows have the positive class."""
@@ -161,10 +164,10 @@ class Classes:
         stray = ~np.isin(prediction, label)
         if not stray.any():
             return
-        names, column = Coded(self.names, prediction[stray]).used(), self.cell.metric.inputs[1]
+        names, column = self._named(prediction[stray]), self.cell.metric.inputs[1]
         if len(self.labels) <= 2 and not any(map(_DECIMAL.fullmatch, self.labels)):
             self.cell.require(
-                ~Coded(self.names, prediction).flags([_is_chance(name) for name in self.names]),
+                ~np.array([_is_chance(name) for name in self.names])[prediction],
                 column,
                 "needs a class and not a probability",
                 "Save the predicted class, or use `compute: auc` on the probabilities.",
@@ -180,9 +183,13 @@ class Classes:
         if names:
             self._warn_of(names)
 
+    def _named(self, column: Ints) -> tuple[str, ...]:
+        """The classes that occur in it."""
+        return tuple(self.names[code] for code in np.unique(column))
+
     def _warn_of(self, names: tuple[str, ...]) -> None:
         stray = set(names)
-        rows = Coded(self.names, self.columns[1]).flags([name in stray for name in self.names])
+        rows = np.array([name in stray for name in self.names])[self.columns[1]]
         message = f"no item has the label of {count(int(rows.sum()), 'prediction')}: "
         message += f"{listing(names, 4)}. Those match no label, whatever their case or meaning."
         note = None
@@ -204,10 +211,6 @@ def _is_open(label: Ints) -> bool:
     return len(np.unique(label)) > min(20, max(len(label) / 2, 5))
 
 
-Maker = Callable[..., Statistic]
-Ends = tuple[float, float] | None
-
-
 def _accuracy(cell: CellRows, normalize: Ends) -> Floats:
     classes = Classes.of(cell, *cell.metric.inputs)
     classes.check_predictions(open_ended=True)
@@ -217,12 +220,12 @@ def _accuracy(cell: CellRows, normalize: Ends) -> Floats:
 def _passes(chance: Callable[..., Floats], cell: CellRows, normalize: Ends) -> Floats:
     (column,), runs, k = cell.metric.inputs, cell.runs, cell.metric.k or 1
     passed = cell.numbers(column)
-    if normalize and runs.facts.normalized:
+    if normalize and runs.info.normalized:
         passed = np.round(normalize[0] + passed * (normalize[1] - normalize[0]), 9)
     remedy = "Give each sample a row of its own, with its number in the key `sample`."
     cell.require((passed == 0) | (passed == 1), column, "needs 0 or 1 for each sample", remedy)
     if runs.items is not None and (short := runs.counts.min(axis=0) < k).any():
-        fewest, item = int(runs.counts.min()), runs.items.at(int(runs.counts.min(axis=0).argmin()))
+        fewest, item = int(runs.counts.min()), runs.items[int(runs.counts.min(axis=0).argmin())]
         if runs.counts.max() == 1:
             remedy = "If the files' repeats are attempts at one item, bind them to `sample`."
         else:
@@ -236,7 +239,7 @@ def _passes(chance: Callable[..., Floats], cell: CellRows, normalize: Ends) -> F
 
 
 def _each_run(cell: CellRows, make: Maker, *columns: np.ndarray) -> list[Statistic]:
-    return [make(*(column[rows] for column in columns)) for rows in cell.by_seed()]
+    return [make(*(column[rows] for column in columns)) for rows in cell.by_run()]
 
 
 def _predicted(cell: CellRows) -> Classes:
@@ -257,7 +260,7 @@ def _macro_f1(cell: CellRows) -> list[Statistic]:
 
 def _mcc(cell: CellRows) -> list[Statistic]:
     label, prediction = _predicted(cell).columns
-    if any(np.ptp(prediction[rows]) == 0 for rows in cell.by_seed()):
+    if any(np.ptp(prediction[rows]) == 0 for rows in cell.by_run()):
         message = "a run predicts one class for every item. Its MCC is 0 / 0, and counts as 0."
         cell.warn("one-class", message, "A run that predicts a single class has an MCC of 0.")
     return _each_run(cell, Matthews, label, prediction)
@@ -308,7 +311,7 @@ PER_ITEM: dict[str, Callable[[CellRows, Ends], Floats]] = {
     "pass_at_k": partial(_passes, pass_at_k),
     "pass_hat_k": partial(_passes, pass_hat_k),
 }
-"""Means over items after all. Each gives the seeds × items grid of scores."""
+"""Means over items after all. Each gives the runs × items grid of scores."""
 
 PER_RUN: dict[str, Callable[[CellRows], list[Statistic]]] = {
     "precision": partial(_binary, Precision),
@@ -329,17 +332,14 @@ SUMS = ("ratio", "perplexity")
 """These add up an item's rows, which may be its tokens. The others give each item one vote."""
 
 
-_NUMBER = re.compile(r"[+-]?(?!0\d)(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-
-
 def own_statistics(cell: CellRows) -> list[Statistic]:
     """Each run is tried here, so that a fault in the function is reported and not resampled."""
     function, columns = load_function(cell.metric.function or "", Path()), _arguments(cell)
     items, clusters = cell.runs.positions()[1], cell.runs.clusters
     clustered = clusters is not None and np.ptp(clusters.codes) > 0
-    units = codes(clusters.codes)[items] if clusters and clustered else items
+    units = codes(clusters.codes)[items] if clusters is not None and clustered else items
     statistics: list[Statistic] = []
-    for rows in cell.by_seed():
+    for rows in cell.by_run():
         own = [column[rows] for column in columns]
         _try(function, own, cell)
         statistics.append(Function(function, own, units[rows]))
@@ -364,15 +364,15 @@ def _arguments(cell: CellRows) -> list[np.ndarray]:
     parsed = [_numbers(text) for text in texts]
     words = [text for text, numbers in zip(texts, parsed, strict=True) if numbers is None]
     return [
-        np.array(list(text.names), object)[text.codes]
+        np.array(list(text.categories), object)[text.codes]
         if numbers is None or any(_mostly_among(other, text) for other in words)
         else numbers
         for text, numbers in zip(texts, parsed, strict=True)
     ]
 
 
-def _numbers(text: Coded) -> np.ndarray | None:
-    values = np.array([_number(name) for name in text.names])
+def _numbers(text: pd.Categorical) -> np.ndarray | None:
+    values = np.array([_number(name) for name in text.categories.tolist()])
     if not np.isfinite(values).all():
         return None
     whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**53
@@ -385,7 +385,6 @@ def _number(text: str) -> float:
     return float(text) if _NUMBER.fullmatch(text) else math.nan
 
 
-def _mostly_among(column: Coded, other: Coded) -> bool:
+def _mostly_among(column: pd.Categorical, other: pd.Categorical) -> bool:
     """As with predictions of 0 and 1, a few of which are words, beside their labels."""
-    known = set(other.names)
-    return bool(column.flags([name in known for name in column.names]).mean() > 0.5)
+    return bool(column.isin(other.categories).mean() > 0.5)

@@ -1,4 +1,4 @@
-"""A table's contests: one for each task and metric, and the averages over tasks."""
+"""A contest: the cells that compete in one setting by one metric, on the printed scale."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from functools import cached_property
 from truedigits.config.study import Study
 from truedigits.config.table import MethodName, TableSpec
 from truedigits.errors import listing, refusal
-from truedigits.inference.choice import design_for
-from truedigits.inference.design import Design, described
-from truedigits.inference.observations import Pair, Sample
+from truedigits.inference.design import Design, design_for
+from truedigits.inference.effect_sizes import effect_sizes
+from truedigits.inference.observations import Observations, Pair, described
 from truedigits.inference.power import power_check
-from truedigits.inference.selection import select_systems, select_tasks
+from truedigits.inference.selection import select_settings, select_systems
 from truedigits.model.findings import (
     DIFFERENCE,
     POINTS,
@@ -23,99 +23,128 @@ from truedigits.model.findings import (
     Rank,
     Scale,
 )
-from truedigits.model.keys import Key
+from truedigits.model.keys import TASK, Key, Levels
 from truedigits.scores.scores import Scores
 from truedigits.stats.spread import Spread, symmetric
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Contest:
     design: Design
-    task: str | None
+    setting: Levels
+    """The levels that it holds fixed, such as the task."""
     metric: str
-    samples: dict[str, Sample]
+    cells: dict[str, Observations]
     """By system, in the table's order. A system without results here is absent."""
     higher_is_better: bool
     percent: bool
 
     @property
-    def factor(self) -> float:
+    def task(self) -> str | None:
+        return self.setting.get(TASK)
+
+    @property
+    def name(self) -> str:
+        """For a message."""
+        return self.setting.name or self.metric
+
+    @property
+    def place(self) -> str:
+        """`acc` on `mnli`, for a message."""
+        return " on ".join(f"`{name}`" for name in (self.metric, self.setting.name) if name)
+
+    @property
+    def key(self) -> Key:
+        """Of a result that belongs to no one system."""
+        return Key(setting=self.setting, metric=self.metric)
+
+    @property
+    def multiplier(self) -> float:
+        """From fractions to the printed scale."""
         return 100.0 if self.percent else 1.0
 
     @cached_property
     def scale(self) -> Scale:
-        ranges = [sample.within for sample in self.samples.values()]
+        ranges = [cell.within for cell in self.cells.values()]
         ends = min(low for low, _ in ranges), max(high for _, high in ranges)
-        low, high = (end * self.factor if math.isfinite(end) else None for end in ends)
+        low, high = (end * self.multiplier if math.isfinite(end) else None for end in ends)
         if not self.percent:
             return Scale(low=low, high=high)
         return Scale("percent" if high == 100 else "points", low=low, high=high)
 
     def entry(self, system: str, rank: Rank | None = None) -> Entry:
-        sample = self.samples[system]
-        terms = sample.spread.runs if sample.n_seeds > 1 else ()
+        cell = self.cells[system]
+        terms = cell.spread.runs if cell.n_runs > 1 else ()
         return Entry(
-            key=Key.of(system=system, task=self.task, metric=self.metric),
-            estimate=self.design.estimate(sample).scaled(self.factor),
+            key=cell.key,
+            estimate=self.design.estimate(cell).scaled(self.multiplier),
             scale=self.scale,
-            sd=math.sqrt(terms[0].variance * terms[0].n) * self.factor if terms else None,
+            sd=math.sqrt(terms[0].variance * terms[0].n) * self.multiplier if terms else None,
             rank=rank,
-            runs={seed: value * self.factor for seed, value in sample.by_seed.items()},
-            files=sample.files,
+            runs={run: value * self.multiplier for run, value in cell.by_run.items()},
+            files=cell.files,
         )
 
     def comparison(self, system: str, baseline: str) -> Comparison:
         """Not yet judged: its verdict depends on its family."""
-        design, a, b = self.design, self.samples[system], self.samples[baseline]
+        design, a, b = self.design, self.cells[system], self.cells[baseline]
         difference, pair = design.difference(a, b), design.pair(a, b)
         sesoi = design.study.metric(self.metric).sesoi
         scale = POINTS if self.percent else DIFFERENCE
-        extras, labels = power_check(pair, sesoi, self.factor, design.rules)
+        extras, labels = power_check(pair, sesoi, self.multiplier, design.rules)
         return Comparison(
-            key=Key.of(system=system, baseline=baseline, task=self.task, metric=self.metric),
-            estimate=difference.scaled(self.factor),
+            key=pair.key,
+            estimate=difference.scaled(self.multiplier),
             scale=scale,
-            extras=extras | self._seeds_only(pair, scale),
+            extras=extras | self._runs_only(pair, scale),
             labels=labels,
             higher_is_better=self.higher_is_better,
             sesoi=sesoi,
-            effects=design.effects(a, b, difference),
+            effects=effect_sizes(pair, difference, design.rules),
         )
 
     def p(self, system: str, other: str) -> float | None:
-        return self.design.p(self.samples[system], self.samples[other])
+        return self.design.p(self.cells[system], self.cells[other])
 
-    def _seeds_only(self, pair: Pair, scale: Scale) -> dict[str, Quantity]:
+    def _runs_only(self, pair: Pair, scale: Scale) -> dict[str, Quantity]:
         """Beside an interval whose item term is only a bound, for want of per-item scores."""
         totals = any(p.a.grid is None or p.b.grid is None for p in pair.parts or [pair])
-        if not (totals and pair.spread.items and min(pair.a.n_seeds, pair.b.n_seeds) > 1):
+        if not (totals and pair.spread.items and min(pair.a.n_runs, pair.b.n_runs) > 1):
             return {}
         spread, level = Spread(pair.spread.runs), self.design.rules.level
-        method = "paired-t" if pair.paired_seeds else "welch" if spread.df else "per-term-t"
+        method = "paired-t" if pair.paired_runs else "welch" if spread.df else "per-term-t"
         estimate = symmetric(pair.value, spread, level=level, method=method, null=0)
         estimate = replace(described(estimate, pair.a, pair.b, spread=spread), n_items=None)
         return (
-            {"fixed_test_set": Quantity(estimate.scaled(self.factor), scale)} if estimate.ci else {}
+            {"fixed_test_set": Quantity(estimate.scaled(self.multiplier), scale)}
+            if estimate.ci
+            else {}
         )
 
 
-def task_columns(
+def contests_of(
     scores: Scores, spec: TableSpec, study: Study, method: MethodName | None = None
-) -> list[Column]:
-    """Task by task, and within a task metric by metric. None is empty."""
+) -> list[Contest]:
+    """Setting by setting, and within a setting metric by metric. None is empty."""
     systems = select_systems(scores, spec, study)
     designs = {name: design_for(scores, study, name, method) for name in spec.metrics_in_use(study)}
-    columns = []
-    for task in select_tasks(scores, spec, study):
+    contests = []
+    for setting in select_settings(scores, spec, study):
+        task = setting.get(TASK)
         for metric in spec.metrics_of(task, study):
-            cells = {system: designs[metric].cell(system, task, metric) for system in systems}
-            if samples := {system: cell for system, cell in cells.items() if cell}:
+            design = designs[metric]
+            cells = {
+                name: cell
+                for name, levels in systems.items()
+                if (cell := design.observe(Key(compared=levels, setting=setting, metric=metric)))
+            }
+            if cells:
                 rises, percent = study.higher_is_better(metric, task), study.metric(metric).percent
-                columns.append(Column(designs[metric], task, metric, samples, rises, percent))
-    if not columns:
+                contests.append(Contest(design, setting, metric, cells, rises, percent))
+    if not contests:
         raise refusal(
             f"none of the table's systems has {listing(spec.metrics)} on any of its tasks.",
             "Check the table's `systems`, `tasks` and `metrics`; `truedigits check` lists what "
             "the files hold.",
         )
-    return columns
+    return contests

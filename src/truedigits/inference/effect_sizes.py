@@ -9,7 +9,8 @@ from truedigits.config.study import Rules
 from truedigits.inference.observations import Pair
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import CORRELATION, DIFFERENCE, POINTS, RATIO, WIN_CHANCE, Quantity
-from truedigits.scores.coded import Floats
+from truedigits.model.variance import CLUSTERS, ITEMS
+from truedigits.stats.arrays import Floats
 from truedigits.stats.effects import (
     Summary,
     as_cliffs_delta,
@@ -40,20 +41,21 @@ Effects = dict[str, Estimate]
 def effect_sizes(pair: Pair, difference: Estimate, rules: Rules) -> dict[str, Quantity]:
     """The printed one is first.
 
-    Where the verdict counts the items, that is one over items: seeds alone can show a huge effect
+    Where the verdict counts the items, that is one over items: runs alone can show a huge effect
     that another test set would reverse.
     """
     if difference.ci is None:
         return {}
     by_item = _over_items(pair, difference, rules.level)
-    sets = [("items", by_item), ("seeds", _over_seeds(pair, rules.level))]
+    runs = pair.a.replicate.plural
+    sets = [(ITEMS.plural, by_item), (runs, _over_runs(pair, rules.level))]
     found: dict[str, Quantity] = {}
-    for over, effects in sets[::-1] if difference.varies == ("seeds",) else sets:
+    for over, effects in sets[::-1] if difference.varies == (runs,) else sets:
         for name, effect in effects.items():
             taken = name in found and found[name].estimate.value is not None
             found[f"{name}_{over}" if taken else name] = _quantity(name, effect, over, rules)
     lift = _lift(pair, difference, by_item.get("risk_ratio")).scaled(100)
-    over = " and ".join(difference.varies).replace("clusters", "items")
+    over = " and ".join(difference.varies).replace(CLUSTERS.plural, ITEMS.plural)
     found["lift"] = Quantity(replace(lift, varies=difference.varies), POINTS, over)
     return dict(sorted(found.items(), key=lambda item: item[1].estimate.value is None))
 
@@ -64,11 +66,11 @@ def magnitude(effect: float, bands: dict[str, float]) -> str:
     return reached[-1] if reached else "very small"
 
 
-def _over_seeds(pair: Pair, level: float) -> Effects:
+def _over_runs(pair: Pair, level: float) -> Effects:
     a, b = pair.a.runs, pair.b.runs
     if min(len(a), len(b)) < 2:
         return {}
-    return {"dz": cohens_dz(a, b, level=level)} if pair.paired_seeds else _independent(a, b, level)
+    return {"dz": cohens_dz(a, b, level=level)} if pair.paired_runs else _independent(a, b, level)
 
 
 def _over_items(pair: Pair, difference: Estimate, level: float) -> Effects:
@@ -104,12 +106,13 @@ def _independent(a: Floats, b: Floats, level: float) -> Effects:
 
 
 def _on_same_items(pair: Pair, difference: Estimate, level: float) -> Effects:
-    n, noise, clustered = len(pair.a.by_item), pair.spread.items, "clusters" in difference.varies
+    n, noise = len(pair.a.by_item), pair.spread.items
+    clustered = CLUSTERS.plural in difference.varies
     variance = noise.total * n if noise and not clustered else pair.by_item.var(ddof=1)
     gaps = Summary(pair.value, math.sqrt(variance), n)
     dz = cohens_dz(gaps, level=level)
     if dz.ci and difference.ci and (pair.spread.runs or clustered):
-        # Its usual interval knows nothing of seeds and clusters; that of the difference does.
+        # Its usual interval knows nothing of runs and clusters; that of the difference does.
         low, high = (limit / gaps.sd for limit in difference.ci)
         ci = min(dz.ci[0], low), max(dz.ci[1], high)
         dz = Estimate(value=dz.value, ci=ci, method="scaled-difference", varies=difference.varies)

@@ -1,4 +1,4 @@
-"""A computed metric as a grid of pseudo-values, on which the designs for means can work."""
+"""The delta method: a computed metric as a grid of pseudo-values, and its default intervals."""
 
 from __future__ import annotations
 
@@ -9,15 +9,25 @@ from functools import cached_property
 import numpy as np
 
 from truedigits.inference.computed import CellRows
-from truedigits.inference.observations import Sample, sample_of
-from truedigits.model.estimate import Interval
-from truedigits.scores.coded import Floats, Ints
-from truedigits.stats.delta import Form, Statistic
+from truedigits.inference.means import StatisticalTest
+from truedigits.inference.observations import (
+    Average,
+    Observations,
+    Pair,
+    described,
+    observations_of,
+)
+from truedigits.model.estimate import Estimate, Interval
+from truedigits.stats.arrays import Floats, Ints
+from truedigits.stats.delta import Form, Statistic, allowing_bias, shaped
+from truedigits.stats.metrics import CalibrationError
 from truedigits.stats.spread import ItemNoise
 
 
 @dataclass(frozen=True)
-class Run:
+class RunStatistic:
+    """The metric of one run, as a function of how much each of its rows weighs."""
+
     statistic: Statistic
     items: Ints
     """Each row's item."""
@@ -34,8 +44,10 @@ class Run:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Computed(Sample):
-    each_run: tuple[Run, ...]
+class Linearized(Observations):
+    """Observations whose grid varies as the metric does, so that tests for means apply."""
+
+    each_run: tuple[RunStatistic, ...]
     limits: Interval
     """The metric's range, after any normalising."""
     ends: Interval = (0.0, 1.0)
@@ -58,7 +70,7 @@ class Computed(Sample):
     def bias(self) -> float:
         """How far the value is likely to lie above the truth at most; below it, if negative."""
         total = math.fsum(run.statistic.bias(run.weights) for run in self.each_run)
-        return 0.0 if self.grid is None else total / self.n_seeds / (self.ends[1] - self.ends[0])
+        return 0.0 if self.grid is None else total / self.n_runs / (self.ends[1] - self.ends[0])
 
     @property
     def guarded_noise(self) -> ItemNoise | None:
@@ -78,29 +90,89 @@ def normalized(values: Floats, ends: Interval | None) -> Floats:
     return (values - ends[0]) / (ends[1] - ends[0]) if ends else values
 
 
-def runs_of(cell: CellRows, statistics: list[Statistic], *, pooled: bool) -> tuple[Run, ...]:
+def runs_of(
+    cell: CellRows, statistics: list[Statistic], *, pooled: bool
+) -> tuple[RunStatistic, ...]:
     """Unless rows are `pooled`, an item's samples share one vote."""
-    seeds, items = cell.runs.positions()
-    weights = np.ones(len(items)) if pooled else 1 / cell.runs.counts[seeds, items]
+    runs, items = cell.runs.positions()
+    weights = np.ones(len(items)) if pooled else 1 / cell.runs.counts[runs, items]
     return tuple(
-        Run(statistic, items[rows], weights[rows])
-        for statistic, rows in zip(statistics, cell.by_seed(), strict=True)
+        RunStatistic(statistic, items[rows], weights[rows])
+        for statistic, rows in zip(statistics, cell.by_run(), strict=True)
     )
 
 
-def linearized(cell: CellRows, runs: tuple[Run, ...], ends: Interval | None) -> Computed:
+def linearized(cell: CellRows, runs: tuple[RunStatistic, ...], ends: Interval | None) -> Linearized:
     grid = normalized(np.array([run.pseudo_values() for run in runs]), ends)
-    plain = sample_of(cell.runs, cell.name, bounded=False, grid=grid)
+    plain = observations_of(cell.runs, cell.key, bounded=False, grid=grid)
     formula = cell.metric.formula
     assert formula
     low = -math.inf if formula.low is None else formula.low
     high = math.inf if formula.high is None else formula.high
     limits = sorted(normalized(np.array([low, high]), ends).tolist())
     exact = normalized(np.array([run.value for run in runs]), ends)
-    sample = replace(plain, runs=exact, linearized=True, stderr=None)
-    return Computed(
-        **{field.name: getattr(sample, field.name) for field in fields(sample)},
+    within = limits[0], limits[1]
+    plain = replace(plain, runs=exact, linearized=True, stderr=None, within=within)
+    return Linearized(
+        **{field.name: getattr(plain, field.name) for field in fields(plain)},
         each_run=runs,
-        limits=(limits[0], limits[1]),
+        limits=within,
         ends=ends or (0.0, 1.0),
     )
+
+
+@dataclass(frozen=True)
+class DeltaTest(StatisticalTest):
+    """Shapes an interval at the edges of the metric's range, and allows for the metric's bias."""
+
+    fallback: StatisticalTest
+    """For observations that are plain means."""
+
+    def estimate(self, cell: Observations, level: float) -> Estimate:
+        parts = _linearized_parts(cell)
+        if not parts or not (cell.spread.items and cell.has_uncertainty):
+            return self.fallback.estimate(cell, level)
+        forms, spread = {part.form for part, _ in parts}, cell.spread
+        form = forms.pop() if len(forms) == 1 else "plain"
+        if isinstance(cell, Average):
+            form = form if form == "wilson" and len(parts) == len(cell.parts) else "plain"
+        elif form == "plain":
+            spread = replace(spread, items=cell.guarded_noise)
+        share = math.hypot(*(weight * part.resolution for part, weight in parts))
+        found = shaped(cell.value, spread, form, level=level, within=cell.within, resolution=share)
+        found = allowing_bias(found, *_bias(cell), cell.within)
+        return described(replace(found, method=_method(cell)), cell)
+
+    def difference(self, pair: Pair, level: float) -> Estimate:
+        found = self.fallback.difference(pair, level)
+        if not (_linearized_parts(pair.a) and pair.spread.items and found.ci):
+            return found
+        (a_down, a_up), (b_down, b_up) = _bias(pair.a), _bias(pair.b)
+        if any(sides := (a_down + b_up, a_up + b_down)):
+            distance = max(pair.value - sides[0], -pair.value - sides[1], 0.0)
+            found = replace(allowing_bias(found, *sides, pair.within), p=pair.spread.p(distance))
+        return replace(found, method=_method(pair.a, pair.b))
+
+
+def is_calibration(cell: Observations) -> bool:
+    """Its bias is as large as its noise at any N, which resampling cannot allow for."""
+    runs = (part.each_run[0] for part, _ in _linearized_parts(cell))
+    return any(isinstance(run.statistic, CalibrationError) for run in runs)
+
+
+def _linearized_parts(cell: Observations) -> list[tuple[Linearized, float]]:
+    """The cell itself, or those of an average's tasks, with their weights."""
+    if isinstance(cell, Average):
+        parts = zip(cell.parts, cell.weights, strict=True)
+        return [(part, weight) for part, weight in parts if isinstance(part, Linearized)]
+    return [(cell, 1.0)] if isinstance(cell, Linearized) else []
+
+
+def _bias(cell: Observations) -> tuple[float, float]:
+    """How far below and how far above the value the truth may lie."""
+    bias = math.fsum(weight * part.bias for part, weight in _linearized_parts(cell))
+    return max(bias, 0.0), max(-bias, 0.0)
+
+
+def _method(*cells: Observations) -> str:
+    return "delta-two-term" if any(cell.n_runs > 1 for cell in cells) else "delta"

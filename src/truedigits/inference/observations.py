@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from truedigits.model.estimate import Interval
-from truedigits.model.keys import AVERAGE
-from truedigits.scores.coded import Coded, Floats, Ints
-from truedigits.scores.runs import Runs
+from truedigits.model.estimate import Estimate, Interval
+from truedigits.model.keys import AVERAGE, TASK, Key
+from truedigits.model.variance import CLUSTERS, ITEMS, SEEDS, VarianceSource
+from truedigits.scores.scores import Alignment, GridIds, Runs, align
+from truedigits.stats.arrays import Floats, Ints
 from truedigits.stats.crossed import (
     binomial_noise,
     count_units,
@@ -22,6 +24,7 @@ from truedigits.stats.crossed import (
     residual_variance,
 )
 from truedigits.stats.spread import (
+    SHARE,
     UNBOUNDED,
     ItemNoise,
     Spread,
@@ -34,21 +37,25 @@ from truedigits.stats.spread import (
     weighted_noise,
 )
 
+FEW_EVENTS = 8
+"""A variance of under this many guards rests on very few items."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Sample:
-    """One system's scores on one task by one metric, as fractions."""
+class Observations:
+    """One cell's scores by one metric, as fractions."""
 
-    system: str
-    task: str | None
-    metric: str
-    seeds: tuple[str, ...] = ()
-    """Empty where the files name none."""
+    key: Key
+    ids: GridIds
+    """What it can be paired by."""
+    replicate: VarianceSource = SEEDS
+    """What tells its runs apart."""
     runs: Floats
-    """Each seed's value."""
+    """Each run's value."""
     grid: Floats | None = None
-    """Seeds × items, where the items are known and count as a sample."""
-    items: Coded | None = None
+    """Runs × items, where the items are known and count as a sample."""
+    items: pd.Categorical | None = None
+    """The names of the grid's items."""
     clusters: Ints | None = None
     """Each item's cluster, coded 0, 1, 2, ..."""
     n_items: int | None = None
@@ -59,27 +66,43 @@ class Sample:
     linearized: bool = False
     """The grid holds the pseudo-values of a computed metric, which are no item's scores."""
     within: Interval = UNBOUNDED
-    paired_seeds: bool = False
     fixed_test_set: bool = False
     files: tuple[str, ...] = ()
+
+    @property
+    def system(self) -> str:
+        return self.key.system or ""
+
+    @property
+    def task(self) -> str | None:
+        return self.key.task
+
+    @property
+    def metric(self) -> str:
+        return self.key.metric or ""
 
     @cached_property
     def value(self) -> float:
         return float(self.runs.mean())
 
     @property
-    def n_seeds(self) -> int:
+    def n_runs(self) -> int:
         return len(self.runs)
 
     @cached_property
     def by_item(self) -> Floats:
-        """Each item's mean over the seeds."""
+        """Each item's mean over the runs."""
         assert self.grid is not None
         return np.asarray(self.grid[0] if len(self.grid) == 1 else self.grid.mean(axis=0))
 
     @property
-    def by_seed(self) -> dict[str, float]:
-        return dict(zip(self.seeds, self.runs.tolist(), strict=False))
+    def by_run(self) -> dict[str, float]:
+        return dict(zip(self.ids.runs, self.runs.tolist(), strict=False))
+
+    @property
+    def item_source(self) -> VarianceSource:
+        """What is independent along the items."""
+        return ITEMS if self.clusters is None else CLUSTERS
 
     @property
     def n_clusters(self) -> int | None:
@@ -88,7 +111,7 @@ class Sample:
     @cached_property
     def successes(self) -> float | None:
         """The number right, where this is one run's share of independent items."""
-        if not (self.binomial and self.n_seeds == 1 and self.n_items and self.clusters is None):
+        if not (self.binomial and self.n_runs == 1 and self.n_items and self.clusters is None):
             return None
         if self.grid is not None:
             return float(self.grid.sum()) if is_binary(self.grid) else None
@@ -101,7 +124,7 @@ class Sample:
 
     @cached_property
     def spread(self) -> Spread:
-        return Spread(mean_term(self.runs), self._noise())
+        return Spread(self.run_term(self.runs), self._noise())
 
     @property
     def guarded_noise(self) -> ItemNoise | None:
@@ -111,10 +134,21 @@ class Sample:
 
     @property
     def has_uncertainty(self) -> bool:
-        return self.n_seeds > 1 or self.spread.items is not None
+        return self.n_runs > 1 or self.spread.items is not None
 
-    def on_fixed_test_set(self) -> Sample:
-        return replace(self, grid=None, items=None, clusters=None, stderr=None, fixed_test_set=True)
+    def on_fixed_test_set(self) -> Observations:
+        ids = self.ids.without_items()
+        return replace(
+            self, ids=ids, grid=None, items=None, clusters=None, stderr=None, fixed_test_set=True
+        )
+
+    def unpaired(self) -> Observations:
+        """As if no other cell had its runs or its items."""
+        return replace(self, ids=GridIds(self.ids.runs))
+
+    def run_term(self, values: Floats) -> tuple[Term, ...]:
+        """What its runs add to the variance of the mean of one value a run."""
+        return mean_term(values)
 
     def _noise(self) -> ItemNoise | None:
         if self.grid is not None:
@@ -130,10 +164,10 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Average(Sample):
-    """One system's weighted mean over tasks. It has `runs` where its tasks share their seeds."""
+class Average(Observations):
+    """One system's weighted mean over tasks. It has `runs` where its tasks share their runs."""
 
-    parts: tuple[Sample, ...]
+    parts: tuple[Observations, ...]
     weights: tuple[float, ...]
     """They sum to 1."""
     separate: bool
@@ -146,13 +180,17 @@ class Average(Sample):
         return math.fsum(w * part.value for w, part in zip(self.weights, self.parts, strict=True))
 
     @property
-    def n_seeds(self) -> int:
-        return min(part.n_seeds for part in self.parts)
+    def n_runs(self) -> int:
+        return min(part.n_runs for part in self.parts)
 
     @cached_property
     def by_item(self) -> Floats:
         """Each item's average over the tasks, where these have the same items."""
         return np.asarray(np.average([p.by_item for p in self.parts], axis=0, weights=self.weights))
+
+    @property
+    def item_source(self) -> VarianceSource:
+        return item_source(*self.parts)
 
     @property
     def successes(self) -> None:
@@ -165,17 +203,17 @@ class Average(Sample):
             noise = replace(
                 item_noise(self.by_item, noise.residual, self.clusters), guard=noise.guard
             )
-        return Spread(self.seed_terms([part.by_seed for part in self.parts]), noise)
+        return Spread(self.run_terms([part.by_run for part in self.parts]), noise)
 
     @property
     def has_uncertainty(self) -> bool:
         return all(part.has_uncertainty for part in self.parts)
 
     @property
-    def by_run(self) -> bool:
-        """Whether some seed counts as one run on several tasks."""
-        seeds = [seed for part in self.parts if part.n_seeds > 1 for seed in part.seeds]
-        return not self.separate and len(set(seeds)) < len(seeds)
+    def shares_runs(self) -> bool:
+        """Whether some id counts as one run on several tasks."""
+        names = [name for part in self.parts if part.n_runs > 1 for name in part.ids.runs]
+        return not self.separate and len(set(names)) < len(names)
 
     @property
     def effective_items(self) -> float:
@@ -185,56 +223,55 @@ class Average(Sample):
             return sizes[0]
         return 1 / sum(w * w / n for w, n in zip(self.weights, sizes, strict=True))
 
-    def seed_terms(self, tasks: Sequence[dict[str, float]]) -> tuple[Term, ...]:
+    def run_terms(self, tasks: Sequence[dict[str, float]]) -> tuple[Term, ...]:
         return (separate_runs if self.separate else shared_runs)(tasks, self.weights)
 
 
-def sample_of(runs: Runs, metric: str, *, bounded: bool, grid: Floats | None = None) -> Sample:
+def observations_of(
+    runs: Runs, key: Key, *, bounded: bool, grid: Floats | None = None
+) -> Observations:
     """From a column as it was read, or from a `grid` that was computed from its rows."""
     grid = runs.values if grid is None else grid
     per_item = runs.items is not None and grid.shape[1] > 1
-    return Sample(
-        system=runs.system,
-        task=runs.task,
-        metric=metric,
-        seeds=runs.seeds,
+    return Observations(
+        key=key,
+        ids=runs.ids if per_item else runs.ids.without_items(),
+        replicate=runs.replicate,
         runs=grid.mean(axis=1),
         grid=grid if per_item else None,
         items=runs.items if per_item else None,
         clusters=_clusters(runs.clusters) if per_item else None,
         n_items=runs.n_items,
-        stderr=runs.facts.stderr,
+        stderr=runs.info.stderr,
         bounded=bounded,
-        paired_seeds=runs.facts.paired_seeds,
+        within=SHARE if bounded else UNBOUNDED,
         files=runs.files,
     )
 
 
 def average_of(
-    parts: Sequence[Sample],
+    parts: Sequence[Observations],
     weights: Sequence[float],
     metric: str,
     *,
     same_runs: bool | None = None,
     same_items: bool = False,
 ) -> Average:
-    """Unless `same_runs` is false, equal seed ids count as one run, which is valid either way."""
+    """Unless `same_runs` is false, equal ids count as one run, which is valid either way."""
     first, shares = parts[0], np.array(weights) / math.fsum(weights)
-    aligned = same_runs is not False and all(part.seeds == first.seeds for part in parts)
+    aligned = same_runs is not False and all(part.ids.runs == first.ids.runs for part in parts)
     sizes = [part.n_items or 0 for part in (parts[:1] if same_items else parts)]
     return Average(
-        system=first.system,
-        task=AVERAGE,
-        metric=metric,
-        seeds=first.seeds if aligned else (),
+        key=replace(first.key, setting=first.key.setting | {TASK: AVERAGE}, metric=metric),
+        ids=GridIds(first.ids.runs if aligned else ()),
+        replicate=first.replicate,
         runs=(shares[:, None] * [part.runs for part in parts]).sum(0) if aligned else np.empty(0),
         clusters=first.clusters if same_items else None,
         n_items=sum(sizes) if all(sizes) else None,
         bounded=all(part.bounded for part in parts),
         within=(min(p.within[0] for p in parts), max(p.within[1] for p in parts)),
-        paired_seeds=all(part.paired_seeds for part in parts),
         fixed_test_set=first.fixed_test_set,
-        files=tuple(dict.fromkeys(file for part in parts for file in part.files)),
+        files=files_of(parts),
         parts=tuple(parts),
         weights=tuple(shares.tolist()),
         separate=same_runs is False,
@@ -242,13 +279,44 @@ def average_of(
     )
 
 
-def share_items(parts: Sequence[Sample]) -> bool:
-    """Whether these tasks all have per-item scores under the same ids."""
-    ids = [part.items.codes for part in parts if part.items is not None]
-    return len(ids) == len(parts) and all(np.array_equal(each, ids[0]) for each in ids)
+def alignment(cells: Sequence[Observations]) -> Alignment:
+    return align(*(cell.ids for cell in cells))
 
 
-def _clusters(labels: Coded | None) -> Ints | None:
+def item_source(*cells: Observations) -> VarianceSource:
+    """Clusters, where any of these cells has them."""
+    return CLUSTERS if any(cell.item_source is CLUSTERS for cell in cells) else ITEMS
+
+
+def described(estimate: Estimate, *cells: Observations, spread: Spread | None = None) -> Estimate:
+    """With what varies in it, and the sizes behind it: of several cells, the smallest."""
+    first, spread = cells[0], spread or cells[0].spread
+    sources = [first.replicate] * bool(spread.runs)
+    if spread.items:
+        sources.append(first.item_source if isinstance(first, Average) else item_source(*cells))
+    return replace(
+        sized(estimate, *cells),
+        varies=tuple(source.plural for source in sources) if estimate.ci else (),
+        n_tasks=len(first.parts) if isinstance(first, Average) else None,
+    )
+
+
+def sized(estimate: Estimate, *cells: Observations) -> Estimate:
+    """With the fewest runs, items and clusters that any of these cells has."""
+    return replace(
+        estimate,
+        replicate=cells[0].replicate.key,
+        n_seeds=min(cell.n_runs for cell in cells),
+        n_items=min(cell.n_items or 0 for cell in cells) or None,
+        n_clusters=min(cell.n_clusters or 0 for cell in cells) or None,
+    )
+
+
+def files_of(cells: Iterable[Observations]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(file for cell in cells for file in cell.files))
+
+
+def _clusters(labels: pd.Categorical | None) -> Ints | None:
     """None where there is one cluster, or one for each item: neither can change the variance."""
     if labels is None:
         return None
@@ -256,16 +324,12 @@ def _clusters(labels: Coded | None) -> Ints | None:
     return codes if 1 < len(distinct) < len(codes) else None
 
 
-FEW_EVENTS = 8
-"""A variance of under this many guards rests on very few items."""
-
-
 @dataclass(frozen=True, eq=False)
 class Pair:
     """A system `a` and its baseline `b`."""
 
-    a: Sample
-    b: Sample
+    a: Observations
+    b: Observations
 
     @cached_property
     def value(self) -> float:
@@ -278,18 +342,28 @@ class Pair:
             return tuple(map(Pair, self.a.parts, self.b.parts))
         return ()
 
-    @cached_property
+    @property
+    def key(self) -> Key:
+        return replace(self.a.key, against=self.b.key.compared)
+
+    @property
+    def within(self) -> Interval:
+        """The range that the difference can have."""
+        return self.a.within[0] - self.b.within[1], self.a.within[1] - self.b.within[0]
+
+    @property
     def same_items(self) -> bool:
-        """Two sets of items are equal or disjoint, so their first ones tell which."""
-        a, b = self.a.items, self.b.items
-        return a is not None and b is not None and bool(a.codes[0] == b.codes[0])
+        return self._alignment.same_items
 
     @cached_property
-    def paired_seeds(self) -> bool:
+    def paired_runs(self) -> bool:
         if self.parts:
-            return all(part.paired_seeds for part in self.parts)
-        declared = self.a.paired_seeds and self.b.paired_seeds
-        return declared and self.a.n_seeds > 1 and self.a.seeds == self.b.seeds
+            return all(part.paired_runs for part in self.parts)
+        return self._alignment.paired_runs
+
+    @cached_property
+    def _alignment(self) -> Alignment:
+        return align(self.a.ids, self.b.ids)
 
     @cached_property
     def by_item(self) -> Floats:
@@ -297,7 +371,7 @@ class Pair:
         return differences(self.a.by_item, self.b.by_item)
 
     @cached_property
-    def by_seed(self) -> Floats:
+    def by_run(self) -> Floats:
         """The difference in each of the paired runs."""
         return differences(self.a.runs, self.b.runs)
 
@@ -320,22 +394,22 @@ class Pair:
 
     @cached_property
     def spread(self) -> Spread:
-        return Spread(self._seed_terms(), self._noise())
+        return Spread(self._run_terms(), self._noise())
 
     @property
     def has_uncertainty(self) -> bool:
         """False where one side is a bare number, which must not be taken as exact."""
         if self.parts:
             return all(part.has_uncertainty for part in self.parts)
-        return min(self.a.n_seeds, self.b.n_seeds) > 1 or self.spread.items is not None
+        return min(self.a.n_runs, self.b.n_runs) > 1 or self.spread.items is not None
 
-    def _seed_terms(self) -> tuple[Term, ...]:
-        if not self.paired_seeds:
+    def _run_terms(self) -> tuple[Term, ...]:
+        if not self.paired_runs:
             return self.a.spread.runs + self.b.spread.runs
         if isinstance(self.a, Average):
-            gaps = [dict(zip(p.a.seeds, p.by_seed.tolist(), strict=True)) for p in self.parts]
-            return self.a.seed_terms(gaps)
-        return mean_term(self.by_seed)
+            gaps = [dict(zip(p.a.ids.runs, p.by_run.tolist(), strict=True)) for p in self.parts]
+            return self.a.run_terms(gaps)
+        return self.a.run_term(self.by_run)
 
     def _noise(self) -> ItemNoise | None:
         if isinstance(self.a, Average):
@@ -351,10 +425,10 @@ class Pair:
             return ItemNoise(variance, n - 1, extra=variance, guard=a.guard + b.guard)
         residual = a.residual + b.residual
         clusters = self.b.clusters if self.a.clusters is None else self.a.clusters
-        if self.paired_seeds and self.a.grid is not None and self.b.grid is not None:
+        if self.paired_runs and self.a.grid is not None and self.b.grid is not None:
             residual = residual_variance(differences(self.a.grid, self.b.grid), clusters)
         noise, guard = item_noise(self.by_item, residual, clusters), a.guard + b.guard
-        if clusters is not None and self.a.n_seeds == self.b.n_seeds == 1:
+        if clusters is not None and self.a.n_runs == self.b.n_runs == 1:
             # The jackknife stands alone once enough items differ for it to be trusted.
             guard = max(guard - noise.total / FEW_EVENTS, 0.0)
         return replace(noise, guard=guard)

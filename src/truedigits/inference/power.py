@@ -17,6 +17,7 @@ from truedigits.model.findings import (
     Comparison,
     Quantity,
 )
+from truedigits.model.variance import ITEMS, SOURCES, VarianceSource
 from truedigits.stats.power import (
     detectable,
     detectable_ncp,
@@ -31,9 +32,9 @@ _METHOD = "noncentral-t"
 
 
 def power_check(
-    pair: Pair, sesoi: float | None, factor: float, rules: Rules
+    pair: Pair, sesoi: float | None, multiplier: float, rules: Rules
 ) -> tuple[dict[str, Quantity], dict[str, str]]:
-    """A comparison's extras and labels. `factor` takes fractions to the scale of `sesoi`."""
+    """A comparison's extras and labels. `multiplier` takes fractions to the scale of `sesoi`."""
     spread, alpha = pair.spread, rules.alpha
     if not pair.has_uncertainty or spread.variance + spread.guard == 0:
         return {}, {}
@@ -42,10 +43,11 @@ def power_check(
         mde = max(
             mde, detectable_ncp(None, alpha=alpha, power=rules.power) ** 2 / len(pair.a.by_item)
         )
-    extras = {"mde": Quantity(Estimate(value=mde * factor, method=_METHOD), TWO_DIGITS)}
+    extras = {"mde": Quantity(Estimate(value=mde * multiplier, method=_METHOD), TWO_DIGITS)}
     if sesoi is not None:
-        extras |= _at_sesoi(pair, sesoi / factor, rules)
-    return extras, {"limited_by": limited_by(spread, alpha=alpha)}
+        extras |= _at_sesoi(pair, sesoi / multiplier, rules)
+    by_runs = limited_by(spread, alpha=alpha) != ITEMS.plural
+    return extras, {"limited_by": (pair.a.replicate if by_runs else ITEMS).plural}
 
 
 def expected_spread(pair: Pair, effect: float) -> Spread:
@@ -60,16 +62,17 @@ def _at_sesoi(pair: Pair, effect: float, rules: Rules) -> dict[str, Quantity]:
     spread, alpha, target = expected_spread(pair, effect), rules.alpha, rules.power
     power = power_for(spread, effect, alpha=alpha)
     extras = {"power": Quantity(Estimate(value=power, method=_METHOD), TWO_DIGITS_UP_TO_ONE)}
-    if min(pair.a.n_seeds, pair.b.n_seeds) > 1:
-        seeds = runs_needed(spread, effect, alpha=alpha, power=target)
-        extras["n_seeds_needed"] = _count(seeds, "more seeds alone cannot reach the target power")
+    if min(pair.a.n_runs, pair.b.n_runs) > 1:
+        runs = runs_needed(spread, effect, alpha=alpha, power=target)
+        extras["n_seeds_needed"] = _count(runs, pair.a.replicate)
     if spread.items and (n := min(pair.a.n_items or 0, pair.b.n_items or 0)):
         items = items_needed(spread, n, effect, alpha=alpha, power=target)
-        extras["n_items_needed"] = _count(items, "more items alone cannot reach the target power")
+        extras["n_items_needed"] = _count(items, ITEMS)
     return extras
 
 
-def _count(n: int | None, otherwise: str) -> Quantity:
+def _count(n: int | None, source: VarianceSource) -> Quantity:
+    otherwise = f"more {source.plural} alone cannot reach the target power"
     return Quantity(Estimate(value=n, method=_METHOD, reason=None if n else otherwise), COUNT)
 
 
@@ -82,7 +85,7 @@ def underpowered(comparisons: Sequence[Comparison], target: float) -> Iterator[B
     for metric, found in weak.items():
         power, worst = min(found, key=lambda pair: pair[0])
         key = worst.key
-        where = f" on `{key.task}`" if key.task else ""
+        where = f" on `{key.setting.name}`" if key.setting else ""
         yield BuildWarning(
             "underpowered",
             f"In {count(len(found), 'comparison')} of `{metric}`, the power to detect the sesoi "
@@ -93,13 +96,13 @@ def underpowered(comparisons: Sequence[Comparison], target: float) -> Iterator[B
 
 
 def _remedy(comparison: Comparison) -> str:
-    seeds, items = _extra(comparison, "n_seeds_needed"), _extra(comparison, "n_items_needed")
-    needs = ((seeds, "seeds a system"), (items, "items"))
-    ways = [f"{n:,} {unit}" for n, unit in needs if n]
+    runs = SOURCES[comparison.estimate.replicate].plural
+    units = {"n_seeds_needed": f"{runs} a system", "n_items_needed": ITEMS.plural}
+    ways = [f"{n:,} {unit}" for name, unit in units.items() if (n := _extra(comparison, name))]
     if ways:
         return f"Reaching the target takes about {' or '.join(ways)}."
-    if {"n_seeds_needed", "n_items_needed"} <= comparison.extras.keys():
-        return "Reaching the target takes both more seeds and more items."
+    if units.keys() <= comparison.extras.keys():
+        return f"Reaching the target takes both more {runs} and more items."
     return "Reaching the target takes far more data."
 
 

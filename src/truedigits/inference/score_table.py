@@ -8,65 +8,63 @@ from typing import Literal
 from truedigits.config.study import Study
 from truedigits.config.table import ScoresSpec
 from truedigits.errors import listing
-from truedigits.inference.averages import average_columns
-from truedigits.inference.contest import Column, task_columns
+from truedigits.inference.averages import average_contests
+from truedigits.inference.contest import Contest, contests_of
 from truedigits.inference.selection import select_pairs, select_systems
 from truedigits.inference.verdicts import Ranking, judge, rank
-from truedigits.inference.warnings import cautions
+from truedigits.inference.warnings import interval_warnings
 from truedigits.model.findings import BuildWarning, Comparison, Findings, Rank
 from truedigits.model.keys import AVERAGE
 from truedigits.progress import counted
 from truedigits.scores.scores import Scores
 
-Contest = Literal["table", "group"]
-
 
 def analyze_scores(
-    scores: Scores, spec: ScoresSpec, study: Study, *, best_within: Contest
+    scores: Scores, spec: ScoresSpec, study: Study, *, best_within: Literal["table", "group"]
 ) -> Findings:
     systems = select_systems(scores, spec, study)
-    columns = task_columns(scores, spec, study, spec.method)
+    contests = contests_of(scores, spec, study, spec.method)
     warnings: list[BuildWarning] = []
     if spec.average:
-        averages, warnings = average_columns(
-            columns, spec, study, same_runs=spec.same_runs, same_items=spec.same_items
+        averages, warnings = average_contests(
+            contests, spec, study, same_runs=spec.same_runs, same_items=spec.same_items
         )
-        columns += averages
+        contests += averages
     rankings = [
-        _ranking(column, study, best_within) for column in counted(columns, "columns ranked")
+        _ranking(contest, study, best_within) for contest in counted(contests, "columns ranked")
     ]
     entries = tuple(
-        column.entry(system, ranking.ranks.get(system))
+        contest.entry(system, ranking.ranks.get(system))
         for system in systems
-        for column, ranking in zip(columns, rankings, strict=True)
-        if system in column.samples
+        for contest, ranking in zip(contests, rankings, strict=True)
+        if system in contest.cells
     )
     pairs = select_pairs(systems, spec.baseline, every=spec.pairs == "all")
     wanted = [
-        (column, pair) for column in columns for pair in pairs if column.samples.keys() >= {*pair}
+        (contest, pair) for contest in contests for pair in pairs if contest.cells.keys() >= {*pair}
     ]
-    made = [column.comparison(*pair) for column, pair in counted(wanted, "comparisons made")]
+    made = [contest.comparison(*pair) for contest, pair in counted(wanted, "comparisons made")]
     comparisons = judge(made, study.rules)
-    warnings += cautions(columns, comparisons, study)
-    warnings += _untested(rankings) + _without_baseline(columns, spec.baseline)
-    warnings += _unpaired_totals(columns, comparisons)
+    warnings += interval_warnings(contests, comparisons, study)
+    warnings += _untested(rankings) + _without_baseline(contests, spec.baseline)
+    warnings += _unpaired_totals(contests, comparisons)
     return Findings(
         estimates=entries, comparisons=comparisons, warnings=tuple(dict.fromkeys(warnings))
     )
 
 
-def _ranking(column: Column, study: Study, within: Contest) -> Ranking:
-    contests: dict[str | None, dict[str, float]] = {}
-    for name, sample in column.samples.items():
+def _ranking(contest: Contest, study: Study, within: str) -> Ranking:
+    by_group: dict[str | None, dict[str, float]] = {}
+    for name, cell in contest.cells.items():
         system = study.system(name)
         if system.ranked:
             group = system.group if within == "group" else None
-            contests.setdefault(group, {})[name] = sample.value
+            by_group.setdefault(group, {})[name] = cell.value
     ranks: dict[str, Rank] = {}
     untested: tuple[str, ...] = ()
-    for values in contests.values():
-        rises, alpha = column.higher_is_better, study.rules.alpha
-        ranking = rank(values, column.p, higher_is_better=rises, alpha=alpha)
+    for values in by_group.values():
+        rises, alpha = contest.higher_is_better, study.rules.alpha
+        ranking = rank(values, contest.p, higher_is_better=rises, alpha=alpha)
         ranks, untested = ranks | ranking.ranks, untested + ranking.untested
     return Ranking(ranks, untested)
 
@@ -82,14 +80,14 @@ def _untested(rankings: Sequence[Ranking]) -> list[BuildWarning]:
 
 
 def _unpaired_totals(
-    columns: Sequence[Column], comparisons: Sequence[Comparison]
+    contests: Sequence[Contest], comparisons: Sequence[Comparison]
 ) -> list[BuildWarning]:
-    undecided = {(c.key.task, c.key.metric) for c in comparisons if c.verdict == "unresolved"}
+    undecided = {(c.key.setting, c.key.metric) for c in comparisons if c.verdict == "unresolved"}
     names = dict.fromkeys(
-        column.task or column.metric
-        for column in columns
-        if column.task != AVERAGE and (column.task, column.metric) in undecided
-        if any(cell.binomial and cell.grid is None for cell in column.samples.values())
+        contest.name
+        for contest in contests
+        if contest.task != AVERAGE and (contest.setting, contest.metric) in undecided
+        if any(cell.binomial and cell.grid is None for cell in contest.cells.values())
     )
     message = (
         f"With only totals for {listing(names)}, items cannot be paired, so differences get "
@@ -98,8 +96,8 @@ def _unpaired_totals(
     return [BuildWarning("unpaired-totals", message)] if names else []
 
 
-def _without_baseline(columns: Sequence[Column], baseline: str | None) -> list[BuildWarning]:
-    lacking = [c.task or c.metric for c in columns if baseline and baseline not in c.samples]
+def _without_baseline(contests: Sequence[Contest], baseline: str | None) -> list[BuildWarning]:
+    lacking = [c.name for c in contests if baseline and baseline not in c.cells]
     message = (
         f"The baseline `{baseline}` lacks a result for {listing(dict.fromkeys(lacking))}, "
         "so nothing is compared with it there."

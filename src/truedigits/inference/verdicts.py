@@ -11,6 +11,13 @@ from truedigits.model.findings import Comparison, Practical, Rank, Verdict
 from truedigits.stats.multiplicity import Adjustment, adjust_p
 
 
+@dataclass(frozen=True)
+class Ranking:
+    ranks: dict[str, Rank]
+    untested: tuple[str, ...] = ()
+    """Those below the best that no test could compare with it."""
+
+
 def judge(comparisons: Sequence[Comparison], rules: Rules) -> tuple[Comparison, ...]:
     """Every comparison, in order. Those without a p stay unresolved and do not count as tests."""
     adjusted = adjust_known([each.estimate.p for each in comparisons], rules.multiplicity)
@@ -41,13 +48,6 @@ def _practical(comparison: Comparison, verdict: Verdict) -> Practical | None:
     if ci and verdict != "unresolved" and (ci[0] > sesoi or ci[1] < -sesoi):
         return "meaningful"
     return "negligible" if ci and -sesoi < ci[0] and ci[1] < sesoi else "undecided"
-
-
-@dataclass(frozen=True)
-class Ranking:
-    ranks: dict[str, Rank]
-    untested: tuple[str, ...] = ()
-    """Those below the best that no test could compare with it."""
 
 
 def rank(

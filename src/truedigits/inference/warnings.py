@@ -9,40 +9,42 @@ import numpy as np
 
 from truedigits.config.study import Study
 from truedigits.errors import listing
-from truedigits.inference.contest import Column
-from truedigits.inference.observations import Average, Pair, Sample
+from truedigits.inference.contest import Contest
+from truedigits.inference.observations import Average, Observations, Pair, alignment
 from truedigits.inference.power import underpowered
 from truedigits.model.findings import BuildWarning, Comparison
-from truedigits.scores.coded import Floats
+from truedigits.model.keys import Key
+from truedigits.model.variance import CLUSTERS
+from truedigits.stats.arrays import Floats
 from truedigits.stats.spread import Spread, is_constant
 
-FEW_CLUSTER_DF = 5
+_FEW_CLUSTER_DF = 5
 
 
-def cautions(
-    columns: Sequence[Column], comparisons: Sequence[Comparison], study: Study
+def interval_warnings(
+    contests: Sequence[Contest], comparisons: Sequence[Comparison], study: Study
 ) -> list[BuildWarning]:
-    cells = [s for c in columns for s in c.samples.values() if not isinstance(s, Average)]
+    cells = [s for c in contests for s in c.cells.values() if not isinstance(s, Average)]
     return [
-        *_direction(columns, study),
+        *_direction(contests, study),
         *_unused_n(cells, study),
         *_about_cells(cells),
-        *_one_cluster(columns),
-        *_about_pairs(columns),
-        *_constant_differences(columns, comparisons),
+        *_one_cluster(contests),
+        *_about_pairs(contests),
+        *_constant_differences(contests, comparisons),
         *underpowered(comparisons, study.rules.power),
-        *of_designs(columns),
+        *design_warnings(contests),
     ]
 
 
-def of_designs(columns: Sequence[Column]) -> list[BuildWarning]:
-    """What computed metrics and chosen methods have to say. Ask once the columns are analysed."""
-    said = (each for c in columns for each in c.design.warnings(list(c.samples.values())))
-    return list(dict.fromkeys(said))
+def design_warnings(contests: Sequence[Contest]) -> list[BuildWarning]:
+    """What computed metrics and chosen methods have to say. Ask once the contests are analysed."""
+    found = (each for c in contests for each in c.design.warnings(list(c.cells.values())))
+    return list(dict.fromkeys(found))
 
 
-def _direction(columns: Sequence[Column], study: Study) -> Iterator[BuildWarning]:
-    for name in dict.fromkeys(column.metric for column in columns):
+def _direction(contests: Sequence[Contest], study: Study) -> Iterator[BuildWarning]:
+    for name in dict.fromkeys(contest.metric for contest in contests):
         if name not in study.metrics:
             yield BuildWarning(
                 "direction",
@@ -51,7 +53,7 @@ def _direction(columns: Sequence[Column], study: Study) -> Iterator[BuildWarning
             )
 
 
-def _unused_n(cells: Sequence[Sample], study: Study) -> Iterator[BuildWarning]:
+def _unused_n(cells: Sequence[Observations], study: Study) -> Iterator[BuildWarning]:
     """Whoever declares N expects it to count, but only a proportion's noise follows from it."""
     ignored = [c for c in cells if c.n_items and not (c.spread.items or c.fixed_test_set)]
     for name in dict.fromkeys(cell.metric for cell in ignored if 0 <= cell.value <= 1):
@@ -64,42 +66,45 @@ def _unused_n(cells: Sequence[Sample], study: Study) -> Iterator[BuildWarning]:
             )
 
 
-def _about_cells(cells: Sequence[Sample]) -> Iterator[BuildWarning]:
-    def those(test: Callable[[Sample], object], name: Callable[[Sample], str] = _place) -> str:
+def _about_cells(cells: Sequence[Observations]) -> Iterator[BuildWarning]:
+    def those(
+        test: Callable[[Observations], object], name: Callable[[Observations], str] = _place
+    ) -> str:
         return listing(dict.fromkeys(name(cell) for cell in cells if test(cell)))
 
-    def lacks_n(cell: Sample) -> bool:
+    def lacks_n(cell: Observations) -> bool:
         return cell.bounded and not cell.fixed_test_set and cell.spread.items is None
 
-    if names := those(lacks_n, lambda cell: cell.task or cell.metric):
+    runs = cells[0].replicate.plural if cells else ""
+    if names := those(lacks_n, _contest_name):
         yield BuildWarning(
             "no-n",
             f"The number of test items is unknown for {names}, so the intervals hold for this "
             "test set only. Declare `n_items` on the task or the source, or give per-item scores.",
         )
-    if names := those(lambda cell: cell.n_seeds == 1, lambda cell: cell.system):
+    if names := those(lambda cell: cell.n_runs == 1, lambda cell: cell.system):
         yield BuildWarning(
             "one-run",
-            f"There is one run of {names}, so variation between training seeds cannot be seen. "
+            f"There is one run of {names}, so variation between training {runs} cannot be seen. "
             "Any interval or verdict is about that run, not about the method that made it.",
         )
-    if names := those(lambda cell: cell.n_seeds == 2 and _seeds_dominate(cell)):
+    if names := those(lambda cell: cell.n_runs == 2 and _runs_dominate(cell)):
         yield BuildWarning(
             "two-seeds",
-            f"There are two seeds of {names}, which makes intervals very wide. "
+            f"There are two {runs} of {names}, which makes intervals very wide. "
             "A third typically more than halves them.",
         )
-    if names := those(_has_few_clusters, lambda cell: cell.task or cell.metric):
+    if names := those(_has_few_clusters, _contest_name):
         yield BuildWarning(
             "few-clusters",
             f"The clusters of {names} are so few or so unequal that they give under "
-            f"{FEW_CLUSTER_DF} degrees of freedom. The intervals are wide and only approximate.",
+            f"{_FEW_CLUSTER_DF} degrees of freedom. The intervals are wide and only approximate.",
         )
-    if names := those(lambda cell: _seeds_dominate(cell) and _is_skewed(cell.runs)):
+    if names := those(lambda cell: _runs_dominate(cell) and _is_skewed(cell.runs)):
         yield BuildWarning(
             "skewed-seeds",
             f"The runs of {names} are strongly skewed, or some failed. The interval then covers "
-            "less often than it says. Add seeds and report the failures; do not drop them.",
+            f"less often than it says. Add {runs} and report the failures; do not drop them.",
         )
     if names := those(_has_skewed_items):
         yield BuildWarning(
@@ -109,14 +114,14 @@ def _about_cells(cells: Sequence[Sample]) -> Iterator[BuildWarning]:
         )
 
 
-def _one_cluster(columns: Sequence[Column]) -> Iterator[BuildWarning]:
-    def has_one(column: Column, cell: Sample) -> bool:
+def _one_cluster(contests: Sequence[Contest]) -> Iterator[BuildWarning]:
+    def has_one(contest: Contest, cell: Observations) -> bool:
         if cell.grid is None or cell.clusters is not None:
             return False
-        labels = column.design.scores.rows(task=cell.task, system=cell.system).keys["cluster"].codes
-        return bool(labels.min() == labels.max() >= 0)
+        rows = contest.design.scores.rows(cell.key.levels)
+        return rows[CLUSTERS.key].nunique(dropna=False) == 1 and rows[CLUSTERS.key].count() > 0
 
-    names = [c.task or c.metric for c in columns if any(has_one(c, s) for s in c.samples.values())]
+    names = [c.name for c in contests if any(has_one(c, s) for s in c.cells.values())]
     if names:
         yield BuildWarning(
             "one-cluster",
@@ -126,9 +131,9 @@ def _one_cluster(columns: Sequence[Column]) -> Iterator[BuildWarning]:
         )
 
 
-def _about_pairs(columns: Sequence[Column]) -> Iterator[BuildWarning]:
-    def where(test: Callable[[Column], bool]) -> str:
-        return listing(dict.fromkeys(c.task or c.metric for c in columns if test(c)))
+def _about_pairs(contests: Sequence[Contest]) -> Iterator[BuildWarning]:
+    def where(test: Callable[[Contest], bool]) -> str:
+        return listing(dict.fromkeys(c.name for c in contests if test(c)))
 
     if names := where(_has_disjoint_items):
         yield BuildWarning(
@@ -137,7 +142,7 @@ def _about_pairs(columns: Sequence[Column]) -> Iterator[BuildWarning]:
             "samples. If they ran on the same items, give those the same ids.",
             "Systems that share no items are compared as independent samples.",
         )
-    if names := where(_has_unpaired_seeds):
+    if names := where(_has_unpaired_runs):
         yield BuildWarning(
             "unpaired-seeds",
             f"`paired_seeds` is set, but the systems' seed ids differ for {names}. "
@@ -147,14 +152,15 @@ def _about_pairs(columns: Sequence[Column]) -> Iterator[BuildWarning]:
 
 
 def _constant_differences(
-    columns: Sequence[Column], comparisons: Sequence[Comparison]
+    contests: Sequence[Contest], comparisons: Sequence[Comparison]
 ) -> Iterator[BuildWarning]:
     """Each side has an interval, so nothing else would say why their difference has none."""
-    cells = {(c.task, c.metric, name): each for c in columns for name, each in c.samples.items()}
+    cells = {cell.key: cell for contest in contests for cell in contest.cells.values()}
     pairs = []
     for key in (each.key for each in comparisons if each.estimate.ci is None):
         a, b = (
-            cells.get((key.task, key.metric or "", s or "")) for s in (key.system, key.baseline)
+            cells.get(Key(compared=side, setting=key.setting, metric=key.metric))
+            for side in (key.compared, key.against)
         )
         if a and b and a.spread.variance and b.spread.variance and not Pair(a, b).spread.variance:
             pairs.append(f"{key.system}` and `{key.baseline}")
@@ -168,26 +174,30 @@ def _constant_differences(
         )
 
 
-def _has_disjoint_items(column: Column) -> bool:
-    per_item = [cell for cell in column.samples.values() if cell.items is not None]
-    return any(not Pair(per_item[0], cell).same_items for cell in per_item)
+def _has_disjoint_items(contest: Contest) -> bool:
+    per_item = [cell for cell in contest.cells.values() if cell.ids.items is not None]
+    return bool(per_item) and not alignment(per_item).same_items
 
 
-def _has_unpaired_seeds(column: Column) -> bool:
-    cells = [cell for cell in column.samples.values() if not isinstance(cell, Average)]
-    return len({cell.seeds for cell in cells if cell.paired_seeds}) > 1
+def _has_unpaired_runs(contest: Contest) -> bool:
+    cells = [cell for cell in contest.cells.values() if not isinstance(cell, Average)]
+    return len({cell.ids.runs for cell in cells if cell.ids.paired}) > 1
 
 
-def _place(cell: Sample) -> str:
-    return f"{cell.system}` on `{cell.task}" if cell.task else cell.system
+def _place(cell: Observations) -> str:
+    return "` on `".join(filter(None, (cell.system, cell.key.setting.name)))
 
 
-def _has_few_clusters(cell: Sample) -> bool:
+def _contest_name(cell: Observations) -> str:
+    return cell.key.setting.name or cell.metric
+
+
+def _has_few_clusters(cell: Observations) -> bool:
     noise = cell.spread.items
-    return cell.clusters is not None and noise is not None and noise.df < FEW_CLUSTER_DF - 1e-9
+    return cell.clusters is not None and noise is not None and noise.df < _FEW_CLUSTER_DF - 1e-9
 
 
-def _has_skewed_items(cell: Sample) -> bool:
+def _has_skewed_items(cell: Observations) -> bool:
     """Wilson's form allows for the skew of independent bounded scores, but for no other."""
     if cell.clusters is not None:
         sums = np.bincount(cell.clusters, weights=cell.by_item - cell.value)
@@ -196,8 +206,8 @@ def _has_skewed_items(cell: Sample) -> bool:
     return cell.grid is not None and not wilson_form and _is_skewed(cell.by_item)
 
 
-def _seeds_dominate(cell: Sample) -> bool:
-    """Whether the seeds make most of the interval's width."""
+def _runs_dominate(cell: Observations) -> bool:
+    """Whether the runs make most of the interval's width."""
     spread, alpha = cell.spread, 0.05
     if not spread.run_variance:
         return False

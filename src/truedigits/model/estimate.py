@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from truedigits.model.variance import SEEDS
 
 Interval = tuple[float, float]
+
+DIGIT_LEVEL = 0.95
+"""The level of the interval from which the digit rule works."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,3 +59,14 @@ class Estimate:
             ci95=self.ci95 and (self.ci95[0] * factor, self.ci95[1] * factor),
             se=None if self.se is None else self.se * factor,
         )
+
+
+def alpha_of(level: float) -> float:
+    """0.05 for 0.95, without float noise."""
+    return round(1 - level, 12)
+
+
+def with_ci95(estimate_at: Callable[[float], Estimate], level: float) -> Estimate:
+    """The estimate at `level`, fit to be printed without its interval."""
+    found = estimate_at(level)
+    return found if level == DIGIT_LEVEL else replace(found, ci95=estimate_at(DIGIT_LEVEL).ci)

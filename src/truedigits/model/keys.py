@@ -109,6 +109,11 @@ class Key:
         return self.setting.get(TASK)
 
     @property
+    def levels(self) -> Levels:
+        """Of the cell that the result belongs to."""
+        return self.compared | self.setting
+
+    @property
     def place(self) -> tuple[str, ...]:
         """Where in a table the result stands, for a message: its setting, metric and group."""
         return (*self.setting.values(), *filter(None, (self.metric, self.group)))

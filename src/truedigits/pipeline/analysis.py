@@ -11,12 +11,10 @@ from truedigits.errors import InputError
 from truedigits.model.findings import BuildWarning, Findings
 from truedigits.scores.scores import Scores
 
-_DIGIT_LEVEL = 0.95
-
 
 def analyze(scores: Scores, name: str, spec: TableSpec, study: Study) -> Findings:
     try:
-        findings = _findings(scores, spec, study)
+        findings: Findings = kinds.part(spec.kind, "analyze").analyze(scores, spec, study)
     except InputError as error:
         named = (
             each if each.file else replace(each, message=f"table `{name}`: {each.message}")
@@ -25,22 +23,6 @@ def analyze(scores: Scores, name: str, spec: TableSpec, study: Study) -> Finding
         raise InputError(*named) from None
     inherited = (warning for warning in scores.warnings if _concerns(warning, spec, study))
     return replace(findings, warnings=tuple(dict.fromkeys((*inherited, *findings.warnings))))
-
-
-def _findings(scores: Scores, spec: TableSpec, study: Study) -> Findings:
-    """The digit rule works from 95% intervals, so any other level takes a second pass."""
-    run = kinds.part(spec.kind, "analyze").analyze
-    findings: Findings = run(scores, spec, study)
-    if study.rules.level == _DIGIT_LEVEL:
-        return findings
-    rules = study.rules.model_copy(update={"level": _DIGIT_LEVEL})
-    again: Findings = run(scores, spec, study.model_copy(update={"rules": rules}))
-    limits = {entry.key: entry.estimate.ci for entry in again.estimates}
-    estimates = tuple(
-        replace(entry, estimate=replace(entry.estimate, ci95=limits.get(entry.key)))
-        for entry in findings.estimates
-    )
-    return replace(findings, estimates=estimates)
 
 
 def _concerns(warning: BuildWarning, spec: TableSpec, study: Study) -> bool:

@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from truedigits.config.study import Rules, Study
 from truedigits.errors import listing, refusal, suggestion
-from truedigits.inference.contest import Column, task_columns
+from truedigits.inference.contest import Contest, contests_of
 from truedigits.inference.selection import select_systems
 from truedigits.inference.verdicts import judge
-from truedigits.inference.warnings import cautions
+from truedigits.inference.warnings import interval_warnings
 from truedigits.kinds.ab.spec import Spec
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import (
@@ -25,21 +25,24 @@ from truedigits.model.findings import (
     Quantity,
     Result,
 )
-from truedigits.model.keys import Key
+from truedigits.model.keys import Key, Levels
 from truedigits.scores.scores import Scores
 from truedigits.stats.association import sample_ratio
 from truedigits.stats.normal import normal_quantile, z_critical
 
 # Every experiment is checked, so the usual alpha would void one sound experiment in twenty.
 MISMATCH_P = 0.001
-DOUBTFUL_P = 0.01
+_DOUBTFUL_P = 0.01
+_MOST_GROWTH = 100
+
+R = TypeVar("R", bound=Result)
 
 
 @dataclass(frozen=True)
 class Split:
-    """How one task's units fell into the arms."""
+    """How the units of one setting fell into the arms."""
 
-    task: str | None
+    setting: Levels
     sizes: dict[str, int]
     planned: dict[str, float]
     test: Estimate
@@ -50,32 +53,32 @@ class Split:
 
     def entry(self) -> Entry:
         return Entry(
-            key=Key.of(task=self.task, statistic="sample_ratio"),
+            key=Key(setting=self.setting, statistic="sample_ratio"),
             estimate=self.test,
             scale=STATISTIC,
             labels={"check": "failed" if self.mismatched else "passed"},
         )
 
     def warnings(self) -> list[BuildWarning]:
-        if (p := self.test.p or 0) >= DOUBTFUL_P:
+        if (p := self.test.p or 0) >= _DOUBTFUL_P:
             return []
         sizes = ", ".join(f"`{arm}` {size:,}" for arm, size in self.sizes.items())
         plan = ":".join(f"{share:g}" for share in self.planned.values())
-        where = f" of `{self.task}`" if self.task else ""
-        seen = f"The arms{where} hold {sizes}, where {plan} was planned"
+        where = f" of `{self.setting.name}`" if self.setting else ""
+        split = f"The arms{where} hold {sizes}, where {plan} was planned"
         remedy = "If another split was planned, state it as the table's `allocation`."
         if self.mismatched:
-            message = f"{seen} (p < {MISMATCH_P}). Units were lost or misassigned, which can bias "
+            message = f"{split} (p < {MISMATCH_P}). Units were lost or misassigned, which can bias "
             return [
                 BuildWarning(
                     "sample-ratio", f"{message}every result, so nothing is decided. {remedy}"
                 )
             ]
-        message = f"{seen} (p = {p:.1g}). That can be chance, but check the assignment. {remedy}"
+        message = f"{split} (p = {p:.1g}). That can be chance, but check the assignment. {remedy}"
         return [BuildWarning("sample-ratio-doubt", message)]
 
 
-def check_allocation(spec: Spec, arms: Sequence[str], known: Sequence[str]) -> None:
+def _check_allocation(spec: Spec, arms: Sequence[str], known: Sequence[str]) -> None:
     for arm in spec.allocation:
         if arm not in known:
             raise refusal(f"`allocation` names `{arm}`, which is no arm.", suggestion(arm, known))
@@ -83,44 +86,41 @@ def check_allocation(spec: Spec, arms: Sequence[str], known: Sequence[str]) -> N
         raise refusal(f"`allocation` lacks {listing(unplanned)}.", "Give every arm its share.")
 
 
-def splits(columns: Sequence[Column], spec: Spec) -> dict[str | None, Split]:
-    """For each task whose units were counted. An N that is declared for all arms proves nothing."""
-    sizes: dict[str | None, dict[str, int]] = {}
+def _splits(contests: Sequence[Contest], spec: Spec) -> dict[Levels, Split]:
+    """Where units were counted. An N that is declared for all arms proves nothing."""
+    sizes: dict[Levels, dict[str, int]] = {}
     counted = set()
-    for column in columns:
-        own = sizes.setdefault(column.task, {})
-        for arm, sample in column.samples.items():
+    for contest in contests:
+        own = sizes.setdefault(contest.setting, {})
+        for arm, cell in contest.cells.items():
             # A metric may have dropped units, so the largest count is nearest to those assigned.
-            own[arm] = max(own.get(arm, 0), sample.n_clusters or sample.n_items or 0)
-            if sample.grid is not None:
-                counted.add(column.task)
+            own[arm] = max(own.get(arm, 0), cell.n_clusters or cell.n_items or 0)
+            if cell.grid is not None:
+                counted.add(contest.setting)
     found = {}
-    for task, own in sizes.items():
+    for setting, own in sizes.items():
         planned = {arm: spec.allocation.get(arm, 1.0) for arm in own}
-        can_fail = task in counted or len({(own[arm], planned[arm]) for arm in own}) > 1
+        can_fail = setting in counted or len({(own[arm], planned[arm]) for arm in own}) > 1
         if len(own) > 1 and all(own.values()) and can_fail:
-            found[task] = Split(
-                task, own, planned, sample_ratio([*own.values()], [*planned.values()])
+            found[setting] = Split(
+                setting, own, planned, sample_ratio([*own.values()], [*planned.values()])
             )
     return found
-
-
-_MOST_GROWTH = 100
 
 
 def decided(
     comparisons: Sequence[Comparison],
     units: Sequence[int],
-    void: Collection[str | None],
+    void: Collection[Levels],
     rules: Rules,
 ) -> tuple[Comparison, ...]:
-    """With the label `decision`. `units` are their arms' sizes, and `void` the unsound tasks."""
+    """With the label `decision`. `units` are their arms' sizes, and `void` the unsound settings."""
     own = [_decision(each) for each in comparisons]
-    arms = [(each.key.system, each.key.task) for each in comparisons]
+    arms = [each.key.levels for each in comparisons]
     harmed = {arm for arm, decision in zip(arms, own, strict=True) if decision == "harmful"}
     found = []
     for each, arm, decision, n in zip(comparisons, arms, own, units, strict=True):
-        if each.key.task in void:
+        if each.key.setting in void:
             decision = "invalid"
         elif decision == "ship" and arm in harmed:
             decision = "trade-off"
@@ -164,32 +164,32 @@ def _more(comparison: Comparison, n: int, family: int, rules: Rules) -> Estimate
     return Estimate(value=math.ceil(more / step) * step, method="projection")
 
 
-R = TypeVar("R", bound=Result)
-
-
 def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
     # An experiment's units are always a sample: there is no test set to hold fixed.
     rules = study.rules.model_copy(update={"test_set": "sampled"})
     study = study.model_copy(update={"rules": rules})
     arms = sorted(select_systems(scores, spec, study), key=lambda arm: arm != spec.baseline)
-    check_allocation(spec, arms, scores.systems)
-    columns = [_independent(column, arms, spec) for column in task_columns(scores, spec, study)]
-    tests = [(c, arm) for c in columns for arm in c.samples if arm != spec.baseline]
+    known = dict.fromkeys(cell.only(*spec.compared).name or "" for cell in scores.cells)
+    _check_allocation(spec, arms, list(known))
+    contests = [_independent(contest, arms, spec) for contest in contests_of(scores, spec, study)]
+    tests = [(c, arm) for c in contests for arm in c.cells if arm != spec.baseline]
     if not tests:
         raise refusal(
             f"an A/B test needs an arm besides the control `{spec.baseline}`, but there is none.",
             "Name the column that holds the arm, as in `columns: {system: variant}`.",
         )
-    split = splits(columns, spec)
+    split = _splits(contests, spec)
     comparisons = decided(
-        judge([_unseeded(column.comparison(arm, spec.baseline)) for column, arm in tests], rules),
-        [(s := column.samples[arm]).n_clusters or s.n_items or s.n_seeds for column, arm in tests],
-        [task for task, each in split.items() if each.mismatched],
+        judge([_unseeded(contest.comparison(arm, spec.baseline)) for contest, arm in tests], rules),
+        [(s := contest.cells[arm]).n_clusters or s.n_items or s.n_runs for contest, arm in tests],
+        [setting for setting, each in split.items() if each.mismatched],
         rules,
     )
     warnings = [warning for each in split.values() for warning in each.warnings()]
-    warnings += [each for each in cautions(columns, comparisons, study) if each.code != "one-run"]
-    entries = (_unseeded(column.entry(arm)) for column in columns for arm in column.samples)
+    warnings += [
+        each for each in interval_warnings(contests, comparisons, study) if each.code != "one-run"
+    ]
+    entries = (_unseeded(contest.entry(arm)) for contest in contests for arm in contest.cells)
     return Findings(
         estimates=(*entries, *(each.entry() for each in split.values())),
         comparisons=comparisons,
@@ -197,17 +197,17 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
     )
 
 
-def _independent(column: Column, arms: Sequence[str], spec: Spec) -> Column:
+def _independent(contest: Contest, arms: Sequence[str], spec: Spec) -> Contest:
     """The control first. Without ids, nothing can pair a unit with one in another arm."""
-    if spec.baseline not in column.samples:
-        where = f" on `{column.task}`" if column.task else ""
+    if spec.baseline not in contest.cells:
+        where = f" on `{contest.setting.name}`" if contest.setting else ""
         raise refusal(
-            f"the control `{spec.baseline}` has no `{column.metric}`{where}.",
+            f"the control `{spec.baseline}` has no `{contest.metric}`{where}.",
             "Add those results, or narrow the table's `metrics` or `tasks`.",
         )
-    present = ((arm, column.samples[arm]) for arm in arms if arm in column.samples)
-    samples = {arm: replace(sample, items=None, paired_seeds=False) for arm, sample in present}
-    return replace(column, samples=samples)
+    present = ((arm, contest.cells[arm]) for arm in arms if arm in contest.cells)
+    cells = {arm: cell.unpaired() for arm, cell in present}
+    return replace(contest, cells=cells)
 
 
 def _unseeded(result: R) -> R:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from truedigits.config.study import Study
 from truedigits.errors import count, refusal, suggestion
-from truedigits.inference.selection import select_systems, select_tasks
+from truedigits.inference.selection import select_settings, select_systems
 from truedigits.kinds.association.spec import Spec
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import (
@@ -24,11 +25,12 @@ from truedigits.model.findings import (
     Quantity,
     Scale,
 )
-from truedigits.model.keys import Key
-from truedigits.scores.coded import Floats, Ints, pack, stretches
-from truedigits.scores.runs import Rows
-from truedigits.scores.scores import Scores, present
+from truedigits.model.keys import NO_LEVELS, SYSTEM, Key, Levels
+from truedigits.model.variance import CLUSTERS, ITEMS
+from truedigits.scores import frame
+from truedigits.scores.scores import Scores
 from truedigits.stats.anova import Untestable, one_way_anova
+from truedigits.stats.arrays import Floats, Ints
 from truedigits.stats.association import (
     cramers_v,
     expected_counts,
@@ -39,7 +41,11 @@ from truedigits.stats.association import (
 )
 from truedigits.stats.effects import odds_ratio
 
-MOST_LEVELS = 50
+_MOST_LEVELS = 50
+_LEAST = 4
+"""The fewest pairs that give a correlation an interval."""
+_LEAST_EXPECTED = 5
+_UNEVEN = 1.5
 
 _TRUTH = {"false": 0.0, "true": 1.0}
 
@@ -64,7 +70,7 @@ class Variable:
         names = [self.words[int(v)] if self.words else f"{v:.12g}" for v in found.tolist()]
         return names, codes
 
-    def take(self, rows: Ints) -> Variable:
+    def take(self, rows: slice) -> Variable:
         return replace(self, values=self.values[rows])
 
     def is_constant_within(self, groups: Ints) -> bool:
@@ -89,25 +95,26 @@ class Variable:
         return some
 
 
-def variable_of(name: str, rows: Rows, *, categorical: bool) -> Variable:
+def _variable_of(name: str, rows: pd.DataFrame, *, categorical: bool) -> Variable:
     """Text is taken as numbers where all of it reads as numbers."""
-    if name in rows.numbers:
-        return Variable(name, rows.numbers[name], forced=categorical)
-    text = rows.text(name).compact()
-    numbers = [_number(word) for word in text.names]
-    odd = [word for word, number in zip(text.names, numbers, strict=True) if number is None]
-    if not odd and name != "system" and not categorical:
+    if frame.holds_numbers(rows, name):
+        return Variable(name, frame.numbers(rows, name), forced=categorical)
+    text = frame.compact(frame.texts(rows, name))
+    words: list[str] = text.categories.tolist()
+    numbers = [_number(word) for word in words]
+    odd = [word for word, number in zip(words, numbers, strict=True) if number is None]
+    if not odd and name != SYSTEM and not categorical:
         return Variable(name, np.array(numbers)[text.codes])
-    mostly_numbers = len(text.names) - len(odd) > 10 and odd and not categorical
-    if name != "system" and (len(text.names) > MOST_LEVELS or mostly_numbers):
+    mostly_numbers = len(words) - len(odd) > 10 and odd and not categorical
+    if name != SYSTEM and (len(words) > _MOST_LEVELS or mostly_numbers):
         why = f", and `{odd[0]}` is not a number" if odd else ""
         raise refusal(
-            f"`{name}` has {len(text.names):,} different values{why}.",
-            f"Use a field of numbers, or one of at most {MOST_LEVELS} categories (listed under "
+            f"`{name}` has {len(words):,} different values{why}.",
+            f"Use a field of numbers, or one of at most {_MOST_LEVELS} categories (listed under "
             "`categorical` if most are numbers). Leave the cell of a missing value empty, and "
             "set `missing: drop`.",
         )
-    return Variable(name, text.codes.astype(float), tuple(text.names))
+    return Variable(name, text.codes.astype(float), tuple(words))
 
 
 def _number(word: str) -> float | None:
@@ -118,10 +125,6 @@ def _number(word: str) -> float | None:
     return number if math.isfinite(number) and "_" not in word else None
 
 
-_LEAST = 4
-"""The fewest pairs that give a correlation an interval."""
-
-
 @dataclass(frozen=True, eq=False)
 class Units:
     """One x and one y for each independent unit."""
@@ -129,69 +132,80 @@ class Units:
     x: Variable
     y: Variable
     unit: str
-    """`system`, `seed`, `cluster` or `item`."""
-    system: str | None
+    """`system`, or a source of variance such as `seed`."""
+    compared: Levels
     """Whose units these are, where each system is analysed by itself."""
     averaged: bool
     ignores_clusters: bool
     files: tuple[str, ...]
 
 
-def units_of(x: Variable, y: Variable, rows: Rows) -> Iterator[Units]:
-    """Fields that both vary within systems are related within each: pooling would confound them."""
-    systems = _ids(rows, "system")
-    if systems.max() == 0 or x.is_constant_within(systems) or y.is_constant_within(systems):
-        yield _collapsed(x, y, rows, _unit(x, y, rows), None)
-    elif np.bincount(systems).min() < _LEAST:
-        yield _collapsed(x, y, rows, "system", None)
-    else:
-        for block in stretches(systems):
-            own = np.arange(block.start, block.stop)
-            a, b, part = x.take(own), y.take(own), rows.take(block)
-            yield _collapsed(a, b, part, _unit(a, b, part), part.keys["system"].at(0))
+@dataclass(frozen=True, eq=False)
+class _PairedRows:
+    """The rows of one setting that have both fields."""
 
+    x: Variable
+    y: Variable
+    rows: pd.DataFrame
+    compared: tuple[str, ...]
+    replicates: tuple[str, ...]
 
-def _unit(x: Variable, y: Variable, rows: Rows) -> str:
-    systems, runs = _ids(rows, "system"), _ids(rows, "system", "seed")
-    n_systems, has_items = int(systems.max()) + 1, bool(rows.keys["item"].codes.min() >= 0)
-    for choice in (x, y):
-        if n_systems > 1 and choice.is_constant_within(systems):
-            shared = len(np.unique(choice.values)) < n_systems
-            if shared or (not choice.is_categorical and n_systems >= _LEAST):
-                return "system"
-    per_run = x.is_constant_within(runs) or y.is_constant_within(runs)
-    if not has_items or (runs.max() + 1 > n_systems and per_run):
-        return "seed"
-    if _ids(rows, "item").max() < _ids(rows, "system", "item").max():
-        raise refusal(
-            f"`{x.name}` and `{y.name}` compare systems on the same items, which are then pairs "
-            "and not independent rows.",
-            "Use `kind: comparison`, which pairs them and gives the odds ratio, or `kind: anova`.",
-        )
-    if rows.keys["cluster"].codes.min() >= 0:
-        clusters = _ids(rows, "cluster")
-        if x.is_constant_within(clusters) or y.is_constant_within(clusters):
-            return "cluster"
-    return "item"
+    def units(self) -> Iterator[Units]:
+        """Fields that both vary within systems are related within each: pooling confounds."""
+        systems = self._groups(*self.compared)
+        if systems.max() == 0 or self._one_is_constant_within(systems):
+            yield self._collapsed(self._unit())
+        elif np.bincount(systems).min() < _LEAST:
+            yield self._collapsed(SYSTEM)
+        else:
+            for levels, block in frame.cell_rows(self.rows, self.compared).items():
+                x, y = self.x.take(block), self.y.take(block)
+                own = replace(self, x=x, y=y, rows=self.rows.iloc[block])
+                yield own._collapsed(own._unit(), levels)
 
+    def _unit(self) -> str:
+        systems, runs = self._groups(*self.compared), self._groups(*self.compared, *self.replicates)
+        n_systems = int(systems.max()) + 1
+        for choice in (self.x, self.y):
+            if n_systems > 1 and choice.is_constant_within(systems):
+                shared = len(np.unique(choice.values)) < n_systems
+                if shared or (not choice.is_categorical and n_systems >= _LEAST):
+                    return SYSTEM
+        per_run = runs.max() + 1 > n_systems and self._one_is_constant_within(runs)
+        if per_run or self.rows[ITEMS.key].hasnans:
+            return self.replicates[0]
+        if self._groups(ITEMS.key).max() < self._groups(*self.compared, ITEMS.key).max():
+            raise refusal(
+                f"`{self.x.name}` and `{self.y.name}` compare systems on the same items, which are "
+                "then pairs and not independent rows.",
+                "Use `kind: comparison`, which pairs them and gives the odds ratio, or "
+                "`kind: anova`.",
+            )
+        clustered = not self.rows[CLUSTERS.key].hasnans
+        if clustered and self._one_is_constant_within(self._groups(CLUSTERS.key)):
+            return CLUSTERS.key
+        return ITEMS.key
 
-def _collapsed(x: Variable, y: Variable, rows: Rows, unit: str, system: str | None) -> Units:
-    groups = _ids(rows, "system", "seed") if unit == "seed" else _ids(rows, unit)
-    clustered = unit == "item" and _ids(rows, "cluster").max() not in (0, groups.max())
-    averaged = not (x.is_constant_within(groups) and y.is_constant_within(groups))
-    files = rows.keys["file"].used()
-    return Units(x.per(groups, unit), y.per(groups, unit), unit, system, averaged, clustered, files)
+    def _collapsed(self, unit: str, compared: Levels = NO_LEVELS) -> Units:
+        keys = {SYSTEM: self.compared, self.replicates[0]: (*self.compared, *self.replicates)}
+        x, y, groups = self.x, self.y, self._groups(*keys.get(unit, [unit]))
+        clustered = unit == ITEMS.key and self._groups(CLUSTERS.key).max() not in (0, groups.max())
+        averaged = not (x.is_constant_within(groups) and y.is_constant_within(groups))
+        files = frame.used(frame.ids(self.rows, frame.FILE))
+        x, y = x.per(groups, unit), y.per(groups, unit)
+        return Units(x, y, unit, compared, averaged, clustered, files)
 
+    def _one_is_constant_within(self, groups: Ints) -> bool:
+        return self.x.is_constant_within(groups) or self.y.is_constant_within(groups)
 
-def _ids(rows: Rows, *keys: str) -> Ints:
-    return np.unique(pack([rows.keys[key] for key in keys]), return_inverse=True)[1]
-
-
-_LEAST_EXPECTED = 5
+    def _groups(self, *keys: str) -> Ints:
+        """For each row, the number of its combination of these keys."""
+        groups = self.rows.groupby(list(keys), observed=True, dropna=False)
+        return np.asarray(groups.ngroup(), np.int64)
 
 
 @dataclass(frozen=True)
-class Measure:
+class Association:
     statistic: str
     estimate: Estimate
     scale: Scale = EXPLAINED
@@ -200,7 +214,7 @@ class Measure:
     labels: dict[str, str] = field(default_factory=dict)
 
 
-def measures(x: Variable, y: Variable, spec: Spec, level: float) -> list[Measure]:
+def _associations(x: Variable, y: Variable, spec: Spec, level: float) -> list[Association]:
     if x.is_categorical and y.is_categorical:
         return list(_of_categories(x, y, spec, level))
     groups, numbers = (x, y) if x.is_categorical else (y, x)
@@ -217,18 +231,18 @@ def measures(x: Variable, y: Variable, spec: Spec, level: float) -> list[Measure
         coding = {} if (names[1 - high], names[high]) == ("0", "1") else coding
         return _of_numbers((codes == high).astype(float), numbers.values, level, coding)
     test = one_way_anova([numbers.values[codes == i] for i in range(len(names))], level=level)
-    return [Measure("eta2", replace(test.eta2, p=test.p)), Measure("omega2", test.omega2)]
+    return [Association("eta2", replace(test.eta2, p=test.p)), Association("omega2", test.omega2)]
 
 
-def _of_numbers(x: Floats, y: Floats, level: float, labels: dict[str, str]) -> list[Measure]:
+def _of_numbers(x: Floats, y: Floats, level: float, labels: dict[str, str]) -> list[Association]:
     r = pearson_r(x, y, level=level)
     return [
-        Measure("r", r, CORRELATION, labels=labels),
-        Measure("r2", replace(squared(r), p=None)),
+        Association("r", r, CORRELATION, labels=labels),
+        Association("r2", replace(squared(r), p=None)),
     ]
 
 
-def _of_categories(x: Variable, y: Variable, spec: Spec, level: float) -> Iterator[Measure]:
+def _of_categories(x: Variable, y: Variable, spec: Spec, level: float) -> Iterator[Association]:
     (rows, row), (columns, column) = x.categories(), y.categories()
     table = np.zeros((len(rows), len(columns)))
     np.add.at(table, (row, column), 1)
@@ -236,7 +250,7 @@ def _of_categories(x: Variable, y: Variable, spec: Spec, level: float) -> Iterat
     if expected_counts(table).min() < _LEAST_EXPECTED:
         test = "fisher-exact" if table.shape == (2, 2) else "sparse-chi-square"
         v = replace(v, p=fisher_exact_p(table)) if table.shape == (2, 2) else v
-    yield Measure("cramers_v", v, labels={"test": test})
+    yield Association("cramers_v", v, labels={"test": test})
     if len(columns) == 2:
         base, event = _place(rows, spec, "reference", 0), _place(columns, spec, "positive", 1)
         counts = [(int(each[event]), int(each.sum())) for each in table]
@@ -244,7 +258,7 @@ def _of_categories(x: Variable, y: Variable, spec: Spec, level: float) -> Iterat
         for index, name in enumerate(rows):
             if index != base:
                 ratio = odds_ratio(*counts[index], *counts[base], level=level)
-                yield Measure("odds_ratio", ratio, RATIO, name, labels)
+                yield Association("odds_ratio", ratio, RATIO, name, labels)
 
 
 def _place(levels: Sequence[str], spec: Spec, key: str, default: int) -> int:
@@ -260,9 +274,6 @@ def _place(levels: Sequence[str], spec: Spec, key: str, default: int) -> int:
     return levels.index(name)
 
 
-_UNEVEN = 1.5
-
-
 def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
     for name in (spec.x, spec.y):
         if study.metric(name).compute:
@@ -273,16 +284,18 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
     systems = select_systems(scores, spec, study)
     entries: list[Entry] = []
     warnings: list[BuildWarning] = []
-    for task in select_tasks(scores, spec, study):
-        rows, lacking = _complete_rows(scores, task, systems, spec)
+    places = {levels: place for place, levels in enumerate(systems.values())}
+    for setting in select_settings(scores, spec, study):
+        rows, lacking = _complete_rows(scores, setting, systems, spec)
         warnings += lacking
         if not len(rows):
             continue
-        x, y = (variable_of(n, rows, categorical=n in spec.categorical) for n in (spec.x, spec.y))
-        blocks = units_of(x, y, rows)
-        for units in sorted(blocks, key=lambda u: systems.index(u.system) if u.system else 0):
-            found = _measures(units, task, spec, study.rules.level)
-            entries += [_entry(measure, units, task) for measure in found]
+        x, y = (_variable_of(n, rows, categorical=n in spec.categorical) for n in (spec.x, spec.y))
+        blocks = _PairedRows(x, y, rows, spec.compared, scores.roles.replicates).units()
+        for units in sorted(blocks, key=lambda units: places.get(units.compared, 0)):
+            key = Key(compared=units.compared, setting=setting)
+            found = _measures(units, key, spec, study.rules.level)
+            entries += [_entry(measure, units, key) for measure in found]
             warnings += _warnings(units, found)
     if not entries:
         raise refusal(
@@ -293,22 +306,24 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
 
 
 def _complete_rows(
-    scores: Scores, task: str | None, systems: Sequence[str], spec: Spec
-) -> tuple[Rows, list[BuildWarning]]:
-    rows = scores.rows(task=task)
-    system = rows.keys["system"]
-    chosen = system.flags([name in systems for name in system.names])
-    has_x, has_y = present(rows, spec.x) & chosen, present(rows, spec.y) & chosen
-    complete = rows.take(np.flatnonzero(has_x & has_y))
+    scores: Scores, setting: Levels, systems: Mapping[str, Levels], spec: Spec
+) -> tuple[pd.DataFrame, list[BuildWarning]]:
+    rows = scores.rows(setting, across=spec.compared)
+    chosen = np.zeros(len(rows), bool)
+    for levels, block in frame.cell_rows(rows, spec.compared).items():
+        chosen[block] = levels.name in systems
+    has_x, has_y = (frame.has_value(rows, name) & chosen for name in (spec.x, spec.y))
+    complete = rows[has_x & has_y]
     if not (lacking := int((has_x ^ has_y).sum())):
         return complete, []
-    what = count(lacking, "row") + (f" of {task}" if task else "")
+    what = count(lacking, "row") + (f" of {setting.name}" if setting else "")
     message = f"Left out: {what} with only one of `{spec.x}` and `{spec.y}`."
     return complete, [BuildWarning("incomplete-rows", message, message.replace("`", ""))]
 
 
-def _measures(units: Units, task: str | None, spec: Spec, level: float) -> list[Measure]:
-    where = "".join(f" {w} `{name}`" for w, name in (("for", units.system), ("on", task)) if name)
+def _measures(units: Units, key: Key, spec: Spec, level: float) -> list[Association]:
+    names = {"for": key.system, "on": key.setting.name}
+    where = "".join(f" {word} `{name}`" for word, name in names.items() if name)
     n = len(units.x.values)
     why = f"it needs {_LEAST} independent values, and has {count(n, units.unit)}" * (n < _LEAST)
     for each in (units.x, units.y):
@@ -316,7 +331,7 @@ def _measures(units: Units, task: str | None, spec: Spec, level: float) -> list[
             why = why or f"`{each.name}` is `{levels[0]}` for every {units.unit}"
     if not why:
         try:
-            return measures(units.x, units.y, spec, level)
+            return _associations(units.x, units.y, spec, level)
         except Untestable as reason:
             why = str(reason)
     raise refusal(
@@ -325,13 +340,13 @@ def _measures(units: Units, task: str | None, spec: Spec, level: float) -> list[
     )
 
 
-def _entry(measure: Measure, units: Units, task: str | None) -> Entry:
+def _entry(measure: Association, units: Units, key: Key) -> Entry:
     n, over = len(units.x.values), f"{units.unit}s"
     return Entry(
-        key=Key.of(
-            system=units.system, task=task, group=measure.level, statistic=measure.statistic
+        key=replace(key, group=measure.level, statistic=measure.statistic),
+        estimate=replace(
+            measure.estimate, varies=(over,), n_items=n if units.unit == ITEMS.key else None
         ),
-        estimate=replace(measure.estimate, varies=(over,), n_items=n if over == "items" else None),
         scale=measure.scale,
         extras={"n": Quantity(Estimate(value=n, method="count"), COUNT)},
         labels={"x": units.x.name, "y": units.y.name, "over": over, **measure.labels},
@@ -339,7 +354,7 @@ def _entry(measure: Measure, units: Units, task: str | None) -> Entry:
     )
 
 
-def _warnings(units: Units, found: Sequence[Measure]) -> Iterator[BuildWarning]:
+def _warnings(units: Units, found: Sequence[Association]) -> Iterator[BuildWarning]:
     if units.averaged:
         yield BuildWarning(
             "averaged-rows",

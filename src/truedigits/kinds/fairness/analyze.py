@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from truedigits.config.metric import Metric
 from truedigits.config.study import Rules, Study
 from truedigits.errors import InputError, listing, refusal, suggestion
 from truedigits.inference.computed import CellRows, Classes
 from truedigits.inference.effect_sizes import magnitude
-from truedigits.inference.selection import select_systems, select_tasks
+from truedigits.inference.selection import select_settings, select_systems
 from truedigits.inference.verdicts import judge
 from truedigits.kinds.fairness.spec import CALIBRATION, RATES, Spec
-from truedigits.model.estimate import Estimate
+from truedigits.model.estimate import Estimate, with_ci95
 from truedigits.model.findings import (
     DIFFERENCE,
     PERCENT,
@@ -32,15 +35,16 @@ from truedigits.model.findings import (
     Scale,
 )
 from truedigits.model.keys import Key, Levels
-from truedigits.scores.coded import Floats, Ints, Mask, pack, stretches
-from truedigits.scores.runs import Runs
-from truedigits.scores.scores import Scores
+from truedigits.model.variance import CLUSTERS, ITEMS
+from truedigits.scores.scores import Runs, Scores
+from truedigits.stats.arrays import Floats, Ints, Mask
 from truedigits.stats.normal import z_critical
 from truedigits.stats.power import detectable_ncp, power_at
 from truedigits.stats.rates import Rate, Surplus
 
-MOST_GROUPS = 200
-MOST_LEVELS = 20
+_MOST_GROUPS = 200
+_MOST_LEVELS = 20
+_USUAL_SESOI = 5.0
 
 _CELLS = ("tn", "fp", "fn", "tp")
 
@@ -56,12 +60,12 @@ class Outcomes:
     """Each group's items, as columns of the grid."""
 
     def share(self, cells: tuple[str, ...]) -> Floats:
-        """Seeds × items: how often the outcome fell in these cells of the confusion matrix."""
+        """Runs × items: how often the outcome fell in these cells of the confusion matrix."""
         wanted = np.array([name in cells for name in _CELLS], float)
         return self._grid(wanted[2 * self.actual + self.selected])
 
     def residuals(self) -> tuple[Floats, str] | None:
-        """Seeds × items of outcome minus expectation, and where the expectation came from.
+        """Runs × items of outcome minus expectation, and where the expectation came from.
 
         None where the scores are neither probabilities nor a few levels, such as deciles.
         """
@@ -69,7 +73,7 @@ class Outcomes:
         if score.min() >= 0 and score.max() <= 1 and (score % 1).any():
             return self._grid(self.actual - score), "score"
         levels, level = np.unique(score, return_inverse=True)
-        if len(levels) > MOST_LEVELS:
+        if len(levels) > _MOST_LEVELS:
             return None
         expected = np.bincount(level, self.actual) / np.bincount(level)
         return self._grid(self.actual - expected[level]), "same-score"
@@ -78,20 +82,20 @@ class Outcomes:
         return self.cell.runs.sums(per_row) / self.cell.runs.counts
 
 
-def group_name(values: tuple[str | None, ...]) -> str:
+def _group_name(values: tuple[str | None, ...]) -> str:
     return ", ".join(map(str, values))
 
 
-def outcomes_of(runs: Runs, spec: Spec, columns: tuple[str, ...]) -> Outcomes:
+def _outcomes_of(runs: Runs, key: Key, spec: Spec, columns: tuple[str, ...]) -> Outcomes:
     # Classes are read as for any binary metric.
     binary = Metric.model_validate({"compute": "recall", "positive": spec.positive})
-    cell = CellRows("fairness", binary, runs)
+    cell = CellRows(replace(key, metric="fairness"), binary, runs)
     if runs.items is None:
         remedy = "Give the source an `item` column, or set `rows: items`."
         raise cell.refusal("it needs a row for each item", remedy)
     flags = _classes(cell, [name for name in ("label", "prediction") if name in columns])
     if spec.threshold is not None:
-        flags["prediction"] = cell.numbers("score") >= spec.threshold * runs.facts.scale
+        flags["prediction"] = cell.numbers("score") >= spec.threshold * runs.info.scale
     none = np.zeros(len(runs.rows), bool)
     actual, selected = flags.get("label", none), flags.get("prediction", none)
     if "prediction" in flags and selected.min() == selected.max():
@@ -123,32 +127,29 @@ def _remedy(remedy: str) -> Iterator[None]:
 
 def _groups(cell: CellRows, by: tuple[str, ...]) -> dict[str, Ints]:
     texts, item = [cell.text(name) for name in by], cell.runs.positions()[1]
-    packed = pack(texts)
+    table = pd.DataFrame(dict(enumerate(texts)))
+    group = table.groupby(list(table), observed=True).ngroup().to_numpy()
     first_rows = np.unique(item, return_index=True)[1]
-    of_item = packed[first_rows]
+    of_item = group[first_rows]
     rule = "needs each item in one group, and this item's first row has another"
-    cell.require(packed == of_item[item], by[0], rule, "Give different people different item ids.")
-    order = np.argsort(of_item, kind="stable")
-    members = [order[stretch] for stretch in stretches(of_item[order])]
+    cell.require(group == of_item[item], by[0], rule, "Give different people different item ids.")
+    n = int(group.max()) + 1
+    members = [np.flatnonzero(of_item == each) for each in range(min(n, _MOST_GROUPS + 1))]
     groups = {
-        group_name(tuple(text.at(int(first_rows[items[0]])) for text in texts)): items
-        for items in members[: MOST_GROUPS + 1]
+        _group_name(tuple(text[first_rows[items[0]]] for text in texts)): items for items in members
     }
-    if not 2 <= len(groups) <= MOST_GROUPS:
-        found = f"only {listing(groups)}" if len(groups) < 2 else f"{len(members):,}"
-        reason = f"it takes 2 to {MOST_GROUPS} groups, but {listing(by)} gives {found}"
+    if not 2 <= len(groups) <= _MOST_GROUPS:
+        found = f"only {listing(groups)}" if len(groups) < 2 else f"{n:,}"
+        reason = f"it takes 2 to {_MOST_GROUPS} groups, but {listing(by)} gives {found}"
         raise cell.refusal(
             reason, "Check the table's `by`, and the source's `columns` and `where`."
         )
-    if len(groups) < len(members):
+    if len(groups) < n:
         raise cell.refusal("two intersections have one name", "Remove the commas from the groups.")
     return groups
 
 
-USUAL_SESOI = 5.0
-
-
-class Measure(Protocol):
+class GroupValue(Protocol):
     @property
     def value(self) -> float: ...
     def estimate(self, *, level: float) -> Estimate: ...
@@ -156,28 +157,34 @@ class Measure(Protocol):
     def standardized(self, other: Self, *, level: float) -> Estimate: ...
 
 
-M = TypeVar("M", bound=Measure)
+M = TypeVar("M", bound=GroupValue)
 
 
 @dataclass(frozen=True)
 class Measured(Generic[M]):
-    """One metric of one system on one task."""
+    """One metric of one cell, in each group."""
 
     runs: Runs
-    metric: str
-    groups: dict[str, M | None]
-    """None where the rate is undefined."""
+    key: Key
+    value_in: Callable[[str, float], M | None]
+    """For a group, and for intervals of a level. None where the rate is undefined."""
     sizes: dict[str, int]
     """The number of items in each group's denominator."""
     labels: dict[str, str]
 
+    @property
+    def metric(self) -> str:
+        return self.key.metric or ""
+
     def entry(self, group: str, rules: Rules) -> Entry:
-        if (own := self.groups[group]) is None:
-            found = Estimate(value=None, method="wilson", reason=RATES[self.metric].undefined)
-        else:
-            found = own.estimate(level=rules.level)
+        def at(level: float) -> Estimate:
+            if (own := self.value_in(group, level)) is None:
+                return Estimate(value=None, method="wilson", reason=RATES[self.metric].undefined)
+            return own.estimate(level=level)
+
+        found = with_ci95(at, rules.level)
         return Entry(
-            key=self._key(group),
+            key=replace(self.key, group=group),
             estimate=self._described(found, group),
             scale=Scale("points") if self.metric == CALIBRATION else PERCENT,
             labels=self.labels,
@@ -185,7 +192,8 @@ class Measured(Generic[M]):
         )
 
     def gap(self, group: str, reference: str, sesoi: float | None, study: Study) -> Comparison:
-        own, other, rules = self.groups[group], self.groups[reference], study.rules
+        rules = study.rules
+        own, other = self.value_in(group, rules.level), self.value_in(reference, rules.level)
         declared, effects = study.metric(self.metric), {}
         if own is None or other is None:
             reason = f"{RATES[self.metric].undefined} in a group"
@@ -197,11 +205,11 @@ class Measured(Generic[M]):
             )
             word = None if size.value is None else magnitude(size.value, rules.bands)
             name = "glass" if self.metric == CALIBRATION else "h"
-            effects[name] = Quantity(size, DIFFERENCE, "items", word)
+            effects[name] = Quantity(size, DIFFERENCE, ITEMS.plural, word)
         found, sesoi = self._described(found, group), declared.sesoi or sesoi or self._usual(other)
         rises = RATES[self.metric].higher_is_better
         return Comparison(
-            key=replace(self._key(group), against=Levels.of(group=reference)),
+            key=replace(self.key, group=group, against=Levels.of(group=reference)),
             estimate=found,
             scale=POINTS,
             extras=_power(found, sesoi, rules),
@@ -213,42 +221,45 @@ class Measured(Generic[M]):
     def _usual(self, reference: M | None) -> float | None:
         """Five points is much for a rate near 0 or 100, so there the four-fifths rule caps it."""
         if reference is None or self.metric == CALIBRATION:
-            return USUAL_SESOI
+            return _USUAL_SESOI
         fifth = 100 * min(reference.value, 1 - reference.value) / 5
-        return min(USUAL_SESOI, float(f"{fifth:.1g}")) or None
-
-    def _key(self, group: str) -> Key:
-        return Key.of(system=self.runs.system, task=self.runs.task, metric=self.metric, group=group)
+        return min(_USUAL_SESOI, float(f"{fifth:.1g}")) or None
 
     def _described(self, estimate: Estimate, group: str) -> Estimate:
         several = self.runs.n_seeds > 1
-        varies = ("seeds",) * several + ("items" if self.runs.clusters is None else "clusters",)
+        replicate, items = self.runs.replicate, ITEMS if self.runs.clusters is None else CLUSTERS
+        varies = (replicate.plural,) * several + (items.plural,)
         return replace(
             estimate.scaled(100),
             varies=varies if estimate.ci else (),
+            replicate=replicate.key,
             n_seeds=self.runs.n_seeds if several else None,
             n_items=self.sizes[group],
         )
 
 
-def rates_of(outcomes: Outcomes, metric: str, level: float) -> Measured[Rate]:
+def _rates_of(outcomes: Outcomes, metric: str) -> Measured[Rate]:
     hits, trials = outcomes.share(RATES[metric].hits), outcomes.share(RATES[metric].trials)
-    runs = outcomes.cell.runs
-    rates, sizes = {}, {}
-    for name, items in outcomes.groups.items():
-        own = trials[:, items]
-        sizes[name] = int(np.count_nonzero(own.any(axis=0)))
-        clusters = _clusters(runs, items)
-        rates[name] = Rate.of(hits[:, items], own, clusters, level=level) if sizes[name] else None
-    return Measured(runs, metric, rates, sizes, {})
+    runs, groups = outcomes.cell.runs, outcomes.groups
+    sizes = {name: int(trials[:, items].any(axis=0).sum()) for name, items in groups.items()}
+
+    @cache
+    def rate(group: str, level: float) -> Rate | None:
+        if not sizes[group]:
+            return None
+        items = groups[group]
+        return Rate.of(hits[:, items], trials[:, items], _clusters(runs, items), level=level)
+
+    return Measured(runs, replace(outcomes.cell.key, metric=metric), rate, sizes, {})
 
 
-def surpluses_of(outcomes: Outcomes, residuals: Floats, expected: str) -> Measured[Surplus]:
+def _surpluses_of(outcomes: Outcomes, residuals: Floats, expected: str) -> Measured[Surplus]:
     runs, groups = outcomes.cell.runs, outcomes.groups.items()
+    found = {name: Surplus.of(residuals[:, own], _clusters(runs, own)) for name, own in groups}
     return Measured(
         runs,
-        CALIBRATION,
-        {name: Surplus.of(residuals[:, items], _clusters(runs, items)) for name, items in groups},
+        replace(outcomes.cell.key, metric=CALIBRATION),
+        lambda group, level: found[group],
         {name: len(items) for name, items in groups},
         {"expected": expected},
     )
@@ -273,11 +284,16 @@ def _power(gap: Estimate, sesoi: float | None, rules: Rules) -> dict[str, Quanti
 
 def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
     columns = tuple(spec.columns(study))
+    keys = [
+        Key(compared=levels, setting=setting)
+        for levels, setting in product(
+            select_systems(scores, spec, study).values(), select_settings(scores, spec, study)
+        )
+    ]
     every = [
-        outcomes_of(runs, spec, columns)
-        for system in select_systems(scores, spec, study)
-        for task in select_tasks(scores, spec, study)
-        if (runs := scores.runs(system, task, *columns))
+        _outcomes_of(runs, key, spec, columns)
+        for key in keys
+        if (runs := scores.runs(key.levels, *columns))
     ]
     if not every:
         remedy = "Map each of them in the source's `columns`."
@@ -287,23 +303,23 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
     rows = [
         (each, group)
         for each in measured
-        for group in sorted(each.groups, key=lambda group: group != reference)
+        for group in sorted(each.sizes, key=lambda group: group != reference)
     ]
     gaps = [
         each.gap(group, reference, spec.sesoi, study) for each, group in rows if group != reference
     ]
     comparisons = tuple(map(_assessed, judge(gaps, study.rules)))
-    said = (warning for outcomes in every for warning in outcomes.cell.warnings)
+    warnings = (warning for outcomes in every for warning in outcomes.cell.warnings)
     return Findings(
         estimates=tuple(each.entry(group, study.rules) for each, group in rows),
         comparisons=comparisons,
-        warnings=(*said, *_warnings(comparisons, spec, study)),
+        warnings=(*warnings, *_warnings(comparisons, spec, study)),
     )
 
 
 def _reference(every: Sequence[Outcomes], spec: Spec) -> str:
     groups = every[0].groups
-    name = group_name(spec.reference) or max(groups, key=lambda group: len(groups[group]))
+    name = _group_name(spec.reference) or max(groups, key=lambda group: len(groups[group]))
     for outcomes in every:
         if name not in outcomes.groups:
             raise refusal(
@@ -316,11 +332,11 @@ def _reference(every: Sequence[Outcomes], spec: Spec) -> str:
 def _measured(outcomes: Outcomes, spec: Spec, study: Study) -> Iterator[Measured[Any]]:
     for metric in spec.metrics_in_use(study):
         if metric != CALIBRATION:
-            yield rates_of(outcomes, metric, study.rules.level)
+            yield _rates_of(outcomes, metric)
         elif residuals := outcomes.residuals():
-            yield surpluses_of(outcomes, *residuals)
+            yield _surpluses_of(outcomes, *residuals)
         else:
-            reason = f"calibration needs scores from 0 to 1, or with at most {MOST_LEVELS} values"
+            reason = f"calibration needs scores from 0 to 1, or with at most {_MOST_LEVELS} values"
             remedy = "Give probabilities (a source's `scale` converts percent), or list `metrics`."
             if spec.metrics:
                 raise outcomes.cell.refusal(reason, remedy)
@@ -347,6 +363,6 @@ def _warnings(gaps: Sequence[Comparison], spec: Spec, study: Study) -> Iterator[
     if spec.sesoi is None and (metrics := dict.fromkeys(bare)):
         yield BuildWarning(
             "no-sesoi",
-            f"For {listing(metrics)}, a gap is taken to matter from {USUAL_SESOI:g} points, or "
+            f"For {listing(metrics)}, a gap is taken to matter from {_USUAL_SESOI:g} points, or "
             "less for a rate near 0 or 100. Set the table's `sesoi` to what matters in your use.",
         )

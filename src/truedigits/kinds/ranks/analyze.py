@@ -10,10 +10,11 @@ import numpy as np
 
 from truedigits.config.study import Rules, Study
 from truedigits.errors import count, listing, refusal
-from truedigits.inference.contest import Column, task_columns
+from truedigits.inference.contest import Contest, contests_of
+from truedigits.inference.observations import files_of
 from truedigits.inference.selection import select_pairs, select_systems
 from truedigits.inference.verdicts import judge, rank
-from truedigits.inference.warnings import cautions, of_designs
+from truedigits.inference.warnings import design_warnings, interval_warnings
 from truedigits.kinds.ranks.spec import Spec
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import (
@@ -31,7 +32,8 @@ from truedigits.model.findings import (
     Scale,
     Verdict,
 )
-from truedigits.model.keys import Key
+from truedigits.model.keys import NO_LEVELS, TASK, Key
+from truedigits.model.variance import TASKS
 from truedigits.scores.scores import Scores
 from truedigits.stats.arrays import Floats
 from truedigits.stats.ranks import (
@@ -43,6 +45,11 @@ from truedigits.stats.ranks import (
     task_ranks,
 )
 
+# Demšar (2006) puts the chi-square approximation's safe range at more than 10 tasks.
+_FEW_TASKS = 10
+
+Pairs = Sequence[tuple[str, str]]
+
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
@@ -50,69 +57,82 @@ class Matrix:
 
     metric: str
     systems: tuple[str, ...]
-    columns: Sequence[Column]
+    contests: Sequence[Contest]
     unranked: tuple[str, ...]
 
     @cached_property
     def scores(self) -> Floats:
         """Tasks × systems, on the printed scale."""
         return np.array(
-            [[c.samples[s].value * c.factor for s in self.systems] for c in self.columns]
+            [[c.cells[s].value * c.multiplier for s in self.systems] for c in self.contests]
         )
 
     @cached_property
     def merits(self) -> Floats:
         """The scores, turned so that higher is better."""
-        return np.where([[c.higher_is_better] for c in self.columns], self.scores, -self.scores)
+        return np.where([[c.higher_is_better] for c in self.contests], self.scores, -self.scores)
 
     @cached_property
     def ranks(self) -> Floats:
         return task_ranks(self.merits)
 
+    def key(self, statistic: str, system: str | None = None, baseline: str | None = None) -> Key:
+        """Of a result over all the tasks."""
+        first = self.contests[0]
+        compared, against = (
+            NO_LEVELS if name is None else first.cells[name].key.compared
+            for name in (system, baseline)
+        )
+        setting = first.setting.without(TASK)
+        return Key(
+            compared=compared,
+            against=against,
+            setting=setting,
+            metric=self.metric,
+            statistic=statistic,
+        )
+
     def has_one_scale(self, study: Study) -> bool:
         """Whether a difference on one task can be set beside a difference on another."""
         scales = {
             (c.higher_is_better, c.percent, None if study.task(c.task).normalize else c.metric)
-            for c in self.columns
+            for c in self.contests
         }
         return len(scales) == 1
 
 
-def matrix_of(scores: Scores, spec: Spec, study: Study) -> Matrix:
+def _matrix_of(scores: Scores, spec: Spec, study: Study) -> Matrix:
     chosen = select_systems(scores, spec, study)
     systems = tuple(name for name in chosen if study.system(name).ranked or name == spec.baseline)
-    columns = task_columns(scores, spec, study)
+    contests = contests_of(scores, spec, study)
     if len(systems) < 2:
         raise refusal(
             f"ranking needs at least two systems, but there is only {listing(systems) or 'none'}.",
             "Check the source's `system` key and the table's `systems`.",
         )
-    if len(columns) < 2:
+    if len(contests) < 2:
         raise refusal(
             "ranking over tasks needs at least two tasks, but there is only one.",
             "Give the source a `task` key, or use `kind: leaderboard` for a single task.",
         )
     for system in systems:
-        if lacking := [column.task for column in columns if system not in column.samples]:
+        if lacking := [contest.task for contest in contests if system not in contest.cells]:
             raise refusal(
                 f"`{system}` has no result on {count(len(lacking), 'task')}: {listing(lacking)}. "
                 "Ranks are comparable only if every system has every task.",
                 "Add those results, or narrow the table's `tasks` or `systems`.",
             )
-    return Matrix(spec.metrics[0], systems, columns, tuple(s for s in chosen if s not in systems))
+    return Matrix(spec.metrics[0], systems, contests, tuple(s for s in chosen if s not in systems))
 
 
-Pairs = Sequence[tuple[str, str]]
-
-
-def by_wilcoxon(matrix: Matrix, pairs: Pairs, study: Study) -> tuple[Comparison, ...]:
+def _by_wilcoxon(matrix: Matrix, pairs: Pairs, study: Study) -> tuple[Comparison, ...]:
     """On the scores of the two systems alone, so that no third one can change the outcome."""
-    first, scores = matrix.columns[0], dict(zip(matrix.systems, matrix.scores.T, strict=True))
+    first, scores = matrix.contests[0], dict(zip(matrix.systems, matrix.scores.T, strict=True))
     return judge(
         [
             replace(
                 _pair(matrix, a, b, pseudomedian(scores[a], scores[b], level=study.rules.level)),
-                key=Key.of(system=a, baseline=b, metric=matrix.metric, statistic="pseudomedian"),
+                key=matrix.key("pseudomedian", a, b),
                 scale=POINTS if first.percent else DIFFERENCE,
                 higher_is_better=first.higher_is_better,
                 sesoi=study.metric(matrix.metric).sesoi,
@@ -123,7 +143,7 @@ def by_wilcoxon(matrix: Matrix, pairs: Pairs, study: Study) -> tuple[Comparison,
     )
 
 
-def by_nemenyi(matrix: Matrix, pairs: Pairs, critical: float) -> tuple[Comparison, ...]:
+def _by_nemenyi(matrix: Matrix, pairs: Pairs, critical: float) -> tuple[Comparison, ...]:
     """On mean ranks. The interval and the p value already allow for all pairs."""
     means = dict(zip(matrix.systems, matrix.ranks.mean(axis=0).tolist(), strict=True))
 
@@ -133,7 +153,7 @@ def by_nemenyi(matrix: Matrix, pairs: Pairs, critical: float) -> tuple[Compariso
         verdict: Verdict = (
             "unresolved" if abs(gap) <= critical else "worse" if gap > 0 else "better"
         )
-        p = nemenyi_p(gap, len(means), len(matrix.columns))
+        p = nemenyi_p(gap, len(means), len(matrix.contests))
         return replace(_pair(matrix, system, baseline, estimate), p_adjusted=p, verdict=verdict)
 
     return tuple(tested(*pair) for pair in pairs)
@@ -143,8 +163,8 @@ def _pair(matrix: Matrix, system: str, baseline: str, estimate: Estimate) -> Com
     ours, theirs = (matrix.ranks[:, matrix.systems.index(name)] for name in (system, baseline))
     outcomes = {"wins": ours < theirs, "ties": ours == theirs, "losses": ours > theirs}
     return Comparison(
-        key=Key.of(system=system, baseline=baseline, metric=matrix.metric, statistic="mean_rank"),
-        estimate=replace(estimate, varies=("tasks",), n_tasks=len(ours)),
+        key=matrix.key("mean_rank", system, baseline),
+        estimate=replace(estimate, varies=(TASKS.plural,), n_tasks=len(ours)),
         scale=DIFFERENCE,
         higher_is_better=False,
         extras={
@@ -154,12 +174,8 @@ def _pair(matrix: Matrix, system: str, baseline: str, estimate: Estimate) -> Com
     )
 
 
-# Demšar (2006) puts the chi-square approximation's safe range at more than 10 tasks.
-_FEW_TASKS = 10
-
-
 def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
-    matrix, rules = matrix_of(scores, spec, study), study.rules
+    matrix, rules = _matrix_of(scores, spec, study), study.rules
     n_tasks, n_systems = matrix.ranks.shape
     one_scale = matrix.has_one_scale(study)
     if spec.posthoc == "wilcoxon" and not one_scale:
@@ -172,9 +188,9 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
     pairs = select_pairs(matrix.systems, spec.baseline or order[0], every=True)
     critical = critical_difference(n_systems, n_tasks, alpha=rules.alpha)
     if spec.posthoc == "nemenyi" or not one_scale:
-        comparisons, marks = by_nemenyi(matrix, pairs, critical), {}
+        comparisons, marks = _by_nemenyi(matrix, pairs, critical), {}
     else:
-        comparisons = by_wilcoxon(matrix, pairs, study)
+        comparisons = _by_wilcoxon(matrix, pairs, study)
         marks = _bold(means, comparisons, rules)
     entries = (_entry(matrix, system, marks.get(system), rules) for system in order)
     return Findings(
@@ -195,15 +211,15 @@ def _bold(
 
 def _entry(matrix: Matrix, system: str, mark: Rank | None, rules: Rules) -> Entry:
     n_tasks, n_systems = matrix.ranks.shape
-    samples = [column.samples[system] for column in matrix.columns]
+    cells = [contest.cells[system] for contest in matrix.contests]
     found = mean_rank(matrix.ranks[:, matrix.systems.index(system)], n_systems, level=rules.level)
-    n_seeds = min(sample.n_seeds for sample in samples)
+    found = replace(found, replicate=cells[0].replicate.key, n_seeds=min(c.n_runs for c in cells))
     return Entry(
-        key=Key.of(system=system, metric=matrix.metric, statistic="mean_rank"),
-        estimate=replace(found, varies=("tasks",), n_tasks=n_tasks, n_seeds=n_seeds),
+        key=matrix.key("mean_rank", system),
+        estimate=replace(found, varies=(TASKS.plural,), n_tasks=n_tasks),
         scale=Scale(low=1.0, high=float(n_systems)),
         rank=mark,
-        files=tuple(dict.fromkeys(file for sample in samples for file in sample.files)),
+        files=files_of(cells),
     )
 
 
@@ -221,7 +237,7 @@ def _omnibus(matrix: Matrix, critical: float) -> Iterator[Entry]:
     agreement = Quantity(Estimate(value=test.kendalls_w, method="friedman"), TWO_DIGITS_UP_TO_ONE)
     for name, estimate in statistics.items():
         yield Entry(
-            key=Key.of(metric=matrix.metric, statistic=name),
+            key=matrix.key(name),
             estimate=replace(estimate, n_tasks=n_tasks),
             scale=STATISTIC,
             extras={"kendalls_w": agreement} if name == "friedman" else {},
@@ -229,10 +245,12 @@ def _omnibus(matrix: Matrix, critical: float) -> Iterator[Entry]:
 
 
 def _warnings(matrix: Matrix, study: Study) -> Iterator[BuildWarning]:
-    # The tasks are the sample here, so cautions about one task's interval do not apply.
-    yield from (each for each in cautions(matrix.columns, (), study) if each.code == "direction")
-    yield from of_designs(matrix.columns)
-    if (n_tasks := len(matrix.columns)) <= _FEW_TASKS:
+    # The tasks are the sample here, so warnings about one task's interval do not apply.
+    yield from (
+        each for each in interval_warnings(matrix.contests, (), study) if each.code == "direction"
+    )
+    yield from design_warnings(matrix.contests)
+    if (n_tasks := len(matrix.contests)) <= _FEW_TASKS:
         yield BuildWarning(
             "few-tasks",
             f"With {count(n_tasks, 'task')}, Friedman's p is only approximate and few pairs, if "

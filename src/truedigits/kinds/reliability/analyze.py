@@ -10,9 +10,9 @@ import numpy as np
 
 from truedigits.config.study import Study
 from truedigits.errors import InputError, count, listing, refusal
-from truedigits.inference.contest import Column, task_columns
-from truedigits.inference.observations import Sample
-from truedigits.inference.warnings import of_designs
+from truedigits.inference.contest import Contest, contests_of
+from truedigits.inference.observations import Observations, alignment, files_of
+from truedigits.inference.warnings import design_warnings
 from truedigits.kinds.reliability.spec import Spec
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import (
@@ -25,10 +25,8 @@ from truedigits.model.findings import (
     Quantity,
     Scale,
 )
-from truedigits.model.keys import Key
-from truedigits.readers.keys import where_is
-from truedigits.scores.coded import Floats, Mask
 from truedigits.scores.scores import Scores
+from truedigits.stats.arrays import Floats, Mask
 from truedigits.stats.association import correlation_of
 from truedigits.stats.reliability import (
     alpha_if_dropped,
@@ -38,63 +36,63 @@ from truedigits.stats.reliability import (
 )
 
 _LEAST = 3
+_FEW = 30
+_ALPHA = Scale(null=0.0, high=1.0)
 
 
-def responses(column: Column, respondents: str) -> Floats:
-    samples = list(column.samples.values())
-    if any(sample.linearized for sample in samples):
-        raise _refused(column, "it is not a mean of item scores.", "Use a per-item metric.")
-    if bare := [sample.system for sample in samples if sample.items is None]:
+def _responses(contest: Contest, respondents: str) -> Floats:
+    cells = list(contest.cells.values())
+    if any(cell.linearized for cell in cells):
+        raise _refused(contest, "it is not a mean of item scores.", "Use a per-item metric.")
+    if bare := [cell.system for cell in cells if cell.items is None]:
         raise _refused(
-            column,
+            contest,
             f"{listing(bare)} lacks scores for two or more items.",
             "Give per-item scores with an `item` id, or leave the system out with `systems`.",
         )
-    if len({int(sample.items.codes[0]) for sample in samples if sample.items}) > 1:
+    if not alignment(cells).same_items:
         raise _refused(
-            column,
+            contest,
             "the systems have different item ids.",
             "Give the same item the same id in every file, or set `rows: aligned-items`.",
         )
-    scores = np.vstack([_rows(column, sample, respondents) for sample in samples])
+    scores = np.vstack([_rows(contest, cell, respondents) for cell in cells])
     if len(scores) < _LEAST:
-        has_seeds = respondents == "system" and any(sample.n_seeds > 1 for sample in samples)
+        has_seeds = respondents == "system" and any(cell.n_runs > 1 for cell in cells)
         raise _refused(
-            column,
+            contest,
             f"it needs at least {_LEAST} respondents, and has {count(len(scores), respondents)}.",
             "Set `respondents: seed` to count each run." if has_seeds else "Add more systems.",
         )
     return scores
 
 
-def _rows(column: Column, sample: Sample, respondents: str) -> Floats:
-    assert sample.grid is not None
+def _rows(contest: Contest, cell: Observations, respondents: str) -> Floats:
+    assert cell.grid is not None
     if respondents != "sample":
-        return sample.by_item[None] if respondents == "system" else sample.grid
-    runs = column.design.scores.runs(sample.system, sample.task, sample.metric)
+        return cell.by_item[None] if respondents == "system" else cell.grid
+    runs = contest.design.scores.runs(cell.key.levels, cell.metric)
     if runs is None or runs.counts.min() != runs.counts.max():
         raise _refused(
-            column,
-            f"`{sample.system}` does not have equally many scored samples of every item.",
+            contest,
+            f"`{cell.system}` does not have equally many scored samples of every item.",
             "Use `respondents: seed` or `respondents: system`, which average the samples.",
         )
-    each = runs.rows.numbers[sample.metric].reshape(*runs.counts.shape, -1)
+    each = runs.numbers(cell.metric).reshape(*runs.counts.shape, -1)
     return each.transpose(0, 2, 1).reshape(-1, each.shape[1])
 
 
-def _refused(column: Column, why: str, remedy: str) -> InputError:
-    return refusal(
-        f"the reliability of {where_is(column.metric, column.task)} cannot be found: {why}", remedy
-    )
+def _refused(contest: Contest, why: str, remedy: str) -> InputError:
+    return refusal(f"the reliability of {contest.place} cannot be found: {why}", remedy)
 
 
-def item_entries(column: Column, scores: Floats, listed: int) -> list[Entry]:
+def _item_entries(contest: Contest, scores: Floats, listed: int) -> list[Entry]:
     """In the items' order. The `listed` weakest that vary can be cited."""
-    ids = next(iter(column.samples.values())).items
+    ids = next(iter(contest.cells.values())).items
     assert ids is not None
-    level = column.design.rules.level
+    level = contest.design.rules.level
     found = zip(
-        ids.tolist(),
+        map(str, ids.tolist()),
         item_rest_correlations(scores),
         alpha_if_dropped(scores),
         constant_items(scores),
@@ -108,9 +106,7 @@ def item_entries(column: Column, scores: Floats, listed: int) -> list[Entry]:
         dropped = Estimate(value=alpha, method="feldt", reason="too little is left")
         entries.append(
             Entry(
-                key=Key.of(
-                    task=column.task, metric=column.metric, group=item, statistic="item_rest"
-                ),
+                key=replace(contest.key, group=item, statistic="item_rest"),
                 estimate=estimate,
                 scale=CORRELATION if estimate.ci else TWO_DIGITS_UP_TO_ONE,
                 extras={"alpha_if_dropped": Quantity(dropped, _scale_of(alpha))},
@@ -135,10 +131,10 @@ def _undefined(constant: bool) -> Estimate:
     return Estimate(value=None, method="fisher-z", reason=reason)
 
 
-def example_pair(column: Column, baseline: str | None) -> tuple[str, str] | None:
+def _example_pair(contest: Contest, baseline: str | None) -> tuple[str, str] | None:
     """The best system, and the baseline or else the runner-up."""
-    sign = -1 if column.higher_is_better else 1
-    ranked = sorted(column.samples, key=lambda name: sign * round(column.samples[name].value, 12))
+    sign = -1 if contest.higher_is_better else 1
+    ranked = sorted(contest.cells, key=lambda name: sign * round(contest.cells[name].value, 12))
     if len(ranked) < 2:
         return None
     if baseline not in ranked:
@@ -146,15 +142,16 @@ def example_pair(column: Column, baseline: str | None) -> tuple[str, str] | None
     return next(name for name in ranked if name != baseline), baseline
 
 
-def pair_entries(column: Column, pair: tuple[str, str], keep: Mask, group: str) -> Iterator[Entry]:
+def _pair_entries(
+    contest: Contest, pair: tuple[str, str], keep: Mask, group: str
+) -> Iterator[Entry]:
     """They have no p: chosen items would make it look better than it is."""
-    samples = {name: _on_items(column.samples[name], keep) for name in pair}
-    comparison = replace(column, samples=samples).comparison(*pair)
+    cells = {name: _on_items(contest.cells[name], keep) for name in pair}
+    comparison = replace(contest, cells=cells).comparison(*pair)
     if comparison.estimate.ci is None:
         return
-    key = Key.of(system=pair[0], task=column.task, metric=column.metric, group=group)
     yield Entry(
-        key=replace(key, statistic="difference"),
+        key=replace(cells[pair[0]].key, group=group, statistic="difference"),
         estimate=replace(comparison.estimate, p=None),
         scale=comparison.scale,
         extras={
@@ -165,24 +162,21 @@ def pair_entries(column: Column, pair: tuple[str, str], keep: Mask, group: str) 
     )
 
 
-def _on_items(sample: Sample, keep: Mask) -> Sample:
-    assert sample.grid is not None and sample.items is not None
-    grid, clusters = sample.grid[:, keep], None
-    if sample.clusters is not None:
-        distinct, codes = np.unique(sample.clusters[keep], return_inverse=True)
+def _on_items(cell: Observations, keep: Mask) -> Observations:
+    assert cell.grid is not None and cell.items is not None
+    grid, clusters = cell.grid[:, keep], None
+    if cell.clusters is not None:
+        distinct, codes = np.unique(cell.clusters[keep], return_inverse=True)
         clusters = codes if len(distinct) > 1 else None
     return replace(
-        sample,
+        cell,
         grid=grid,
         runs=grid.mean(1),
-        items=sample.items.take(keep),
+        ids=replace(cell.ids, items=cell.items.codes[keep]),
+        items=cell.items[keep],
         clusters=clusters,
         n_items=grid.shape[1],
     )
-
-
-_ALPHA = Scale(null=0.0, high=1.0)
-_FEW = 30
 
 
 def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
@@ -190,24 +184,23 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
     rules = study.rules.model_copy(update={"test_set": "sampled"})
     entries: list[Entry] = []
     warnings: list[BuildWarning] = []
-    for column in task_columns(scores, spec, study.model_copy(update={"rules": rules})):
-        table = responses(column, spec.respondents)
-        items = item_entries(column, table, spec.list_items)
-        entries += [*_summaries(column, table, items, spec), *items]
-        warnings += [*_about_items(column, items, len(table)), *_about_independence(column, spec)]
-        warnings += of_designs([column])
+    for contest in contests_of(scores, spec, study.model_copy(update={"rules": rules})):
+        table = _responses(contest, spec.respondents)
+        items = _item_entries(contest, table, spec.list_items)
+        entries += [*_summaries(contest, table, items, spec), *items]
+        warnings += [*_about_items(contest, items, len(table)), *_about_independence(contest, spec)]
+        warnings += design_warnings([contest])
     return Findings(estimates=tuple(entries), warnings=tuple(dict.fromkeys(warnings)))
 
 
 def _summaries(
-    column: Column, table: Floats, items: Sequence[Entry], spec: Spec
+    contest: Contest, table: Floats, items: Sequence[Entry], spec: Spec
 ) -> Iterator[Entry]:
     flags = np.array([item.labels["flag"] for item in items])
-    whole = _alpha(column, table, "alpha", spec)
+    whole = _alpha(contest, table, "alpha", spec)
     if whole.estimate.value is None:
         raise refusal(
-            f"{where_is(column.metric, column.task)} has no reliability: "
-            f"every {spec.respondents} has the same total.",
+            f"{contest.place} has no reliability: every {spec.respondents} has the same total.",
             "It needs respondents whose scores differ.",
         )
     counts = {"n_respondents": len(table)}
@@ -215,30 +208,29 @@ def _summaries(
     extras = {
         name: Quantity(Estimate(value=n, method="count"), COUNT) for name, n in counts.items()
     }
-    files = dict.fromkeys(file for sample in column.samples.values() for file in sample.files)
-    yield replace(whole, extras=extras, files=tuple(files))
-    keep, pair = flags == "none", example_pair(column, spec.baseline)
+    yield replace(whole, extras=extras, files=files_of(contest.cells.values()))
+    keep, pair = flags == "none", _example_pair(contest, spec.baseline)
     if pair:
-        yield from pair_entries(column, pair, np.ones_like(keep), "all")
+        yield from _pair_entries(contest, pair, np.ones_like(keep), "all")
     if 2 <= keep.sum() < len(keep):
-        yield _alpha(column, table[:, keep], "alpha_unflagged", spec)
+        yield _alpha(contest, table[:, keep], "alpha_unflagged", spec)
         if pair:
-            yield from pair_entries(column, pair, keep, "unflagged")
+            yield from _pair_entries(contest, pair, keep, "unflagged")
 
 
-def _alpha(column: Column, table: Floats, statistic: str, spec: Spec) -> Entry:
-    alpha = cronbach_alpha(table, level=column.design.rules.level)
+def _alpha(contest: Contest, table: Floats, statistic: str, spec: Spec) -> Entry:
+    alpha = cronbach_alpha(table, level=contest.design.rules.level)
     return Entry(
-        key=Key.of(task=column.task, metric=column.metric, statistic=statistic),
+        key=replace(contest.key, statistic=statistic),
         estimate=replace(alpha, varies=(f"{spec.respondents}s", "items"), n_items=table.shape[1]),
         scale=_ALPHA,
     )
 
 
 def _about_items(
-    column: Column, items: Sequence[Entry], respondents: int
+    contest: Contest, items: Sequence[Entry], respondents: int
 ) -> Iterator[BuildWarning]:
-    place = where_is(column.metric, column.task)
+    place = contest.place
     constant = [item.key.group for item in items if item.labels["flag"] == "constant"]
     against = [item for item in items if item.labels["flag"] == "against"]
     if constant:
@@ -265,17 +257,17 @@ def _about_items(
         )
 
 
-def _about_independence(column: Column, spec: Spec) -> Iterator[BuildWarning]:
-    samples = column.samples.values()
-    repeats = spec.respondents == "sample" or any(sample.n_seeds > 1 for sample in samples)
-    if spec.respondents != "system" and len(samples) > 1 and repeats:
+def _about_independence(contest: Contest, spec: Spec) -> Iterator[BuildWarning]:
+    cells = contest.cells.values()
+    repeats = spec.respondents == "sample" or any(cell.n_runs > 1 for cell in cells)
+    if spec.respondents != "system" and len(cells) > 1 and repeats:
         yield BuildWarning(
             "related-respondents",
             f"Each {spec.respondents} counts as a respondent, but those of one system are alike, "
             "so the intervals are too narrow for new systems. `respondents: system` avoids that.",
             "Intervals hold for these systems only.",
         )
-    if any(sample.clusters is not None for sample in samples):
+    if any(cell.clusters is not None for cell in cells):
         yield BuildWarning(
             "clustered-alpha",
             "Alpha takes items to be independent. Those of one cluster share their errors, which "
