@@ -28,7 +28,21 @@ class Problem:
 
 
 class InputError(Exception):
-    """Bad input or a failed check. Commands print it, with no traceback, and exit 1."""
+    """Bad input or a failed check. Commands print it, with no traceback, and exit 1.
+
+    Args:
+        *problems: Each has a `message` and, where known, a `file`, a `line` and a `remedy`. They
+            are kept as `problems`.
+
+    Examples:
+        >>> import pandas as pd
+        >>> runs = pd.DataFrame({"system": "ours", "seed": [0, 1, 2], "acc": [85.1, 84.3, 85.5]})
+        >>> try:
+        ...     estimate(runs, "f1")
+        ... except InputError as error:
+        ...     print(error.problems[0].remedy)
+        Choose from `system`, `seed`, `acc`. ...
+    """
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)
@@ -42,7 +56,17 @@ class InputError(Exception):
 
 
 class InputWarning(UserWarning):
-    """What a build would list as a warning, raised where the Python API meets it."""
+    """What a build would list as a warning, issued where the Python API meets it.
+
+    Examples:
+        >>> from warnings import catch_warnings
+        >>> import pandas as pd
+        >>> one_run = pd.DataFrame({"system": ["ours"], "acc": [85.1]})
+        >>> with catch_warnings(record=True, action="always", category=InputWarning) as got:
+        ...     scores = estimate(one_run)
+        >>> print(got[-1].message)
+        No interval can be given ...
+    """
 
 
 def refusal(

@@ -1,4 +1,21 @@
-"""What a Snakefile uses: `SNAKEFILE`, `report_success` and `report_failure`."""
+"""What a Snakefile uses to load the rules of truedigits and to report how a build ended.
+
+A Snakefile that `truedigits init` writes has these lines:
+
+    from truedigits import workflow as tables
+
+    module truedigits:
+        snakefile:
+            tables.SNAKEFILE
+
+    use rule * from truedigits as truedigits_*
+
+    onsuccess:
+        tables.report_success()
+
+    onerror:
+        tables.report_failure()
+"""
 
 from __future__ import annotations
 
@@ -19,7 +36,17 @@ SNAKEFILE = str(bundled("workflow") / "Snakefile")
 
 
 def report_success(stream: TextIO | None = None) -> None:
-    """Print the published files and the warnings."""
+    """Print the files that the build published, and its warnings. Call it in `onsuccess`.
+
+    Args:
+        stream: Where to print. The default is the standard error stream.
+
+    Examples:
+        In a folder where nothing has been published, it prints nothing:
+
+        >>> import sys
+        >>> report_success(sys.stdout)
+    """
     _stop_waiting()
     receipt = Path(Job("publish", "paper").output)
     if receipt.is_file():
@@ -27,7 +54,15 @@ def report_success(stream: TextIO | None = None) -> None:
 
 
 def report_failure() -> None:
-    """Repeat the jobs' errors, which Snakemake's own output would bury."""
+    """Repeat the jobs' errors, which Snakemake's own output would bury. Call it in `onerror`.
+
+    Each distinct message is printed once, to the standard error stream.
+
+    Examples:
+        In a folder where no job has failed, it prints nothing:
+
+        >>> report_failure()
+    """
     _stop_waiting()
     logs = sorted(Path(BUILD).glob("logs/*/*.log"))
     for message in dict.fromkeys(log.read_text(encoding="utf-8") for log in logs):

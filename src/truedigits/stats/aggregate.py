@@ -60,7 +60,22 @@ def aggregate_scores(
     *,
     level: float = 0.95,
 ) -> Estimate:
-    """A summary of each task's own runs, with an interval for new runs on the same tasks."""
+    """One number for a system's runs on several tasks (Agarwal et al. 2021).
+
+    Args:
+        tasks: For each task, the scores of at least 2 runs of its own. Tasks count equally.
+        statistic: `iqm` (the mean of the middle half of all scores), `mean`, `median` (of the
+            tasks' means) or `optimality_gap` (the mean shortfall below 1).
+        level: The confidence level.
+
+    Returns:
+        An Estimate, with a t interval for new runs on the same tasks.
+
+    Examples:
+        >>> tasks = [[0.2, 0.3, 0.4, 0.1], [0.5, 0.6, 0.8, 0.7], [0.7, 0.9, 3.0, 1.0]]
+        >>> aggregate_scores(tasks).value
+        0.616...
+    """
     if statistic not in _STATISTICS:
         raise ValueError(f"statistic must be one of {', '.join(_STATISTICS)}, not {statistic!r}")
     runs = [{str(i): x for i, x in enumerate(numbers(task, "a task", least=2))} for task in tasks]

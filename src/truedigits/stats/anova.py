@@ -28,7 +28,9 @@ class FTest:
 
     f: float
     df1: float
+    """The effect's degrees of freedom."""
     df2: float
+    """Those of its error."""
     epsilon: float
     """Both df are multiplied by this for `p`. It is 1 for independent groups."""
     p: float
@@ -45,7 +47,20 @@ class Untestable(ValueError):
 
 
 def one_way_anova(groups: Iterable[ArrayLike], *, level: float = 0.95) -> FTest:
-    """Whether independent groups have one mean. They are taken to have one variance."""
+    """The F test that independent groups have one mean. They are taken to have one variance.
+
+    Args:
+        groups: Each group's values. Groups may differ in size.
+        level: The confidence level of the effect sizes, whose limits invert the noncentral F.
+
+    Returns:
+        An FTest: `f`, `df1`, `df2`, `p`, and the Estimates `eta2`, `partial_eta2` and `omega2`.
+
+    Examples:
+        >>> test = one_way_anova([[3, 4, 5], [5, 6, 8], [7, 9, 9, 10]])
+        >>> test.f, test.p
+        (11.95..., 0.00553...)
+    """
     samples = [numbers(group, "each group") for group in groups]
     if len(samples) < 2:
         raise ValueError(f"there must be at least 2 groups, not {len(samples)}")
@@ -56,9 +71,21 @@ def one_way_anova(groups: Iterable[ArrayLike], *, level: float = 0.95) -> FTest:
 def repeated_measures_anova(
     scores: ArrayLike, *, level: float = 0.95, sphericity: bool = False
 ) -> FTest:
-    """Whether the columns of blocks × systems have one mean.
+    """The F test that systems which are scored on the same blocks have one mean.
 
-    Unless `sphericity` is assumed, p and the intervals have Greenhouse and Geisser's correction.
+    Args:
+        scores: A row for each block, such as a seed or a task, and a column for each system.
+        level: The confidence level of the effect sizes, whose limits invert the noncentral F.
+        sphericity: Whether to assume that all differences of two systems have one variance. If not,
+            p and the intervals have Greenhouse and Geisser's (1959) correction.
+
+    Returns:
+        An FTest, as from `one_way_anova`. For `p`, both df are multiplied by its `epsilon`.
+
+    Examples:
+        >>> test = repeated_measures_anova([[3, 5, 6], [4, 7, 6], [2, 5, 8], [5, 7, 9]])
+        >>> test.f, test.p
+        (14.18..., 0.0236...)
     """
     table = numbers(scores, "scores", least=2, ndim=2).T
     design = Factorial({"system": np.arange(len(table))})

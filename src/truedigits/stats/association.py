@@ -17,7 +17,21 @@ from truedigits.stats.normal import z_critical
 
 
 def pearson_r(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """Pearson's correlation, with Fisher's (1921) z interval and the t test's p."""
+    """Pearson's correlation, with Fisher's (1921) z interval.
+
+    Args:
+        x: One variable, with at least 3 values. An interval needs 4.
+        y: The other, in the same order.
+        level: The confidence level.
+
+    Returns:
+        An Estimate, with the p of the t test against 0.
+
+    Examples:
+        >>> r = pearson_r([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 7, 8])
+        >>> r.value, r.ci, r.p
+        (0.901..., (0.334..., 0.989...), 0.0140...)
+    """
     a, b = matched(x, y, least=3)
     if any(each.std() <= NOISE * np.abs(each).max() for each in (a, b)):
         return Estimate(value=None, method="fisher-z", reason="a variable does not vary")
@@ -48,7 +62,21 @@ def variance_inflation(x: Floats, y: Floats) -> float:
 
 
 def r_squared(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """The share of variance on a straight line. Its interval holds the square of every r in r's."""
+    """The share of variance that a straight line explains.
+
+    Args:
+        x: One variable, with at least 3 values. An interval needs 4.
+        y: The other, in the same order.
+        level: The confidence level.
+
+    Returns:
+        An Estimate, whose interval holds the square of every r in that of `pearson_r`.
+
+    Examples:
+        >>> r2 = r_squared([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 7, 8])
+        >>> r2.value, r2.ci
+        (0.812..., (0.112..., 0.978...))
+    """
     return squared(pearson_r(x, y, level=level))
 
 
@@ -61,10 +89,21 @@ def squared(r: Estimate) -> Estimate:
 
 
 def cramers_v(table: ArrayLike, *, level: float = 0.95, corrected: bool = False) -> Estimate:
-    """Cramér's V of a table of counts, with the p of Pearson's chi-square test.
+    """Cramér's (1946) V: how strongly the rows and columns of a table of counts go together.
 
-    The interval inverts the noncentral chi-square, and is widened where need be to hold the
-    estimate. `corrected` removes the estimate's upward bias (Bergsma 2013).
+    Args:
+        table: The counts, with at least 2 rows and 2 columns. Empty ones are left out.
+        level: The confidence level.
+        corrected: Whether to remove the estimate's upward bias (Bergsma 2013).
+
+    Returns:
+        An Estimate, with the p of Pearson's chi-square test. The interval inverts the noncentral
+        chi-square, and is widened where need be to hold the estimate.
+
+    Examples:
+        >>> v = cramers_v([[20, 10, 5], [10, 15, 15]])
+        >>> v.value, v.p
+        (0.347..., 0.0108...)
     """
     observed = counts(table)
     observed = observed[observed.any(1)][:, observed.any(0)]
@@ -94,7 +133,18 @@ def chi_square(observed: Floats) -> float:
 
 
 def fisher_exact_p(table: ArrayLike) -> float:
-    """The chance, given a 2 × 2 table's margins, of a table no likelier than this one."""
+    """Fisher's exact test of a 2 × 2 table.
+
+    Args:
+        table: The counts, as two rows of two.
+
+    Returns:
+        The two-sided p value: the chance, given the margins, of a table no likelier than this one.
+
+    Examples:
+        >>> fisher_exact_p([[8, 2], [1, 5]])
+        0.0349...
+    """
     observed = counts(table)
     if observed.shape != (2, 2):
         raise ValueError(f"table must be 2 x 2, but has shape {observed.shape}")

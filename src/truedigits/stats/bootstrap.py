@@ -43,10 +43,26 @@ def bootstrap_interval(
     null: float | None = None,
     seed: Seed = 0,
 ) -> Estimate:
-    """`statistic(*columns)` with a bootstrap interval, and a p value against `null` if given.
+    """Any statistic of some columns, with a bootstrap interval.
 
-    Rows are resampled whole, so the columns stay paired. With `clusters`, whole clusters are
-    drawn; with `strata`, each stratum keeps its size.
+    Args:
+        statistic: A function that takes each column as an array and returns a number.
+        *columns: Its arguments, of one length. Rows are drawn whole, so the columns stay paired.
+        clusters: A label for each row. Whole clusters are then drawn.
+        strata: A label for each row. Each stratum then keeps its size.
+        method: `percentile`, or `bca` for Efron's (1987) bias-corrected and accelerated limits.
+        resamples: The number of resamples, at least 100.
+        level: The confidence level.
+        null: If given, the value that `p` is computed against.
+        seed: A number or a text that fixes the random numbers.
+
+    Returns:
+        An Estimate. Its p, if any, is the alpha at which a limit reaches `null`.
+
+    Examples:
+        >>> from statistics import median
+        >>> bootstrap_interval(median, [1, 2, 2, 3, 3, 3, 4, 4, 5, 5, 5, 9, 20]).ci
+        (3.0, 5.0)
     """
     if method not in ("percentile", "bca"):
         raise ValueError(f"method must be percentile or bca, not {method!r}")

@@ -39,10 +39,23 @@ def two_term(
     bounded: bool = False,
     clusters: ArrayLike | None = None,
 ) -> Estimate:
-    """The mean of a seeds-by-items matrix, with an interval for new seeds and new items.
+    """The mean of a seeds × items matrix, with an interval for new seeds and new items.
 
     The variance is that of a two-way random-effects model, but the seed term and the item term
-    each keep their own t quantile. `bounded` scores lie in [0, 1], and get Wilson's form.
+    each keep their own t quantile.
+
+    Args:
+        scores: A row for each seed and a column for each item.
+        level: The confidence level.
+        bounded: Whether scores lie in [0, 1]. The interval then has Wilson's form.
+        clusters: A label for each item, where items come in clusters.
+
+    Returns:
+        An Estimate of the mean.
+
+    Examples:
+        >>> two_term([[7, 4, 9, 6, 5], [8, 4, 8, 7, 6], [6, 3, 9, 5, 5]]).ci
+        (3.54..., 8.72...)
     """
     grid = _grid(scores, "scores", bounded)
     ids = None if clusters is None else cluster_codes(clusters, grid.shape[1])
@@ -64,7 +77,26 @@ def two_term_difference(
     paired_seeds: bool = False,
     clusters: ArrayLike | None = None,
 ) -> Estimate:
-    """mean(a) - mean(b) for two seeds-by-items matrices whose columns are the same items."""
+    """The difference of two systems' means over seeds and the same items, as in `two_term`.
+
+    Args:
+        a: One system's scores: a row for each seed and a column for each item.
+        b: The other's, with the items in the same order.
+        level: The confidence level.
+        bounded: Whether scores lie in [0, 1]. The interval then allows for outcomes so rare that no
+            item shows them, and stays within [-1, 1].
+        paired_seeds: Whether the rows of a and b are matched as well.
+        clusters: A label for each item, where items come in clusters.
+
+    Returns:
+        An Estimate of mean(a) - mean(b), with its p against 0.
+
+    Examples:
+        >>> a = [[7, 4, 9, 6, 5], [8, 4, 8, 7, 6], [6, 3, 9, 5, 5]]
+        >>> b = [[5, 4, 7, 3, 5], [6, 3, 7, 5, 4], [5, 3, 6, 4, 4]]
+        >>> two_term_difference(a, b).ci
+        (0.216..., 2.58...)
+    """
     a, b = _grid(a, "a", bounded), _grid(b, "b", bounded)
     ids = None if clusters is None else cluster_codes(clusters, a.shape[1])
     grids = [differences(a, b)] if paired_seeds else [a, b]
@@ -153,9 +185,22 @@ def clustered_mean(
     correction: Correction = "jackknife",
     null: float | None = None,
 ) -> Estimate:
-    """The mean over items, with a cluster-robust t interval. To compare, pass differences.
+    """The mean over items that come in clusters, with a cluster-robust t interval.
 
-    `jackknife` and `cr2` use Bell and McCaffrey's (2002) df; `cr1` uses G - 1.
+    Args:
+        y: Each item's score. To compare two systems, pass the differences.
+        clusters: Each item's cluster, as labels of any kind.
+        level: The confidence level.
+        correction: `jackknife` or `cr2`, with Bell and McCaffrey's (2002) degrees of freedom; or
+            `cr1`, with one fewer than there are clusters.
+        null: If given, the value that `p` is computed against.
+
+    Returns:
+        An Estimate of the mean. It has no interval if there is only one cluster.
+
+    Examples:
+        >>> clustered_mean([3, 4, 4, 6, 7, 9, 5, 5], list("aabbccdd")).ci
+        (2.37..., 8.37...)
     """
     if correction not in get_args(Correction):
         raise ValueError(f"correction must be jackknife, cr1 or cr2, not {correction!r}")
@@ -202,7 +247,20 @@ def _cluster_variance(y: Floats, clusters: Ints, correction: Correction = "jackk
 
 
 def totals_mean(shares: ArrayLike, n: int, *, level: float = 0.95) -> Estimate:
-    """The mean share over seeds: a t term for the seeds plus a binomial term for the n items."""
+    """The mean share over seeds: a t term for the seeds plus a binomial term for the items.
+
+    Args:
+        shares: Each seed's accuracy, from 0 to 1.
+        n: The number of items behind each share.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of the mean, with limits of Wilson's form.
+
+    Examples:
+        >>> totals_mean([0.80, 0.82, 0.83], 500).ci
+        (0.760..., 0.862...)
+    """
     shares = numbers(shares, "shares")
     mean = float(shares.mean())
     spread = Spread(mean_term(shares), binomial_noise(mean, n))
@@ -213,7 +271,22 @@ def totals_mean(shares: ArrayLike, n: int, *, level: float = 0.95) -> Estimate:
 def totals_difference(
     a: ArrayLike, b: ArrayLike, n: int, *, level: float = 0.95, paired_seeds: bool = False
 ) -> Estimate:
-    """The difference of two mean shares. Items cannot be paired, so it errs on the wide side."""
+    """The difference of two mean shares. Items cannot be paired, so it errs on the wide side.
+
+    Args:
+        a: One system's accuracy with each seed, from 0 to 1.
+        b: The other's.
+        n: The number of items behind each share.
+        level: The confidence level.
+        paired_seeds: Whether the seeds of a and b are matched.
+
+    Returns:
+        An Estimate of mean(a) - mean(b), with its p against 0.
+
+    Examples:
+        >>> totals_difference([0.80, 0.82, 0.83], [0.78, 0.77, 0.80], 500).ci
+        (-0.0273..., 0.0940...)
+    """
     a, b = numbers(a, "a"), numbers(b, "b")
     runs = mean_term(differences(a, b)) if paired_seeds else mean_term(a) + mean_term(b)
     noise = summed([guarded(binomial_noise(float(x.mean()), n), n) for x in (a, b)])

@@ -26,7 +26,19 @@ _LOG_RANGE = 60.0
 
 @dataclass(frozen=True)
 class Summary:
-    """A sample's mean, standard deviation (dividing by n - 1) and size."""
+    """A sample that is known only by its summary, such as a published result.
+
+    `cohens_d`, `hedges_g`, `glass_delta` and `cohens_dz` take one in place of a sample.
+
+    Args:
+        mean: The sample's mean.
+        sd: Its standard deviation, dividing by n - 1.
+        n: Its size.
+
+    Examples:
+        >>> cohens_d(Summary(84.6, 0.45, 5), Summary(84.0, 0.45, 5)).value
+        1.33...
+    """
 
     mean: float
     sd: float
@@ -48,7 +60,21 @@ def summary(sample: ArrayLike | Summary, name: str = "x") -> Summary:
 
 
 def cohens_d(x: ArrayLike | Summary, y: ArrayLike | Summary, *, level: float = 0.95) -> Estimate:
-    """The difference of two independent means over their pooled SD."""
+    """Cohen's (1988) d: the difference of two independent means over their pooled SD.
+
+    Args:
+        x: One sample, or its Summary.
+        y: The other.
+        level: The confidence level.
+
+    Returns:
+        An Estimate. Its noncentral t limits are exact for normal scores (Steiger and Fouladi 1997).
+
+    Examples:
+        >>> d = cohens_d([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> d.value, d.ci
+        (2.04..., (0.208..., 3.78...))
+    """
     a, b = summary(x), summary(y, "y")
     df = a.n + b.n - 2
     sd = math.sqrt(((a.n - 1) * a.sd**2 + (b.n - 1) * b.sd**2) / df) if df else 0.0
@@ -57,12 +83,41 @@ def cohens_d(x: ArrayLike | Summary, y: ArrayLike | Summary, *, level: float = 0
 
 
 def hedges_g(x: ArrayLike | Summary, y: ArrayLike | Summary, *, level: float = 0.95) -> Estimate:
-    """Cohen's d without its small-sample bias (Hedges 1981)."""
+    """Hedges' (1981) g: Cohen's d without its small-sample bias.
+
+    Args:
+        x: One sample, or its Summary.
+        y: The other.
+        level: The confidence level.
+
+    Returns:
+        An Estimate: d and its limits, times the exact correction. With few values these limits
+        cover too little, so a built table gives g those of d.
+
+    Examples:
+        >>> g = hedges_g([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> g.value, g.ci
+        (1.77..., (0.181..., 3.28...))
+    """
     return unbiased(cohens_d(x, y, level=level))
 
 
 def glass_delta(x: ArrayLike | Summary, y: ArrayLike | Summary, *, level: float = 0.95) -> Estimate:
-    """The difference of two independent means over the SD of `y`. The SDs may differ."""
+    """Glass's (1976) delta: the difference of two independent means over the SD of `y`.
+
+    Args:
+        x: One sample, or its Summary.
+        y: The baseline's, whose SD may differ.
+        level: The confidence level.
+
+    Returns:
+        An Estimate, with noncentral t limits.
+
+    Examples:
+        >>> delta = glass_delta([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> delta.value, delta.ci
+        (1.80..., (-0.0814..., 3.59...))
+    """
     a, b = summary(x), summary(y, "y")
     spread = (a.sd / b.sd) ** 2 if b.sd and a.n > 1 else 1.0
     return _standardized(a.mean - b.mean, b.sd, abs(b.mean), spread / a.n + 1 / b.n, b.n - 1, level)
@@ -71,7 +126,21 @@ def glass_delta(x: ArrayLike | Summary, y: ArrayLike | Summary, *, level: float 
 def cohens_dz(
     x: ArrayLike | Summary, y: ArrayLike | None = None, *, level: float = 0.95
 ) -> Estimate:
-    """The mean of the paired differences `x - y` over their SD. `x` alone is the differences."""
+    """Cohen's (1988) d_z: the mean of paired differences over their SD.
+
+    Args:
+        x: One system's scores. Without `y`, the differences themselves, or their Summary.
+        y: The other's scores, in the same order.
+        level: The confidence level.
+
+    Returns:
+        An Estimate for x - y. Its noncentral t limits are exact for normal differences.
+
+    Examples:
+        >>> dz = cohens_dz([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> dz.value, dz.ci
+        (1.38..., (-0.0943..., 2.77...))
+    """
     if y is None:
         gaps = summary(x)
         size = abs(gaps.mean)
@@ -115,7 +184,21 @@ def _standardized(
 
 
 def superiority(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """P(X > Y) + P(X = Y) / 2 for independent samples, with Newcombe's (2006) score interval."""
+    """The probability of superiority, P(X > Y) + P(X = Y) / 2.
+
+    Args:
+        x: One sample.
+        y: An independent one.
+        level: The confidence level.
+
+    Returns:
+        An Estimate from 0 to 1, with Newcombe's (2006) score interval.
+
+    Examples:
+        >>> wins = superiority([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> wins.value, wins.ci
+        (0.9375, (0.513..., 0.994...))
+    """
     a, b = without_noise(numbers(x, "x")), np.sort(without_noise(numbers(y, "y")))
     doubled_wins = np.searchsorted(b, a, "left").sum() + np.searchsorted(b, a, "right").sum()
     share = float(doubled_wins) / (2 * len(a) * len(b))
@@ -124,7 +207,21 @@ def superiority(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
 
 
 def cliffs_delta(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """P(X > Y) - P(X < Y) (Cliff 1993): the probability of superiority, stretched to -1 .. 1."""
+    """Cliff's (1993) delta, P(X > Y) - P(X < Y).
+
+    Args:
+        x: One sample.
+        y: An independent one.
+        level: The confidence level.
+
+    Returns:
+        An Estimate: `superiority` and its limits, stretched to run from -1 to 1.
+
+    Examples:
+        >>> delta = cliffs_delta([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> delta.value, delta.ci
+        (0.875, (0.0266..., 0.989...))
+    """
     return as_cliffs_delta(superiority(x, y, level=level))
 
 
@@ -158,9 +255,24 @@ def newcombe_limits(
 
 
 def odds_ratio(k1: int, n1: int, k2: int, n2: int, *, level: float = 0.95) -> Estimate:
-    """The odds of k1 in n1 over those of k2 in n2, with Woolf's (1955) interval.
+    """The ratio of the odds in two independent groups, with Woolf's (1955) interval.
 
     Where a cell is empty, every cell gains a half (Haldane 1956), and `method` says so.
+
+    Args:
+        k1: The successes in the first group.
+        n1: Its trials.
+        k2: The successes in the second group.
+        n2: Its trials.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of the first group's odds over the second's.
+
+    Examples:
+        >>> ratio = odds_ratio(59, 70, 44, 80)
+        >>> ratio.value, ratio.ci
+        (4.38..., (2.01..., 9.57...))
     """
     (k1, n1), (k2, n2) = successes(k1, n1), successes(k2, n2)
     if k1 + k2 in (0, n1 + n2):
@@ -173,9 +285,21 @@ def odds_ratio(k1: int, n1: int, k2: int, n2: int, *, level: float = 0.95) -> Es
 
 
 def paired_odds_ratio(only_x: int, only_y: int, *, level: float = 0.95) -> Estimate:
-    """Items that only x gets right, per item that only y does.
+    """The odds ratio of two systems on the same items.
 
-    The limits are Wilson's for x's share of those items, so they agree with McNemar's test.
+    Args:
+        only_x: The number of items that only x gets right.
+        only_y: The number that only y does.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of only_x / only_y. The limits are Wilson's for x's share of those items, so
+        they agree with McNemar's test.
+
+    Examples:
+        >>> ratio = paired_odds_ratio(69, 46)
+        >>> ratio.value, ratio.ci
+        (1.5, (1.03..., 2.17...))
     """
     b, c = whole(only_x, "only_x"), whole(only_y, "only_y")
     z = z_critical(level)
@@ -195,10 +319,24 @@ def risk_ratio(
     level: float = 0.95,
     method: Literal["score", "log"] = "score",
 ) -> Estimate:
-    """The rate k1 / n1 over the rate k2 / n2.
+    """The ratio of the rates in two independent groups.
 
-    `score` is the interval of Miettinen and Nurminen (1985), which keeps its width at 0% and 100%;
-    `log` is the usual normal interval on the log scale (Katz et al. 1978).
+    Args:
+        k1: The successes in the first group.
+        n1: Its trials.
+        k2: The successes in the second group.
+        n2: Its trials.
+        level: The confidence level.
+        method: `score` (Miettinen and Nurminen 1985), which keeps its width at 0% and 100%; or
+            `log`, the usual normal interval on the log scale (Katz et al. 1978).
+
+    Returns:
+        An Estimate of the first group's rate over the second's.
+
+    Examples:
+        >>> ratio = risk_ratio(59, 70, 44, 80)
+        >>> ratio.value, ratio.ci
+        (1.53..., (1.23..., 1.94...))
     """
     (k1, n1), (k2, n2) = successes(k1, n1), successes(k2, n2)
     z = z_critical(level)
@@ -243,7 +381,22 @@ def _lower_ratio_limit(k1: int, n1: int, k2: int, n2: int, z: float) -> float:
 def relative_lift(
     x: ArrayLike, y: ArrayLike, *, paired: bool = False, level: float = 0.95
 ) -> Estimate:
-    """mean(x) / mean(y) - 1, with Fieller's interval on the paired or Welch degrees of freedom."""
+    """mean(x) / mean(y) - 1, with Fieller's (1954) interval.
+
+    Args:
+        x: One sample.
+        y: The baseline's, whose mean must be above 0.
+        paired: Whether x and y are matched. If not, the degrees of freedom are Welch's.
+        level: The confidence level.
+
+    Returns:
+        An Estimate, as a fraction. It has no interval where the baseline's mean could be 0.
+
+    Examples:
+        >>> lift = relative_lift([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> lift.value, lift.ci
+        (0.0122..., (0.00167..., 0.0230...))
+    """
     a, b = two_samples(x, y, paired=paired)
     var_a, var_b = float(a.var(ddof=1)) / len(a), float(b.var(ddof=1)) / len(b)
     cov = float(np.cov(a, b)[0, 1]) / len(a) if paired else 0.0

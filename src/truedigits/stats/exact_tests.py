@@ -28,7 +28,22 @@ _NODES = (np.arange(2000) + 0.5) / 2000
 
 
 def exact_mcnemar(only_x: int, only_y: int, n: int, *, level: float = 0.95) -> Estimate:
-    """A difference of paired proportions, with the melded interval of Fay and Lumbard (2021)."""
+    """McNemar's exact test, with the melded interval of Fay and Lumbard (2021).
+
+    Args:
+        only_x: The number of items that only x gets right.
+        only_y: The number that only y does.
+        n: The number of all items.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of x's proportion minus y's, with its p against 0.
+
+    Examples:
+        >>> gap = exact_mcnemar(14, 2, 164)
+        >>> gap.ci, gap.p
+        ((0.0200..., 0.129...), 0.00418...)
+    """
     b, c = whole(only_x, "only_x"), whole(only_y, "only_y")
     check_counts(b + c, n)
     value, tail = (b - c) / n, (1 - probability(level, "level")) / 2
@@ -65,10 +80,24 @@ def paired_permutation(
     level: float = 0.95,
     seed: Seed = 0,
 ) -> Estimate:
-    """The mean of paired differences, tested by flipping their signs, or those of whole clusters.
+    """The mean of paired differences, tested by flipping their signs.
 
     Flipping a subset gives as extreme a result as the data exactly where the shift under test
     passes that subset's mean, so those means give the p value and the limits (Hartigan 1969).
+
+    Args:
+        differences: One system's score minus the other's, on each unit.
+        clusters: A label for each unit. The units of a cluster are flipped together.
+        resamples: The number of random flips. If there are no more than this in all, each is tried.
+        level: The confidence level.
+        seed: A number or a text that fixes the random numbers.
+
+    Returns:
+        An Estimate, with its p against 0. It has no interval where p cannot fall below alpha.
+
+    Examples:
+        >>> paired_permutation([0.9, 1.0, 0.3, 2.0, -0.4, 1.1, 0.7]).p
+        0.046875
     """
     d = numbers(differences, "differences")
     units = np.arange(len(d)) if clusters is None else codes(clusters)
@@ -86,7 +115,23 @@ def paired_permutation(
 def two_sample_permutation(
     x: ArrayLike, y: ArrayLike, *, resamples: int = 10_000, level: float = 0.95, seed: Seed = 0
 ) -> Estimate:
-    """mean(x) - mean(y), tested by exchanging values between the two samples."""
+    """mean(x) - mean(y), tested by exchanging values between the two samples.
+
+    Args:
+        x: One sample.
+        y: An independent one.
+        resamples: The number of random exchanges. If there are no more than this in all, and a
+            sample has at most 20 values, each is tried.
+        level: The confidence level.
+        seed: A number or a text that fixes the random numbers.
+
+    Returns:
+        An Estimate, with its p against 0. Its interval holds every shift that is not rejected.
+
+    Examples:
+        >>> two_sample_permutation([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0]).p
+        0.0571...
+    """
     a, b = numbers(x, "x"), numbers(y, "y")
     if (len(a), a.tolist()) > (len(b), b.tolist()):
         return _negated(two_sample_permutation(b, a, resamples=resamples, level=level, seed=seed))

@@ -24,19 +24,60 @@ from truedigits.stats.spread import (
 
 
 def mean_t(x: ArrayLike, *, level: float = 0.95, null: float | None = None) -> Estimate:
-    """The mean, with Student's t interval (n - 1 df), and a p value against `null` if given."""
+    """The mean, with Student's (1908) t interval on n - 1 degrees of freedom.
+
+    Args:
+        x: Independent values.
+        level: The confidence level.
+        null: If given, the value that `p` is computed against.
+
+    Returns:
+        An Estimate. It has no interval if there is one value, or if the values do not vary.
+
+    Examples:
+        >>> mean_t([84.1, 84.9, 84.4, 85.0]).ci
+        (83.92..., 85.27...)
+    """
     x = numbers(x, "x")
     return symmetric(float(x.mean()), Spread(mean_term(x)), level=level, method="t", null=null)
 
 
 def paired_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """The mean of a - b over matched units, with Student's t interval (n - 1 df)."""
+    """The mean of a - b over matched units, with Student's t interval on n - 1 df.
+
+    Args:
+        a: One system's score on each unit, such as a seed or an item.
+        b: The other's scores, in the same order.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of the difference, with its p against 0.
+
+    Examples:
+        >>> gap = paired_t([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> gap.ci, gap.p
+        ((-0.154..., 2.20...), 0.0697...)
+    """
     d = differences(*matched(a, b))
     return symmetric(float(d.mean()), Spread(mean_term(d)), level=level, method="paired-t", null=0)
 
 
 def welch_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """mean(a) - mean(b) of independent samples, with Welch's (1947) degrees of freedom."""
+    """mean(a) - mean(b) of independent samples, with Welch's (1947) degrees of freedom.
+
+    Args:
+        a: One sample.
+        b: The other, which may have another variance.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of the difference, with its p against 0.
+
+    Examples:
+        >>> gap = welch_t([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> gap.ci, gap.p
+        ((0.140..., 1.90...), 0.0301...)
+    """
     a, b = numbers(a, "a"), numbers(b, "b")
     terms = _terms_of_both(a, b)
     return _difference(a, b, terms and (pooled(terms),), level, "welch")
@@ -46,6 +87,18 @@ def per_term_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
     """mean(a) - mean(b), each variance with its own t quantile (Banerjee 1961).
 
     It keeps its level where one sample is tiny and Welch's does not. At equal sizes it is Welch's.
+
+    Args:
+        a: One sample.
+        b: An independent one, of any size.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of the difference, with its p against 0.
+
+    Examples:
+        >>> per_term_t([84.1, 84.9, 84.4, 85.0], [83.2, 83.9]).ci
+        (-3.44..., 5.54...)
     """
     a, b = numbers(a, "a"), numbers(b, "b")
     return _difference(
@@ -54,7 +107,21 @@ def per_term_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
 
 
 def student_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """mean(a) - mean(b) of independent samples that share one variance."""
+    """mean(a) - mean(b) of independent samples that share one variance (Student 1908).
+
+    Args:
+        a: One sample.
+        b: The other.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of the difference, with its p against 0.
+
+    Examples:
+        >>> gap = student_t([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0])
+        >>> gap.ci, gap.p
+        ((0.157..., 1.89...), 0.0276...)
+    """
     a, b = numbers(a, "a"), numbers(b, "b")
     df = len(a) + len(b) - 2
     squares = sum(term.variance * term.n * term.df for term in mean_term(a) + mean_term(b))
@@ -88,6 +155,7 @@ class Equivalence:
     p: float
     """The larger of the two."""
     equivalent: bool
+    """Whether `p` is below alpha."""
 
 
 def tost(
@@ -99,7 +167,24 @@ def tost(
     paired: bool = False,
     alpha: float = 0.05,
 ) -> Equivalence:
-    """Test that mean(x) - mean(y) lies between the bounds, by paired or Welch t tests."""
+    """Two one-sided t tests that mean(x) - mean(y) lies between two bounds (Schuirmann 1987).
+
+    Args:
+        x: One sample.
+        y: The other.
+        lower: The lowest difference that counts as equivalent, in the scores' units.
+        upper: The highest.
+        paired: Whether x and y are matched. If not, the tests are Welch's.
+        alpha: The significance level of each one-sided test.
+
+    Returns:
+        An Equivalence: `equivalent`, `p`, each test's t and p, and the Estimate `difference`.
+
+    Examples:
+        >>> test = tost([84.1, 84.9, 84.4, 85.0], [83.2, 83.9, 84.2, 83.0], -2, 2)
+        >>> test.equivalent, test.p
+        (True, 0.0180...)
+    """
     if finite(lower, "lower") >= finite(upper, "upper"):
         raise ValueError(f"lower must be below upper, but they are {lower} and {upper}")
     if not 0 < alpha < 0.5:

@@ -27,6 +27,7 @@ class MetaAnalysis:
     """The mean effect over tasks, and how much the tasks differ."""
 
     pooled: Estimate
+    """The mean effect, with its p against 0."""
     tau2: float
     """The variance of the true effects between tasks."""
     i2: float
@@ -46,11 +47,26 @@ def meta_analysis(
     test: PooledTest = "truncated",
     level: float = 0.95,
 ) -> MetaAnalysis:
-    """Pool one effect a task, given the sampling variance of each.
+    """Pool an effect that was measured on each of several tasks.
 
-    `unweighted` is Student's t over tasks, which needs no trust in the variances. `reml` and `dl`
-    (DerSimonian and Laird 1986) weight by precision, with the `test` of Hartung and Knapp (2001),
-    by default truncated so that it cannot shrink the SE. `fixed` assumes one common effect.
+    Args:
+        effects: Each task's effect. There must be at least 2.
+        variances: The sampling variance of each.
+        pooling: `unweighted` is Student's t over tasks, which needs no trust in the variances.
+            `reml` and `dl` (DerSimonian and Laird 1986) weight by precision. `fixed` does too, and
+            assumes one common effect.
+        test: For `reml` and `dl`: `hartung-knapp` (2001); `truncated`, which is the same but cannot
+            shrink the standard error; or `z`.
+        level: The confidence level.
+
+    Returns:
+        A MetaAnalysis: the Estimate `pooled`, `tau2`, `i2`, Cochran's `q` and `p_q`, and the
+        `prediction` interval for a new task.
+
+    Examples:
+        >>> meta = meta_analysis([0.1, 0.5, 0.9, 0.3], [0.02, 0.03, 0.05, 0.01], pooling="dl")
+        >>> meta.pooled.value, meta.tau2
+        (0.407..., 0.0532...)
     """
     y, v = matched(effects, variances, least=2)
     if (v <= 0).any():

@@ -171,14 +171,43 @@ class Auc(Statistic):
 
 
 def delong(label: ArrayLike, score: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """The AUC for labels of 0 and 1, with the normal interval of DeLong et al. (1988)."""
+    """The area under the ROC curve, with the normal interval of DeLong et al. (1988).
+
+    Args:
+        label: Each item's class, 0 or 1. There must be at least two of each.
+        score: Each item's score, where higher means class 1.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of the AUC, with limits cut to [0, 1].
+
+    Examples:
+        >>> auc = delong([0, 1, 0, 1], [0.1, 0.3, 0.6, 0.7])
+        >>> auc.value, auc.ci
+        (0.75, (0.0570..., 1.0))
+    """
     area, influence = _auc_and_influence(label, score)
     spread = _delong_spread(label, influence)
     return symmetric(area, spread, level=level, method="delong", within=SHARE)
 
 
 def paired_delong(label: ArrayLike, x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """The AUC of the scores x minus that of y on the same items, with DeLong's test."""
+    """The difference of two AUCs on the same items, with the test of DeLong et al. (1988).
+
+    Args:
+        label: Each item's class, 0 or 1. There must be at least two of each.
+        x: One system's score for each item.
+        y: The other's.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of x's AUC minus y's, with its p against 0.
+
+    Examples:
+        >>> gap = paired_delong([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [2, 5, 4, 1, 3, 6])
+        >>> gap.value, gap.p
+        (0.444..., 0.0736...)
+    """
     (area_x, of_x), (area_y, of_y) = _auc_and_influence(label, x), _auc_and_influence(label, y)
     spread = _delong_spread(label, of_x - of_y)
     return symmetric(area_x - area_y, spread, level=level, method="delong", null=0)

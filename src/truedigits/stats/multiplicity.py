@@ -13,11 +13,21 @@ Adjustment = Literal["holm", "bonferroni", "bh", "by", "none"]
 
 
 def adjust_p(p: ArrayLike, method: Adjustment = "holm") -> list[float]:
-    """Adjusted p values, in the order given.
+    """Adjust p values for the number of tests in their family.
 
-    `holm` (1979) and `bonferroni` bound the chance of any false discovery. `bh` (Benjamini and
-    Hochberg 1995) bounds their expected share where tests are independent or positively related,
-    and `by` (Benjamini and Yekutieli 2001) under any dependence.
+    Args:
+        p: The unadjusted p values.
+        method: `holm` (1979) and `bonferroni` bound the chance of any false discovery. `bh`
+            (Benjamini and Hochberg 1995) bounds their expected share where tests are independent or
+            positively related, and `by` (Benjamini and Yekutieli 2001) under any dependence. `none`
+            changes nothing.
+
+    Returns:
+        The adjusted p values, in the order given.
+
+    Examples:
+        >>> adjust_p([0.01, 0.04, 0.02, 0.3])
+        [0.04, 0.08, 0.06, 0.3]
     """
     if method not in get_args(Adjustment):
         raise ValueError(f"method must be one of {', '.join(get_args(Adjustment))}, not {method!r}")

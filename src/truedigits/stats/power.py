@@ -80,13 +80,41 @@ def _reachable(n: int | None) -> int:
 
 
 def t_power(d: float, n: int, *, paired: bool = False, alpha: float = 0.05) -> float:
-    """The exact power of a t test with n per group at Cohen's d, or n pairs at d_z."""
+    """The exact power of a two-sided t test.
+
+    Args:
+        d: The true effect: Cohen's d, or d_z if `paired`.
+        n: The size of each group, or the number of pairs.
+        paired: Whether the test is paired.
+        alpha: The significance level.
+
+    Returns:
+        The probability that the test rejects.
+
+    Examples:
+        >>> t_power(0.5, 20)
+        0.337...
+    """
     df, unit = _t_design(n, paired)
     return power_at(finite(d, "d") / unit, df, alpha=probability(alpha, "alpha"))
 
 
 def t_detectable(n: int, *, paired: bool = False, alpha: float = 0.05, power: float = 0.8) -> float:
-    """The smallest d (or d_z) that a t test with n per group (or n pairs) detects."""
+    """The smallest effect that a two-sided t test detects.
+
+    Args:
+        n: The size of each group, or the number of pairs.
+        paired: Whether the test is paired.
+        alpha: The significance level.
+        power: The power to reach.
+
+    Returns:
+        Cohen's d, or d_z if `paired`.
+
+    Examples:
+        >>> t_detectable(3, paired=True)
+        3.26...
+    """
     df, unit = _t_design(n, paired)
     return detectable_ncp(df, alpha=alpha, power=power) * unit
 
@@ -94,7 +122,21 @@ def t_detectable(n: int, *, paired: bool = False, alpha: float = 0.05, power: fl
 def t_sample_size(
     d: float, *, paired: bool = False, alpha: float = 0.05, power: float = 0.8
 ) -> int:
-    """The smallest n per group (or of pairs) at which a t test reaches the power."""
+    """The sample that a two-sided t test needs.
+
+    Args:
+        d: The true effect: Cohen's d, or d_z if `paired`.
+        paired: Whether the test is paired.
+        alpha: The significance level.
+        power: The power to reach.
+
+    Returns:
+        The smallest size of each group, or number of pairs, that reaches the power.
+
+    Examples:
+        >>> t_sample_size(0.5)
+        64
+    """
     _check_target(alpha, power)
     return _reachable(smallest_n(lambda n: t_power(d, n, paired=paired, alpha=alpha) >= power))
 
@@ -102,7 +144,21 @@ def t_sample_size(
 def normal_sample_size(
     d: float, *, paired: bool = False, alpha: float = 0.05, power: float = 0.8
 ) -> float:
-    """The approximation n = 2 (z + z)² / d² per group, or half that in pairs. It runs low."""
+    """The normal approximation to `t_sample_size`, which runs low.
+
+    Args:
+        d: The true effect: Cohen's d, or d_z if `paired`.
+        paired: Whether the test is paired.
+        alpha: The significance level.
+        power: The power to reach.
+
+    Returns:
+        2 (z_alpha + z_power)² / d² for each group, or half that in pairs. It is not rounded.
+
+    Examples:
+        >>> normal_sample_size(0.5)
+        62.79...
+    """
     _check_target(alpha, power)
     if finite(d, "d") == 0:
         raise ValueError("no sample detects an effect of 0")
@@ -116,7 +172,21 @@ def _t_design(n: int, paired: bool) -> tuple[int, float]:
 
 
 def proportions_power(p1: float, p2: float, n: int, *, alpha: float = 0.05) -> float:
-    """The power of the score test of two independent proportions, with n in each group."""
+    """The power of the two-sided score test of two independent proportions.
+
+    Args:
+        p1: The true proportion in one group.
+        p2: That in the other.
+        n: The size of each group.
+        alpha: The significance level.
+
+    Returns:
+        The probability that the test rejects, by the normal approximation.
+
+    Examples:
+        >>> proportions_power(0.704, 0.694, 10_000)
+        0.338...
+    """
     for p in (p1, p2):
         if not 0 <= p <= 1:
             raise ValueError(f"a proportion must lie between 0 and 1, but is {p}")
@@ -132,7 +202,21 @@ def proportions_power(p1: float, p2: float, n: int, *, alpha: float = 0.05) -> f
 def proportions_sample_size(
     p1: float, p2: float, *, alpha: float = 0.05, power: float = 0.8
 ) -> int:
-    """The smallest n per group at which `proportions_power` reaches the power."""
+    """The sample that the two-sided score test of two independent proportions needs.
+
+    Args:
+        p1: The true proportion in one group.
+        p2: That in the other.
+        alpha: The significance level.
+        power: The power to reach.
+
+    Returns:
+        The smallest size of each group at which `proportions_power` reaches the power.
+
+    Examples:
+        >>> proportions_sample_size(0.704, 0.694)
+        33027
+    """
     _check_target(alpha, power)
     return _reachable(smallest_n(lambda n: proportions_power(p1, p2, n, alpha=alpha) >= power))
 
@@ -140,9 +224,21 @@ def proportions_sample_size(
 def mcnemar_power(
     only_x: float, only_y: float, n: int, *, alpha: float = 0.05, exact: bool = True
 ) -> float:
-    """The power of McNemar's test on n items, of which these shares are right for one system only.
+    """The power of McNemar's two-sided test of two systems on the same items.
 
-    `exact` enumerates the exact test; otherwise it is Connor's (1987) normal approximation.
+    Args:
+        only_x: The true share of items that only x gets right.
+        only_y: The share that only y does.
+        n: The number of items.
+        alpha: The significance level.
+        exact: Whether to enumerate the exact test, or take Connor's (1987) normal approximation.
+
+    Returns:
+        The probability that the test rejects.
+
+    Examples:
+        >>> mcnemar_power(0.2, 0.05, 50)
+        0.477...
     """
     total, gap = _discordance(only_x, only_y)
     n, alpha = whole(n, "n", least=1), probability(alpha, "alpha")
@@ -156,7 +252,22 @@ def mcnemar_power(
 def mcnemar_sample_size(
     only_x: float, only_y: float, *, alpha: float = 0.05, power: float = 0.8, exact: bool = True
 ) -> int:
-    """The first number of items at which `mcnemar_power` reaches the power."""
+    """The number of items that McNemar's two-sided test needs.
+
+    Args:
+        only_x: The true share of items that only x gets right.
+        only_y: The share that only y does.
+        alpha: The significance level.
+        power: The power to reach.
+        exact: Whether to enumerate the exact test, or take Connor's (1987) normal approximation.
+
+    Returns:
+        The first number of items at which `mcnemar_power` reaches the power.
+
+    Examples:
+        >>> mcnemar_sample_size(0.2, 0.05)
+        92
+    """
     _check_target(alpha, power)
 
     def enough(n: int, exact: bool) -> bool:

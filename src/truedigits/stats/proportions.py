@@ -16,11 +16,21 @@ from truedigits.stats.roots import p_by_inversion, score_limit
 
 
 def wilson(k: float, n: int, *, level: float = 0.95, edge_fix: bool = True) -> Estimate:
-    """k successes in n trials, with Wilson's (1927) score interval.
+    """A proportion, with Wilson's (1927) score interval.
 
-    Within three successes of either end it covers as little as 84%, so `edge_fix` moves that
-    limit out to the Poisson one (Brown, Cai and DasGupta 2001). k need not be whole, since it
-    may come from a rounded accuracy.
+    Args:
+        k: The successes. It need not be whole, since it may come from a rounded accuracy.
+        n: The trials.
+        level: The confidence level.
+        edge_fix: Whether a limit within three successes of either end moves out to the Poisson one
+            (Brown, Cai and DasGupta 2001). Without that, coverage there falls as low as 84%.
+
+    Returns:
+        An Estimate of k / n.
+
+    Examples:
+        >>> wilson(52, 100).ci
+        (0.423..., 0.615...)
     """
     check_counts(k, n)
     low, high = wilson_limits(k / n, n, z_critical(level))
@@ -34,7 +44,20 @@ def wilson(k: float, n: int, *, level: float = 0.95, edge_fix: bool = True) -> E
 
 
 def clopper_pearson(k: float, n: int, *, level: float = 0.95) -> Estimate:
-    """k successes in n trials, with the interval that never covers less than its level."""
+    """A proportion, with Clopper and Pearson's (1934) interval, which never covers too little.
+
+    Args:
+        k: The successes.
+        n: The trials.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of k / n.
+
+    Examples:
+        >>> clopper_pearson(52, 100).ci
+        (0.417..., 0.620...)
+    """
     from scipy.special import betaincinv
 
     check_counts(k, n)
@@ -67,9 +90,22 @@ def _proportion(k: float, n: int, ci: Interval, method: str) -> Estimate:
 
 
 def tango(only_a: int, only_b: int, n: int, *, level: float = 0.95) -> Estimate:
-    """The difference of paired proportions, with Tango's (1998) score interval.
+    """The difference of two proportions on the same items, with Tango's (1998) score interval.
 
-    Its p is McNemar's without continuity correction, which is the same score at 0.
+    Args:
+        only_a: The number of items that only a gets right.
+        only_b: The number that only b does.
+        n: The number of all items.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of a - b. Its p is McNemar's without continuity correction, which is the same
+        score at 0.
+
+    Examples:
+        >>> gap = tango(69, 46, 949)
+        >>> gap.ci, gap.p
+        ((0.00211..., 0.0468...), 0.0319...)
     """
     check_counts(only_a + only_b, n)
     p = mcnemar_p(only_a, only_b)
@@ -96,7 +132,20 @@ def tango(only_a: int, only_b: int, n: int, *, level: float = 0.95) -> Estimate:
 def mcnemar_p(
     only_a: int, only_b: int, method: Literal["score", "exact", "mid-p"] = "score"
 ) -> float:
-    """The two-sided p of McNemar's (1947) test, from the items that just one system got right."""
+    """McNemar's (1947) test of two proportions on the same items.
+
+    Args:
+        only_a: The number of items that only a gets right.
+        only_b: The number that only b does.
+        method: `score` (chi-square without continuity correction), `exact` (binomial) or `mid-p`.
+
+    Returns:
+        The two-sided p value.
+
+    Examples:
+        >>> mcnemar_p(69, 46, "exact")
+        0.0397...
+    """
     only_a, only_b = whole(only_a, "only_a"), whole(only_b, "only_b")
     if method not in ("score", "exact", "mid-p"):
         raise ValueError(f"method must be score, exact or mid-p, not {method!r}")
@@ -119,7 +168,22 @@ def _fair_coin_cdf(k: int, n: int) -> float:
 def miettinen_nurminen(
     k_a: float, n_a: int, k_b: float, n_b: int, *, level: float = 0.95
 ) -> Estimate:
-    """The difference, with the score interval and test of Miettinen and Nurminen (1985)."""
+    """The difference of independent proportions, by Miettinen and Nurminen's (1985) score.
+
+    Args:
+        k_a: The successes of a.
+        n_a: Its trials.
+        k_b: The successes of b.
+        n_b: Its trials.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of a - b, with the score interval and the score test's p.
+
+    Examples:
+        >>> miettinen_nurminen(59, 70, 44, 80).ci
+        (0.148..., 0.425...)
+    """
     a, b = _shares(k_a, n_a, k_b, n_b)
 
     def variance(d: float) -> float:
@@ -132,7 +196,22 @@ def miettinen_nurminen(
 
 
 def newcombe(k_a: float, n_a: int, k_b: float, n_b: int, *, level: float = 0.95) -> Estimate:
-    """The difference, with Newcombe's (1998) interval made from two Wilson intervals."""
+    """The difference of independent proportions, from two Wilson intervals (Newcombe 1998).
+
+    Args:
+        k_a: The successes of a.
+        n_a: Its trials.
+        k_b: The successes of b.
+        n_b: Its trials.
+        level: The confidence level.
+
+    Returns:
+        An Estimate of a - b. Its p is the alpha at which the interval reaches 0.
+
+    Examples:
+        >>> newcombe(59, 70, 44, 80).ci
+        (0.146..., 0.420...)
+    """
     a, b = _shares(k_a, n_a, k_b, n_b)
 
     def reaches(z: float) -> Interval:

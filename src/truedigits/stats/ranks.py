@@ -56,12 +56,28 @@ class RankTest:
     """How many values were ranked."""
     p: float
     exact: bool
+    """Whether p was counted, and not approximated."""
 
 
 def mann_whitney(
     x: ArrayLike, y: ArrayLike, *, exact: bool | None = None, continuity: bool = True
 ) -> RankTest:
-    """Whether values of x tend to exceed those of an independent y. The exact p allows for ties."""
+    """Mann and Whitney's (1947) test that values of x tend to lie above or below those of y.
+
+    Args:
+        x: One sample.
+        y: An independent one.
+        exact: Whether p is counted exactly, allowing for ties. By default it is, up to 100 values.
+        continuity: Whether the normal approximation has a continuity correction.
+
+    Returns:
+        A RankTest: U as `statistic`, Cliff's delta as `effect`, `n`, `p` and `exact`.
+
+    Examples:
+        >>> test = mann_whitney([3, 6, 7, 8, 9], [1, 2, 4, 5])
+        >>> test.statistic, test.p
+        (18.0, 0.0634...)
+    """
     x, y = numbers(x, "x"), numbers(y, "y")
     m, n = len(x), len(y)
     ranks = midranks(without_noise(np.concatenate([x, y])))
@@ -85,9 +101,24 @@ def signed_rank(
     continuity: bool = True,
     pratt: bool = False,
 ) -> RankTest:
-    """Whether the paired differences x - y tend to one side of 0. The exact p allows for ties.
+    """Wilcoxon's (1945) test that the paired differences x - y tend to one side of 0.
 
-    Zero differences are dropped: before ranking, or with `pratt` after it.
+    Args:
+        x: One system's score on each unit.
+        y: The other's, in the same order.
+        exact: Whether p is counted exactly, allowing for ties. By default it is, up to 200 pairs
+            that differ.
+        continuity: Whether the normal approximation has a continuity correction.
+        pratt: Whether differences of 0 are dropped after ranking, not before.
+
+    Returns:
+        A RankTest: the sum of the positive ranks as `statistic`, the rank-biserial correlation as
+        `effect`, `n`, `p` and `exact`.
+
+    Examples:
+        >>> test = signed_rank([5, 9, 7, 12, 8, 14], [6, 7, 4, 8, 3, 8])
+        >>> test.statistic, test.p
+        (20.0, 0.0625)
     """
     differences = _differences(*matched(x, y))
     if not pratt:
@@ -205,6 +236,7 @@ class Friedman:
     """Corrected for ties, with k - 1 df."""
     p: float
     kendalls_w: float
+    """How far the tasks agree on the order, from 0 to 1."""
     iman_davenport_f: float | None
     """With k - 1 and (k - 1)(n - 1) df. None where all tasks agree, which makes it infinite."""
     iman_davenport_p: float | None
@@ -216,7 +248,20 @@ def task_ranks(scores: ArrayLike) -> Floats:
 
 
 def friedman_test(scores: ArrayLike) -> Friedman:
-    """Friedman's test on a tasks × systems matrix, with Iman and Davenport's F form of it."""
+    """Friedman's test that systems have one mean rank over tasks (Demšar 2006).
+
+    Args:
+        scores: A row for each task and a column for each system. Rank 1 is the highest score.
+
+    Returns:
+        A Friedman: `mean_ranks`, `chi2`, `p`, `kendalls_w`, and Iman and Davenport's F form of the
+        test as `iman_davenport_f` and `iman_davenport_p`.
+
+    Examples:
+        >>> test = friedman_test([[3, 5, 6], [4, 7, 6], [2, 5, 8], [5, 7, 9]])
+        >>> test.mean_ranks, test.p
+        ((3.0, 1.75, 1.25), 0.0387...)
+    """
     ranks = task_ranks(numbers(scores, "scores", least=2, ndim=2))
     n, k = ranks.shape
     means = ranks.mean(axis=0)
@@ -245,13 +290,39 @@ def mean_rank(ranks: ArrayLike, n_systems: int, *, level: float = 0.95) -> Estim
 
 
 def critical_difference(n_systems: int, n_tasks: int, *, alpha: float = 0.05) -> float:
-    """Nemenyi's test: the gap between two mean ranks beyond which they differ, over all pairs."""
+    """Nemenyi's threshold for a gap between two mean ranks (Demšar 2006).
+
+    Args:
+        n_systems: The number of systems that were ranked.
+        n_tasks: The number of tasks that they were ranked on.
+        alpha: The significance level, over all pairs of systems.
+
+    Returns:
+        The gap beyond which two mean ranks differ.
+
+    Examples:
+        >>> critical_difference(4, 14)
+        1.25...
+    """
     se, alpha = _rank_se(n_systems, n_tasks), probability(alpha, "alpha")
     return se * find_root(lambda q: _range_sf(q, n_systems) - alpha, 0.0, 40.0)
 
 
 def nemenyi_p(gap: float, n_systems: int, n_tasks: int) -> float:
-    """The p value of a gap between two mean ranks. It already allows for all pairs."""
+    """Nemenyi's test of a gap between two mean ranks (Demšar 2006).
+
+    Args:
+        gap: One mean rank minus the other.
+        n_systems: The number of systems that were ranked.
+        n_tasks: The number of tasks that they were ranked on.
+
+    Returns:
+        The p value, which already allows for all pairs of systems.
+
+    Examples:
+        >>> nemenyi_p(1.5, 4, 14)
+        0.0113...
+    """
     return _range_sf(abs(finite(gap, "gap")) / _rank_se(n_systems, n_tasks), n_systems)
 
 

@@ -12,7 +12,21 @@ from truedigits.stats.distributions import f_quantile
 
 
 def cronbach_alpha(scores: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """Cronbach's (1951) raw alpha of respondents × items, with Feldt's (1965) interval."""
+    """Cronbach's (1951) raw alpha, with Feldt's (1965) interval.
+
+    Args:
+        scores: A row for each respondent and a column for each item. No item is reversed or
+            dropped.
+        level: The confidence level.
+
+    Returns:
+        An Estimate, which is at most 1 and may be negative.
+
+    Examples:
+        >>> alpha = cronbach_alpha([[1, 2, 1], [2, 2, 3], [3, 4, 3], [4, 3, 5], [5, 5, 4]])
+        >>> alpha.value, alpha.ci
+        (0.892..., (0.456..., 0.988...))
+    """
     centred, noise = _centred(scores)
     n, k = centred.shape
     tail = (1 - probability(level, "level")) / 2
@@ -29,13 +43,35 @@ def cronbach_alpha(scores: ArrayLike, *, level: float = 0.95) -> Estimate:
 
 
 def item_rest_correlations(scores: ArrayLike) -> list[float | None]:
-    """Each item's correlation with the sum of the others; None where either is constant."""
+    """Each item's correlation with the sum of the other items.
+
+    Args:
+        scores: A row for each respondent and a column for each item.
+
+    Returns:
+        A correlation for each item; None where the item or the sum is constant.
+
+    Examples:
+        >>> item_rest_correlations([[1, 2, 1], [2, 2, 3], [3, 4, 3], [4, 3, 5], [5, 5, 4]])
+        [0.984..., 0.702..., 0.716...]
+    """
     own, rest, shared = _sums_of_squares(scores)
     return _listed(np.clip(shared / np.sqrt(own * rest), -1, 1))
 
 
 def alpha_if_dropped(scores: ArrayLike) -> list[float | None]:
-    """For each item, the alpha of the others; None where that is undefined."""
+    """Cronbach's alpha without each item in turn.
+
+    Args:
+        scores: A row for each respondent and a column for each item.
+
+    Returns:
+        For each item, the alpha of the others; None where that is undefined.
+
+    Examples:
+        >>> alpha_if_dropped([[1, 2, 1], [2, 2, 3], [3, 4, 3], [4, 3, 5], [5, 5, 4]])
+        [0.655..., 0.919..., 0.909...]
+    """
     own, rest, _ = _sums_of_squares(scores)
     own, k = np.nan_to_num(own), len(own) - 1
     return _listed(k / (k - 1) * (1 - (own.sum() - own) / rest)) if k > 1 else [None, None]
