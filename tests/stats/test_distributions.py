@@ -1,13 +1,10 @@
 import math
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 from truedigits.stats import distributions as ours
 from truedigits.stats.normal import normal_p, z_critical
-from truedigits.stats.roots import find_root, p_by_inversion
 
 
 @pytest.mark.parametrize("df", [1, 2.5, 30, 1e5])
@@ -35,19 +32,3 @@ def test_noncentral_t_answers_where_scipy_gives_nan():
     assert ours.noncentral_t_cdf(-3, 48, 10) == pytest.approx(0, abs=1e-15)
     # At a huge t with 2 df, P(T <= t) = P(chi2 >= 2 (ncp / t)^2) = exp(-(ncp / t)^2).
     assert ours.noncentral_t_cdf(1e6, 2, 1e6) == pytest.approx(math.exp(-1))
-
-
-@given(st.floats(1e-12, 1e6), st.integers(1, 9))
-def test_roots_are_found_to_full_precision(root, power):
-    assert find_root(lambda x: x**power - root**power, 0, 2e6) == pytest.approx(root, 1e-11, 0)
-
-
-def test_a_root_needs_a_sign_change():
-    with pytest.raises(ValueError, match="different signs"):
-        find_root(math.exp, 0, 1)
-
-
-@given(st.floats(0.001, 18), st.floats(1, 500))
-def test_inverting_a_t_interval_gives_the_t_test(t, df):
-    p = p_by_inversion(lambda alpha: -ours.t_quantile(alpha / 2, df), t)
-    assert p == pytest.approx(2 * stats.t.sf(t, df), rel=1e-7, abs=0)

@@ -4,7 +4,7 @@ from scipy import stats
 
 from tests.stats.matching import closed
 from tests.support import reference
-from truedigits.stats.means import mean_t, paired_t, per_term_t, student_t, welch_t
+from truedigits.stats.means import mean_t, paired_t, per_term_t, student_t, tost, welch_t
 
 
 def assert_matches(got, expected, rel=1e-9):
@@ -72,3 +72,22 @@ def test_without_variation_there_is_no_interval_and_no_p(got):
 def test_bad_arguments_are_refused(call):
     with pytest.raises(ValueError):
         call()
+
+
+@pytest.mark.parametrize("design", ["paired", "welch"])
+def test_tost_matches_r(design):
+    for case in reference("tost", f"{design}_tost"):
+        got, expected = tost(**case["inputs"], paired=design == "paired"), case["expected"]
+        assert got.equivalent is expected["equivalent"]
+        assert [got.difference.value, got.difference.df, *got.difference.ci] == closed(
+            [expected["estimate"], expected["df"], *expected["ci"]]
+        )
+        for name in ("t_lower", "p_lower", "t_upper", "p_upper", "p"):
+            assert getattr(got, name) == closed(expected[name], atol=0)
+
+
+def test_tost_refuses_swapped_bounds_and_constant_scores():
+    with pytest.raises(ValueError, match="lower must be below upper"):
+        tost([1, 2], [1, 2], 1, -1)
+    with pytest.raises(ValueError, match="do not vary"):
+        tost([0.3, 0.6], [0.2, 0.5], -1, 1, paired=True)
