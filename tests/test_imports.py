@@ -16,7 +16,7 @@ def importing(*modules):
 
 
 def every(part):
-    return [f"kinds.{kind}.{part}" for kind in kinds.KINDS if kinds.has_part(kind, part)]
+    return [f"kinds.{kind}.{part}" for kind in kinds.KINDS]
 
 
 STAGES = {
@@ -31,7 +31,7 @@ STAGES = {
         {"pandera", "matplotlib", "scipy.stats", "scipy.optimize"},
     ),
     "rendering": (
-        importing("pipeline.present", "formats.report", *every("layout"), *every("methods")),
+        importing("pipeline.present", "formats.report", *every("layout")),
         NUMERICAL,
     ),
     "one proportion": ("from truedigits import stats; stats.wilson(52, 100)", NUMERICAL),

@@ -20,9 +20,9 @@ from truedigits.formats.figures.canvas import (
     ticks_for,
     width_of,
 )
-from truedigits.formats.figures.critical_difference import Ranked, critical_difference
+from truedigits.formats.figures.critical_difference import MeanRank, critical_difference
 from truedigits.formats.figures.curves import Curve, CurvePanel, curves
-from truedigits.formats.figures.rows import Panel, Row, dots, forest
+from truedigits.formats.figures.rows import PlotRow, RowPanel, dots, forest
 
 NAMES = [
     r"$\frac{a$ & <b>x</b>-->",
@@ -30,14 +30,18 @@ NAMES = [
     "org/" + "very-long-name-" * 12 + "v2",
     "one\x07two\nsix",
 ]
-ROWS = [Row(name, i, (i - 1, i + 2), f"{i} [0, 1]", dots=(i, i)) for i, name in enumerate(NAMES)]
+ROWS = [
+    PlotRow(name, i, (i - 1, i + 2), f"{i} [0, 1]", dots=(i, i)) for i, name in enumerate(NAMES)
+]
 LINES = [Curve(name, [0, 1], [0, i], [0, 0], [1, 4]) for i, name in enumerate(NAMES)]
 PLOTS = {
-    "forest": lambda width: forest([Panel(ROWS, "d", "T", 0, 1)], note="Differ " * 40, width=width),
-    "dots": lambda width: dots([Panel(ROWS, "d", f"task {i}") for i in range(3)], width=width),
+    "forest": lambda width: forest(
+        [RowPanel(ROWS, "d", "T", 0, 1)], note="Differ " * 40, width=width
+    ),
+    "dots": lambda width: dots([RowPanel(ROWS, "d", f"task {i}") for i in range(3)], width=width),
     "curves": lambda width: curves([CurvePanel(LINES, "x", "y", "T")] * 3, width=width),
     "ranks": lambda width: critical_difference(
-        [Ranked(name, 1.5 + i / 2, "1.5") for i, name in enumerate(NAMES)],
+        [MeanRank(name, 1.5 + i / 2, "1.5") for i, name in enumerate(NAMES)],
         [(1.5, 2.5)],
         difference=4.2,
         width=width,
@@ -84,9 +88,9 @@ def test_bytes_depend_on_neither_matplotlibrc_nor_hash_seed_nor_time(tmp_path):
         "figure.facecolor: black\nfigure.constrained_layout.use: True\nlines.marker: x\n"
     )
     script = (
-        "from truedigits.formats.figures.rows import Panel, Row, forest\n"
+        "from truedigits.formats.figures.rows import RowPanel, PlotRow, forest\n"
         "from truedigits.formats.figures.canvas import as_pdf, as_svg\n"
-        "figure = forest([Panel([Row('Модель', 1, (0, 3), '−1')], 'Difference', 'T', 0, 1)])\n"
+        "figure = forest([RowPanel([PlotRow('Модель', 1, (0, 3), '−1')], 'Gap', 'T', 0, 1)])\n"
         "made = as_pdf(figure) + as_svg(figure).encode()\n"
     )
     report = "import sys; assert 'matplotlib.pyplot' not in sys.modules\n"
@@ -102,7 +106,7 @@ def test_bytes_depend_on_neither_matplotlibrc_nor_hash_seed_nor_time(tmp_path):
 
 
 def test_marks_band_and_ticks_stand_at_their_values():
-    figure = forest([Panel([Row("a", 12, (11, 19))], "d", null=0, sesoi=2.5)])
+    figure = forest([RowPanel([PlotRow("a", 12, (11, 19))], "d", null=0, sesoi=2.5)])
     (axes,) = figure.axes
     assert axes.lines[-1].get_xydata().tolist() == [[12, 0]]
     assert axes.collections[-1].get_segments()[0].tolist() == [[11, 0], [19, 0]]
@@ -115,10 +119,10 @@ def test_marks_band_and_ticks_stand_at_their_values():
 
 
 def test_what_is_left_out_is_counted():
-    pairs = [Row(str(i), 1, (0, 2)) for i in range(4950)]
-    assert "Only the first 120 of 4,950 are shown." in texts(forest([Panel(pairs, "d")]))
+    pairs = [PlotRow(str(i), 1, (0, 2)) for i in range(4950)]
+    assert "Only the first 120 of 4,950 are shown." in texts(forest([RowPanel(pairs, "d")]))
     assert "Only the first 100 of 900 are shown." in texts(
-        dots([Panel(pairs[:100], "d")] * 9, width=150)
+        dots([RowPanel(pairs[:100], "d")] * 9, width=150)
     )
     many = [Curve(str(i), [0, 1], [0, 1]) for i in range(100)]
     assert "Only 14 of 100 curves are shown." in texts(curves([CurvePanel(many, "x", "y")]))

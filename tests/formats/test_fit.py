@@ -7,8 +7,7 @@ import pytest
 from tests.make_scores import from_rows
 from tests.pages import presented, printed, seeds, view_of
 from tests.support import pdflatex
-from truedigits.formats.latex.fit import fit
-from truedigits.formats.latex.tabular import two_lines
+from truedigits.formats.latex.tabular import fit, two_lines
 from truedigits.formats.latex.widths import Ruler
 from truedigits.formats.venues import page_of
 from truedigits.pipeline.present import present

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from tests.pages import github, grid, shown
 from tests.support import pdflatex, program
-from truedigits.formats import markup
-from truedigits.formats.latex.escape import escape_latex, unprintable
+from truedigits.formats.html import html
+from truedigits.formats.latex.markup import escape_latex, latex, unprintable
+from truedigits.formats.markdown import markdown, markdown_paragraph
 from truedigits.formats.numbers import digits, negated, number_text, uncertainty_text
 from truedigits.model.rounded import Rounded
 from truedigits.model.text import Text
@@ -21,7 +22,7 @@ names = st.lists(st.sampled_from(PIECES), min_size=1).map("".join).map(str.strip
 @example(["a|b", "a\\|b", "*x*", "_x_", "[a](b)", "[1, 2](c)", "www.a.com/x_", "<0@a.b>", "`x`"])
 def test_a_name_stays_text_in_a_markdown_table(some):
     faces = [lambda name: name, lambda name: Text.of(name).styled("bold")]
-    rows = [f"| {' | '.join(markup.markdown(face(name)) for face in faces)} |" for name in some]
+    rows = [f"| {' | '.join(markdown(face(name)) for face in faces)} |" for name in some]
     assert grid("\n".join(["| a | b |", "|---|---|", *rows]))[1:] == [[n, n] for n in some]
 
 
@@ -29,19 +30,19 @@ def test_a_name_stays_text_in_a_markdown_table(some):
 @example(["# a", "1. a", "2) b", "- a", "> a", "---", "+ a", "[a]: b", "[1, 2]: b"])
 def test_a_name_stays_text_at_the_start_of_a_paragraph(some):
     for name in some:
-        html = github(markup.markdown_paragraph(name))
-        assert html.startswith("<p>")
-        assert shown(html) == name
+        page = github(markdown_paragraph(name))
+        assert page.startswith("<p>")
+        assert shown(page) == name
 
 
 @given(names)
 def test_a_name_stays_text_in_html(name):
-    assert shown(markup.html(name)) == name
+    assert shown(html(name)) == name
 
 
 def test_markdown_is_not_escaped_where_nothing_would_happen():
     plain = "BERT_base, 95% CI [-0.6, 3.0], d_z = 0.7 [>0, 1.2], p < 0.001, R & D"
-    assert markup.markdown(plain) == plain
+    assert markdown(plain) == plain
 
 
 def test_a_line_break_in_a_name_cannot_end_a_row():
@@ -50,7 +51,7 @@ def test_a_line_break_in_a_name_cannot_end_a_row():
 
 @given(st.text())
 def test_escaped_latex_is_ascii_with_balanced_braces(text):
-    escaped = markup.latex(text)
+    escaped = latex(text)
     bare = escaped.replace("\\{", "").replace("\\}", "")
     assert escaped.isascii()
     assert bare.count("{") == bare.count("}")
@@ -68,7 +69,7 @@ def test_pdflatex_prints_the_characters_of_a_name(tmp_path):
 @pytest.mark.parametrize("encoding", ["OT1", "T1"])
 def test_every_character_compiles(tmp_path, encoding):
     codes = [*range(32, 0x530), *range(0x1E00, 0x2B00), *range(0xFF01, 0xFF60), 0x6A21, 0x1F600]
-    printable = [text for code in codes if not unprintable(text := markup.latex(chr(code)))]
+    printable = [text for code in codes if not unprintable(text := latex(chr(code)))]
     assert len(printable) > 1000
     body = "\n".join(rf"\setbox0\hbox{{a{text}b}}" for text in printable)
     log = pdflatex(tmp_path, rf"\fontencoding{{{encoding}}}\selectfont x" + body)
@@ -83,8 +84,8 @@ def test_what_pdflatex_cannot_print_is_shown_as_code_points():
 
 def test_signs_are_set_as_mathematics():
     number = Rounded(value="-1.0", low="-1.9", high="<0", unit=-1, rule="")
-    assert markup.latex(number_text(number)) == "$-$1.0 [$-$1.9,~$<$0]"
-    assert markup.html(number_text(number)) == "−1.0 [−1.9, &lt;0]"
+    assert latex(number_text(number)) == "$-$1.0 [$-$1.9,~$<$0]"
+    assert html(number_text(number)) == "−1.0 [−1.9, &lt;0]"
     assert number_text(negated(number)).plain == "1.0 [>0, 1.9]"
     assert [digits(v, signed=True).plain for v in ("0.0", "0.1", "-2")] == ["0.0", "+0.1", "-2"]
 
@@ -94,9 +95,9 @@ def test_signs_are_set_as_mathematics():
     [("the 'hard' split", "the `hard' split"), ("the '90s, it's", "the '90s, it's")],
 )
 def test_a_single_quote_opens_only_where_another_closes(plain, tex):
-    assert markup.latex(plain) == tex
+    assert latex(plain) == tex
 
 
 def test_a_limit_that_is_no_distance_below_has_no_minus():
     text = uncertainty_text(Rounded(value="0.0", unit=-1, rule="", plus="1.9", minus="0.0"), "pm")
-    assert (text.plain, markup.latex(text)) == (" +1.9/0.0", r"\,$^{+1.9}_{0.0}$")
+    assert (text.plain, latex(text)) == (" +1.9/0.0", r"\,$^{+1.9}_{0.0}$")

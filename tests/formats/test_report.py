@@ -20,7 +20,8 @@ from truedigits.formats.report import (
     render_report,
     render_table,
 )
-from truedigits.layout.plots import score_figures
+from truedigits.layout import plots
+from truedigits.model.findings import Findings
 from truedigits.model.text import Text
 from truedigits.pipeline.present import present
 from truedigits.scores.coded import Coded
@@ -65,7 +66,10 @@ def report(tmp_path_factory):
         sentences=presented.sentences,
         warnings=(f"warning {MARKUP}",),
         macros={f"key {MARKUP}": f"macro {MARKUP}"},
-        figures={name: as_svg(f) for name, f in score_figures(view.results, view.study).items()},
+        figures={
+            name: as_svg(f)
+            for name, f in plots.figures(Findings(), view.results, view.spec, view.study).items()
+        },
     )
     claim = ReportedClaim(
         name="c", statement=f"claim {MARKUP}", holds=True, evidence=(f"evidence {MARKUP}",)

@@ -14,10 +14,10 @@ from tests.support import pdflatex
 from truedigits import kinds
 from truedigits.errors import InputError
 from truedigits.formats.figures.canvas import as_svg
-from truedigits.formats.markup import latex
+from truedigits.formats.latex.markup import latex
 from truedigits.formats.report import Report, ReportedTable, render_report
 from truedigits.model.codec import from_json, to_json
-from truedigits.prose.methods import Method
+from truedigits.pipeline.present import methods_of
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 
@@ -69,7 +69,7 @@ def test_the_table_and_its_sentences_read_as_before(built, kind):
 @each_kind
 def test_every_method_has_a_name_for_the_paper(built, kind):
     outcome = built(kind)
-    assert [m for m in outcome.presented.table.methods if outcome.view.method(m) == Method(m)] == []
+    assert [m for m in outcome.presented.table.methods if m not in methods_of(kind)] == []
 
 
 @each_kind

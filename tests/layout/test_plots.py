@@ -1,7 +1,8 @@
 import pytest
 
 from tests.pages import ACCURACY, RUNS, seeds, view_of
-from truedigits.layout.plots import score_figures
+from truedigits.layout import plots
+from truedigits.model.findings import Findings
 
 MEANS = {("base", "t1"): 0.8, ("ours", "t1"): 0.83, ("base", "t2"): 0.6, ("ours", "t2"): 0.6}
 METRICS = {"acc": ACCURACY | {"sesoi": 1}, "loss": {"higher_is_better": False}}
@@ -9,7 +10,7 @@ METRICS = {"acc": ACCURACY | {"sesoi": 1}, "loss": {"higher_is_better": False}}
 
 def drawn(rows, study=None, **table):
     view = view_of(rows, {"metrics": METRICS, **(study or {})}, **table)
-    return score_figures(view.results, view.study)
+    return plots.figures(Findings(), view.results, view.spec, view.study)
 
 
 def marks(axes, shape):

@@ -24,6 +24,11 @@ class Named(Section):
     note: Presentation[str | None] = None
     """A footnote, whose mark follows the name."""
 
+    @property
+    def raw(self) -> dict[str, str]:
+        """The name in the user's own markup, by format."""
+        return {} if self.latex is None else {"latex": self.latex}
+
 
 class SystemPresentation(Named):
     about: Presentation[dict[str, str]] = {}
@@ -60,3 +65,8 @@ class TablePresentation(Section):
     """Also write `<name>.appendix`, the same table with full intervals."""
     highlight: Presentation[Names] = ()
     """Systems to shade."""
+
+    @property
+    def raw_caption(self) -> dict[str, str]:
+        """The caption in the user's own markup, by format."""
+        return {} if self.caption_latex is None else {"latex": " ".join(self.caption_latex.split())}

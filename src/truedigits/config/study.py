@@ -18,8 +18,9 @@ from truedigits.config.base import Names, Presentation, Section
 from truedigits.config.metric import Metric
 from truedigits.config.presentation import Named, SystemPresentation, TaskPresentation, Venue
 from truedigits.model.estimate import alpha_of
-from truedigits.model.keys import SYSTEM, TASK
+from truedigits.model.keys import AVERAGE, SYSTEM, TASK
 from truedigits.model.rounded import Style
+from truedigits.model.text import Text
 
 T = TypeVar("T")
 
@@ -116,6 +117,14 @@ class Study(Declarations):
         """The levels of a factor that the config names, in its order."""
         by_factor: dict[str, Mapping[str, Named]] = {SYSTEM: self.systems, TASK: self.tasks}
         return by_factor.get(factor, {})
+
+    def label(self, factor: str, level: str) -> Text:
+        """A level of any factor as it is printed: by its own name, unless the config labels it."""
+        named = self.declared(factor).get(level)
+        usual = "Average" if (factor, level) == (TASK, AVERAGE) else level
+        if named is None:
+            return Text.of(usual)
+        return Text.with_raw(usual if named.label is None else named.label, named.raw)
 
     def higher_is_better(self, metric: str, task: str | None = None) -> bool:
         """On a task that is normalised from a high score down to a low one, it always is."""

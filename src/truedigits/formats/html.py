@@ -1,20 +1,60 @@
-"""Cells for an HTML table. CSS cannot align on the decimal point, so each gets room to do so."""
+"""HTML, for the report and for notebooks."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape
 
+from markupsafe import Markup
+
+from truedigits.formats import Format
 from truedigits.formats.numbers import cell_suffix, cell_value, uncertainty_text
 from truedigits.model.table import Cell, Table
-from truedigits.model.text import Text
+from truedigits.model.text import Face, Span, Text, Words
+
+_FACES = {"bold": "strong", "italic": "em", "underline": "ins", "superscript": "sup"}
 
 # In widths of a digit. They err on the wide side, since the reader's font is unknown.
 _WIDTHS = dict.fromkeys(" .,/", 0.5) | dict.fromkeys("[]", 0.7) | dict.fromkeys("+-±<>", 1.35)
 
 
+class Html(Format):
+    autoescape = True
+
+    def markup(self, words: Words) -> str:
+        return Markup(html(words))
+
+
+FORMAT = Html()
+
+
+def html(words: Words) -> str:
+    return "".join(
+        tagged(face, "".join(map(_span, spans))) for face, spans in Text.of(words).by_face()
+    )
+
+
+def tagged(face: Face | None, body: str) -> str:
+    return f"<{_FACES[face]}>{body}</{_FACES[face]}>" if face else body
+
+
+def _span(span: Span) -> str:
+    escaped = escape(span.plain)
+    match span.notation:
+        case "number" | "distances":
+            return escaped.replace("-", "−")
+        case "symbol":
+            letter, _, subscript = escaped.partition("_")
+            return f"<i>{letter}</i>" + (f"<sub>{subscript}</sub>" if subscript else "")
+        case "paragraph":
+            return "<br><br>"
+        case _:
+            return escaped
+
+
 @dataclass(frozen=True)
-class Aligned:
+class AlignedCell:
     """`value` is set flush right against `tail`, which takes up `room` digits' widths."""
 
     value: Text
@@ -22,14 +62,14 @@ class Aligned:
     room: str
 
 
-def aligner(table: Table) -> Callable[[Cell, int], Aligned]:
-    """A function of a cell and the index of its column."""
+def aligner(table: Table) -> Callable[[Cell, int], AlignedCell]:
+    """CSS cannot align on the decimal point, so this gives a cell of a column room to do so."""
     columns = zip(*(row.cells for row in table.rows), strict=True)
     widest = [_widest(cells) for cells in columns]
 
-    def aligned(cell: Cell, column: int) -> Aligned:
+    def aligned(cell: Cell, column: int) -> AlignedCell:
         room = widest[column] - _width(_fraction(cell)) if cell.number else 0
-        return Aligned(cell_value(cell), _tail(cell), f"{room:z.3g}")
+        return AlignedCell(cell_value(cell), _tail(cell), f"{room:z.3g}")
 
     return aligned
 

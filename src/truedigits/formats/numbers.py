@@ -1,24 +1,13 @@
-"""Rounded digits as marked-up text."""
+"""Rounded digits, and the cells that hold them, as text for any format."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import lru_cache
-from html import escape
 
 from truedigits.model.rounded import Rounded, RoundedP, Style
 from truedigits.model.table import Cell
-from truedigits.model.text import Text, Words
-
-_SIGNS = str.maketrans({"-": "$-$", "+": "$+$", "<": "$<$", ">": "$>$"})
-_MARKS = {"†": r"\dag", "‡": r"\ddag", "*": r"$\ast$"}
-
-
-def symbol(plain: str, latex: str | None = None) -> Text:
-    """A mathematical symbol: `symbol("d_z")`, or `symbol("η²", r"\\eta^2")`."""
-    letter, _, subscript = escape(plain).partition("_")
-    html = f"<i>{letter}</i>" + (f"<sub>{subscript}</sub>" if subscript else "")
-    return Text.marked(plain, f"${latex or plain}$", html)
+from truedigits.model.text import Text, equation, symbol
 
 
 @lru_cache(maxsize=4096)
@@ -26,18 +15,14 @@ def digits(value: str, *, signed: bool = False) -> Text:
     """Digits with a real minus sign. With `signed`, a positive number gets a plus."""
     if signed and value[0].isdigit() and value.strip("0."):
         value = "+" + value
-    latex = value.translate(_SIGNS).replace("$$", "")
-    return Text.marked(value, latex, escape(value).replace("-", "−"))
+    return Text.marked(value, "number")
 
 
-def interval_text(number: Rounded) -> Text:
+def interval_text(number: Rounded | None) -> Text:
     """`[83.8, 85.4]`, or nothing where there is no interval."""
-    if number.low is None or number.high is None:
+    if number is None or number.low is None or number.high is None:
         return Text()
-    [low], [high] = digits(number.low).spans, digits(number.high).spans
-    return Text.marked(
-        f"[{low.plain}, {high.plain}]", f"[{low.latex},~{high.latex}]", f"[{low.html}, {high.html}]"
-    )
+    return Text.marked(f"[{number.low}, {number.high}]", "number")
 
 
 def uncertainty_text(number: Rounded, style: Style) -> Text:
@@ -48,12 +33,13 @@ def uncertainty_text(number: Rounded, style: Style) -> Text:
     if spread is None:
         return Text()
     if style == "sd" or number.minus == spread:
-        return Text.marked(f" ± {spread}", rf"\,$\pm$\,{spread}")
-    return Text.marked(
-        f" +{spread}/{number.below}",
-        rf"\,$^{{+{spread}}}_{{{number.below}}}$",
-        f" +{spread}/{number.below}".replace("-", "−"),
-    )
+        return Text.marked(f" ± {spread}", "spread")
+    return Text.marked(f" +{spread}/{number.below}", "distances")
+
+
+def value_text(number: Rounded | None, *, signed: bool = False) -> Text:
+    """The value alone, or nothing where it is undefined."""
+    return digits(number.value, signed=signed) if number else Text()
 
 
 def number_text(number: Rounded, style: Style = "interval", *, signed: bool = False) -> Text:
@@ -66,19 +52,14 @@ def plain_text(number: Rounded, style: Style = "interval") -> str:
     return number_text(number, style).plain
 
 
-def equation(left: Words, right: Words, relation: str = "=") -> Text:
-    """`α = 0.05`, kept on one line."""
-    return Text.of(left, Text.marked(f" {relation} ", f"~${relation}$~"), right)
-
-
-def p_text(p: RoundedP) -> Text:
-    """`p = 0.03` or `p < 0.001`."""
-    return equation(symbol("p"), p.value, p.relation)
+def p_text(p: RoundedP | None) -> Text:
+    """`p = 0.03` or `p < 0.001`, or nothing where there was no test."""
+    return equation(symbol("p"), p.value, p.relation) if p else Text()
 
 
 def marks_text(marks: tuple[str, ...]) -> Text:
-    parts = [Text.marked(mark, _MARKS[mark]) if mark in _MARKS else mark for mark in marks]
-    return Text.join(",", parts).styled("superscript")
+    """Footnote marks, as one superscript."""
+    return Text.join(",", (Text.marked(mark, "sign") for mark in marks)).styled("superscript")
 
 
 def cell_value(cell: Cell) -> Text:

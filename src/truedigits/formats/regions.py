@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
-from markdown_it import MarkdownIt
-
 from truedigits.errors import InputError, Problem, suggestion
-from truedigits.formats import markup
+from truedigits.formats.html import html
+from truedigits.formats.markdown import markdown, markdown_paragraph
 from truedigits.model.text import Text
 
 _MARKER = re.compile(
@@ -21,16 +20,19 @@ _CONTAINERS = re.compile(r"\ufeff?(?:[ \t>]|(?:[-*+]|\d+[.)])[ \t])*")
 _CLOSE = "<!-- /truedigits -->"
 
 
-def refreshed(markdown: str, path: str, contents: Mapping[str, Text | str]) -> str:
-    """A `str` in `contents` is finished Markdown, which needs lines of its own."""
+def refreshed(document: str, path: str, contents: Mapping[str, Text | str]) -> str:
+    """`document` with each region filled from `contents`. `path` names it in errors.
+
+    A `str` in `contents` is finished Markdown, which needs lines of its own.
+    """
     pieces, problems, done = [], [], 0
 
     def problem(marker: re.Match[str], message: str, remedy: str) -> None:
-        line = len(_LINE.findall(markdown[: marker.end()])) - 1
+        line = len(_LINE.findall(document[: marker.end()])) - 1
         problems.append(Problem(message, remedy, path, line))
 
     opened: re.Match[str] | None = None
-    for marker in (*_markers(markdown), None):
+    for marker in (*_markers(document), None):
         if marker is None or marker["key"] is not None:
             if opened:
                 problem(
@@ -45,42 +47,44 @@ def refreshed(markdown: str, path: str, contents: Mapping[str, Text | str]) -> s
         elif (content := _content(opened, marker, contents[key])) is None:
             problem(opened, f"`{key}` cannot stand within a line.", "Start a line with its marker.")
         else:
-            pieces += [markdown[done : opened.end()], content]
+            pieces += [document[done : opened.end()], content]
             done = marker.start()
         opened = None
     if problems:
         raise InputError(*problems)
-    return "".join(pieces) + markdown[done:]
+    return "".join(pieces) + document[done:]
 
 
 def _content(opened: re.Match[str], closed: re.Match[str], content: Text | str) -> str | None:
-    markdown = opened.string
-    start = max(markdown.rfind(end, 0, opened.start()) for end in "\r\n") + 1
-    before = markdown[start : opened.start()]
+    document = opened.string
+    start = max(document.rfind(end, 0, opened.start()) for end in "\r\n") + 1
+    before = document[start : opened.start()]
     if not _CONTAINERS.fullmatch(before):
-        return markup.markdown(content) if isinstance(content, Text) else None
+        return markdown(content) if isinstance(content, Text) else None
     if isinstance(content, Text):
-        if not re.search(r"[\r\n]", markdown[opened.end() : closed.start()]):
+        if not re.search(r"[\r\n]", document[opened.end() : closed.start()]):
             # A line that starts with a comment is HTML, where Markdown's escapes would show.
-            return markup.html(content)
-        content = markup.markdown_paragraph(content)
-    ending = re.search(r"\r\n|\r|\n", markdown)
+            return html(content)
+        content = markdown_paragraph(content)
+    ending = re.search(r"\r\n|\r|\n", document)
     indent = re.sub(r"[^>\t]", " ", before.removeprefix("\ufeff"))
     lines = [(indent + line).rstrip() for line in ("", *content.split("\n"), "")]
     return (ending[0] if ending else "\n").join(["", *lines, indent])
 
 
-def _markers(markdown: str) -> Iterator[re.Match[str]]:
+def _markers(document: str) -> Iterator[re.Match[str]]:
     """Those that are not shown as code."""
-    starts = [0, *accumulate(map(len, _LINE.findall(markdown)))]
+    from markdown_it import MarkdownIt
+
+    starts = [0, *accumulate(map(len, _LINE.findall(document)))]
     code: list[tuple[int, int]] = []
-    for token in MarkdownIt("commonmark").enable("table").parse(markdown.removeprefix("\ufeff")):
+    for token in MarkdownIt("commonmark").enable("table").parse(document.removeprefix("\ufeff")):
         if token.map:
             span = starts[token.map[0]], starts[token.map[1]]
             if token.type in ("fence", "code_block"):
                 code.append(span)
             elif token.type == "inline":
-                code += (found.span() for found in _CODE_SPAN.finditer(markdown, *span))
-    for marker in _MARKER.finditer(markdown):
+                code += (found.span() for found in _CODE_SPAN.finditer(document, *span))
+    for marker in _MARKER.finditer(document):
         if not any(start <= marker.start() < end for start, end in code):
             yield marker

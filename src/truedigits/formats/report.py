@@ -17,105 +17,11 @@ from truedigits.formats.html import aligner
 from truedigits.formats.templates import Templates
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import Comparison, Entry, Result
-from truedigits.model.keys import AVERAGE, Key
+from truedigits.model.keys import Key, Levels
 from truedigits.model.rounded import RoundedComparison, RoundedFindings
 from truedigits.model.table import Cell, Table
 from truedigits.model.text import Sentence, Text
-
-
-@dataclass(frozen=True)
-class Remark:
-    """One part of a cell's explanation. The page holds it once, however many cells share it."""
-
-    heading: str
-    lines: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-
-
-class Origins:
-    """The explanations of one table's cells."""
-
-    def __init__(self, results: RoundedFindings, study: Study) -> None:
-        self._subject = cache(partial(subject, study=study))
-        entries = [each.entry for each in results.estimates]
-        every: list[Result] = [*entries, *(each.comparison for each in results.comparisons)]
-        self._results = {result.key: result for result in every}
-        self._all_files = tuple(dict.fromkeys(file for entry in entries for file in entry.files))
-        self._files: dict[tuple[str | None, ...], dict[str, None]] = defaultdict(dict)
-        for entry in entries:
-            key = entry.key
-            self._files[key.system, key.task, key.metric].update(dict.fromkeys(entry.files))
-
-    def of(self, cell: Cell) -> list[Remark]:
-        """Nothing for a cell that holds only a name."""
-        result = self._results.get(cell.key) if cell.key else None
-        digits = [Remark("Why these digits", (cell.number.rule,))] if cell.number else []
-        if result is None:
-            return digits
-        facts = Remark(self._subject(result.key), _facts(result, cell.part))
-        return [facts, *digits, *self._sources(result)]
-
-    def _sources(self, result: Result) -> list[Remark]:
-        key = result.key
-        if isinstance(result, Entry) and result.files:
-            lists = [result.files]
-        else:
-            places = ((system, key.task, key.metric) for system in (key.system, key.baseline))
-            lists = [tuple(files) for place in places if (files := self._files.get(place))]
-        return [
-            Remark(f"From {count(len(files), 'file')}", files=files)
-            for files in dict.fromkeys(lists or [self._all_files])
-            if files
-        ]
-
-
-def subject(key: Key, study: Study) -> str:
-    """`Ours vs BERT · MNLI · Accuracy`."""
-    system, baseline = (
-        name and (study.system(name).label or name) for name in (key.system, key.baseline)
-    )
-    who = [system, key.group]
-    parts = [
-        " vs ".join(filter(None, [" · ".join(filter(None, who)), baseline])),
-        study.task(key.task).label or ("Average" if key.task == AVERAGE else key.task),
-        key.metric and (study.metric(key.metric).label or key.metric),
-        None if key.statistic == "mean" else key.statistic,
-    ]
-    return " · ".join(filter(None, parts))
-
-
-def _facts(result: Result, part: str | None) -> tuple[str, ...]:
-    further = result.extras | (result.effects if isinstance(result, Comparison) else {})
-    estimate = further[part].estimate if part in further else result.estimate
-    sizes = zip(
-        (estimate.n_seeds, estimate.n_items, estimate.n_clusters, estimate.n_tasks),
-        ("seed", "item", "cluster", "task"),
-        strict=True,
-    )
-    method = ", ".join([estimate.method, *(count(n, noun) for n, noun in sizes if n)])
-    lines = [
-        _unrounded_p(result) if part == "p" else _unrounded(estimate),
-        estimate.reason and estimate.reason[0].upper() + estimate.reason[1:].rstrip(".") + ".",
-        f"Method: {method}.",
-        f"What varies: {' and '.join(estimate.varies)}." if estimate.varies else None,
-    ]
-    return tuple(filter(None, lines))
-
-
-def _unrounded(estimate: Estimate) -> str | None:
-    if estimate.value is None:
-        return None
-    limits = f" [{estimate.ci[0]:z.8g}, {estimate.ci[1]:z.8g}]" if estimate.ci else ""
-    return f"Before rounding: {estimate.value:z.8g}{limits}."
-
-
-def _unrounded_p(result: Result) -> str | None:
-    if result.estimate.p is None:
-        return None
-    adjusted = result.p_adjusted if isinstance(result, Comparison) else None
-    after = "" if adjusted is None else f", adjusted {adjusted:.3g}"
-    return f"Before rounding: p = {result.estimate.p:.3g}{after}."
-
+from truedigits.model.variance import CLUSTERS, ITEMS, SOURCES, TASKS
 
 _HEAD = f"<!DOCTYPE html>\n<!-- {MARK}. Do not edit: a build replaces it. -->\n"
 
@@ -154,6 +60,8 @@ class ReportedRule:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
+    """All that the page shows."""
+
     tables: tuple[ReportedTable, ...]
     study: Study = field(default_factory=Study)
     """For the names in print, the level and the target power."""
@@ -163,7 +71,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Sensitivity:
+class _PowerRow:
     """What one comparison could detect. What is unknown is an empty string."""
 
     subject: str
@@ -173,14 +81,25 @@ class Sensitivity:
     advice: str
 
 
+@dataclass(frozen=True)
+class _Explanation:
+    """One part of a cell's explanation. The page holds it once, however many cells share it."""
+
+    heading: str
+    lines: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
 def render_report(report: Report, folders: Sequence[Path] = ()) -> str:
     """The page, from `html/report.html.j2` in the first of `folders` that has it, or our own."""
     study = report.study
-    origins = {each.name: Origins(each.results, study) for each in report.tables}
-    remarks: dict[Remark, int] = {}
+    explainers = {each.name: _Explainer(each.results, study) for each in report.tables}
+    explanations: dict[_Explanation, int] = {}
 
     def explain(table: str, cell: Cell) -> str:
-        ids = (remarks.setdefault(remark, len(remarks)) for remark in origins[table].of(cell))
+        ids = (
+            explanations.setdefault(part, len(explanations)) for part in explainers[table].of(cell)
+        )
         return " ".join(map(str, ids))
 
     return _HEAD + Templates([str(folder) for folder in folders]).render(
@@ -188,7 +107,7 @@ def render_report(report: Report, folders: Sequence[Path] = ()) -> str:
         report=report,
         power={
             table.name: [
-                _sensitivity(each, study)
+                _power_row(each, study)
                 for each in table.results.comparisons
                 if "mde" in each.extras
             ]
@@ -196,7 +115,7 @@ def render_report(report: Report, folders: Sequence[Path] = ()) -> str:
         },
         target_power=f"{study.rules.power:g}",
         explain=explain,
-        remarks=remarks,
+        explanations=explanations,
         aligner=aligner,
         count=count,
         image=_image,
@@ -210,17 +129,103 @@ def render_table(table: Table, folders: Sequence[Path] = ()) -> str:
     )
 
 
+class _Explainer:
+    """The explanations of one table's cells."""
+
+    def __init__(self, results: RoundedFindings, study: Study) -> None:
+        self._subject = cache(partial(_subject, study=study))
+        entries = [each.entry for each in results.estimates]
+        every: list[Result] = [*entries, *(each.comparison for each in results.comparisons)]
+        self._results = {result.key: result for result in every}
+        self._all_files = tuple(dict.fromkeys(file for entry in entries for file in entry.files))
+        self._files: dict[tuple[Levels, Levels, str | None], dict[str, None]] = defaultdict(dict)
+        for entry in entries:
+            key = entry.key
+            self._files[key.compared, key.setting, key.metric].update(dict.fromkeys(entry.files))
+
+    def of(self, cell: Cell) -> list[_Explanation]:
+        """Nothing for a cell that holds only a name."""
+        result = self._results.get(cell.key) if cell.key else None
+        digits = [_Explanation("Why these digits", (cell.number.rule,))] if cell.number else []
+        if result is None:
+            return digits
+        facts = _Explanation(self._subject(result.key), _facts(result, cell.part))
+        return [facts, *digits, *self._sources(result)]
+
+    def _sources(self, result: Result) -> list[_Explanation]:
+        key = result.key
+        if isinstance(result, Entry) and result.files:
+            lists = [result.files]
+        else:
+            places = ((side, key.setting, key.metric) for side in (key.compared, key.against))
+            lists = [tuple(files) for place in places if (files := self._files.get(place))]
+        return [
+            _Explanation(f"From {count(len(files), 'file')}", files=files)
+            for files in dict.fromkeys(lists or [self._all_files])
+            if files
+        ]
+
+
+def _subject(key: Key, study: Study) -> str:
+    """`Ours vs BERT · MNLI · Accuracy`."""
+
+    def names(levels: Levels) -> list[str]:
+        return [study.label(factor, level).plain or level for factor, level in levels.items()]
+
+    who = " · ".join(filter(None, [*names(key.compared), key.group]))
+    parts = [
+        " vs ".join(filter(None, [who, " · ".join(names(key.against))])),
+        *names(key.setting),
+        key.metric and (study.metric(key.metric).label or key.metric),
+        None if key.statistic == "mean" else key.statistic,
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _facts(result: Result, part: str | None) -> tuple[str, ...]:
+    further = result.extras | (result.effects if isinstance(result, Comparison) else {})
+    estimate = further[part].estimate if part in further else result.estimate
+    sizes = zip(
+        (estimate.n_seeds, estimate.n_items, estimate.n_clusters, estimate.n_tasks),
+        (SOURCES[estimate.replicate], ITEMS, CLUSTERS, TASKS),
+        strict=True,
+    )
+    method = ", ".join([estimate.method, *(source.count(n) for n, source in sizes if n)])
+    lines = [
+        _unrounded_p(result) if part == "p" else _unrounded(estimate),
+        estimate.reason and estimate.reason[0].upper() + estimate.reason[1:].rstrip(".") + ".",
+        f"Method: {method}.",
+        f"What varies: {' and '.join(estimate.varies)}." if estimate.varies else None,
+    ]
+    return tuple(filter(None, lines))
+
+
+def _unrounded(estimate: Estimate) -> str | None:
+    if estimate.value is None:
+        return None
+    limits = f" [{estimate.ci[0]:z.8g}, {estimate.ci[1]:z.8g}]" if estimate.ci else ""
+    return f"Before rounding: {estimate.value:z.8g}{limits}."
+
+
+def _unrounded_p(result: Result) -> str | None:
+    if result.estimate.p is None:
+        return None
+    adjusted = result.p_adjusted if isinstance(result, Comparison) else None
+    after = "" if adjusted is None else f", adjusted {adjusted:.3g}"
+    return f"Before rounding: p = {result.estimate.p:.3g}{after}."
+
+
 def _image(svg: str) -> str:
     """As the address of an image, a figure's ids and styles cannot reach the page."""
     return "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
 
 
-def _sensitivity(rounded: RoundedComparison, study: Study) -> Sensitivity:
+def _power_row(rounded: RoundedComparison, study: Study) -> _PowerRow:
     comparison = rounded.comparison
     digits = {name: number.value for name, number in rounded.extras.items()}
     unit = " points" if comparison.scale.unit == "points" else ""
-    return Sensitivity(
-        subject(comparison.key, study),
+    return _PowerRow(
+        _subject(comparison.key, study),
         digits["mde"] + unit,
         rounded.sesoi + unit if rounded.sesoi else "",
         digits.get("power", ""),
@@ -230,18 +235,18 @@ def _sensitivity(rounded: RoundedComparison, study: Study) -> Sensitivity:
 
 def _advice(rounded: RoundedComparison, target: float) -> str:
     comparison = rounded.comparison
-    power = comparison.extras.get("power")
+    power, runs = comparison.extras.get("power"), SOURCES[comparison.estimate.replicate]
     if power and (power.estimate.value or 0) >= target:
         return "The power is enough."
     needs = [
-        count(_roughly(int(rounded.extras[name].value)), noun)
-        for name, noun in (("n_seeds_needed", "seed"), ("n_items_needed", "item"))
+        source.count(_roughly(int(rounded.extras[name].value)))
+        for name, source in (("n_seeds_needed", runs), ("n_items_needed", ITEMS))
         if name in rounded.extras
     ]
     if needs:
         return f"About {' or '.join(needs)} in all."
     if {"n_seeds_needed", "n_items_needed"} <= comparison.extras.keys():
-        return "More of both seeds and items."
+        return f"More of both {runs.plural} and {ITEMS.plural}."
     limit = comparison.labels.get("limited_by")
     return f"More {limit}." if limit else ""
 

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
 import jinja2
 from jinja2.bccache import Bucket
-from markupsafe import Markup
 
 from truedigits.bundled_files import bundled
 from truedigits.errors import InputError, refusal
-from truedigits.formats import markup, numbers
-from truedigits.model.text import Text, Words
+from truedigits.formats import FORMATS, load
+from truedigits.formats.numbers import cell_text
+from truedigits.model.text import Span, Text, Words, equation, symbol
+from truedigits.model.variance import axes
 
 _REMEDY = "docs/templates.md lists the variables of each template."
 _SLOT = re.compile("\0(\\d+)\0")
@@ -39,8 +41,7 @@ _COMPILED = _Compiled()
 
 
 class Templates:
-    """`latex/` templates use `<< value >>`, `<% statement %>` and `<# comment #>`, since braces
-    are LaTeX's own. The others use Jinja's usual delimiters."""
+    """The templates of every format, each in the folder of its name, and those of `sentences/`."""
 
     def __init__(self, folders: Sequence[str] = (), root: Path = Path()) -> None:
         for folder in folders:
@@ -49,19 +50,15 @@ class Templates:
         self._root = root.resolve()
         self._folders = [*(self._root / folder for folder in folders), bundled("templates")]
         self._slots: list[Text] = []
-        self._environments = {
-            "latex": self._environment(markup.latex, "<%", "%>", "<<", ">>", "<#", "#>"),
-            "markdown": self._environment(markup.markdown),
-            "html": self._environment(lambda words: Markup(markup.html(words))),
-            "sentences": self._environment(self._slot),
-        }
-        self._environments["html"].autoescape = True
+        self._environment = cache(self._make_environment)
+
+    def has(self, name: str) -> bool:
+        return any((folder / name).is_file() for folder in self._folders)
 
     def render(self, name: str, /, **variables: object) -> str:
         """A `Text` prints in the format of the template's folder. Only HTML escapes a `str`."""
         try:
-            environment = self._environments[name.partition("/")[0]]
-            return environment.get_template(name).render(variables)
+            return self._environment(name.partition("/")[0]).get_template(name).render(variables)
         except jinja2.TemplateSyntaxError as error:
             raise self._mistake(error.message, error.filename or name, error.lineno) from None
         except UnicodeDecodeError:
@@ -88,20 +85,26 @@ class Templates:
         self._slots.append(Text.of(words))
         return f"\0{len(self._slots) - 1}\0"
 
-    def _environment(self, show: Callable[[Words], str], *delimiters: Any) -> jinja2.Environment:
+    def _make_environment(self, folder: str) -> jinja2.Environment:
+        own = load(folder) if folder in FORMATS else None
+        show = own.markup if own else self._slot
+        delimiters: tuple[Any, ...] = own.delimiters if own else ()
         environment = jinja2.Environment(
             *delimiters,
             loader=jinja2.FileSystemLoader(self._folders, encoding="utf-8-sig"),
             undefined=jinja2.StrictUndefined,
             finalize=lambda value: show(value) if isinstance(value, Text) else value,
+            autoescape=own is not None and own.autoescape,
             trim_blocks=True,
             lstrip_blocks=True,
             keep_trailing_newline=True,
             auto_reload=False,
             bytecode_cache=_COMPILED,
         )  # type: ignore[misc]
-        environment.filters.update(cell=numbers.cell_text, paragraph=markup.markdown_paragraph)
-        environment.globals.update(symbol=numbers.symbol, equation=numbers.equation)
+        environment.filters["cell"] = cell_text
+        for name in FORMATS:
+            environment.filters.update(load(name).filters)
+        environment.globals.update(symbol=_symbol, equation=equation, axes=axes)
         return environment
 
     def _is_users(self, file: str) -> bool:
@@ -113,3 +116,10 @@ class Templates:
         path = Path(file)
         shown = path.relative_to(self._root) if path.is_relative_to(self._root) else path
         return refusal(f"{(message or '').rstrip('.')}.", _REMEDY, file=shown.as_posix(), line=line)
+
+
+def _symbol(plain: str, latex: str | None = None) -> Text:
+    """A user's template may give the LaTeX of a symbol of its own."""
+    if not latex:
+        return symbol(plain)
+    return Text((Span(plain, "symbol", raw=(("latex", f"${latex}$"),)),))

@@ -1,4 +1,4 @@
-"""The page of each venue, as its style file and its instructions to authors set it."""
+"""The page and the font of each venue, as its style file and its instructions set them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,65 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from truedigits.config.presentation import Venue
-from truedigits.formats.latex.fonts import COMPUTER_MODERN, TIMES, Font
+
+# From TeX's font metrics: the widths of ASCII 32 to 126, in hundredths of an em.
+_TIMES = """
+    25 33 41 50 50 83 78 33 33 33 50 56 25 33 25 28 50 50 50 50 50 50 50 50 50 50 28 28 56 56 56
+    44 92 72 67 67 72 61 56 72 72 33 39 72 61 89 72 72 56 72 67 56 61 72 72 94 72 72 61 33 28 33
+    47 50 33 44 50 44 50 44 33 50 50 28 28 50 28 78 50 50 50 50 33 39 28 50 50 72 50 50 44 48 20
+    48 54
+    """
+_TIMES_BOLD = """
+    25 33 55 50 50 100 83 33 33 33 50 57 25 33 25 28 50 50 50 50 50 50 50 50 50 50 33 33 57 57
+    57 50 93 72 67 72 72 67 61 78 78 39 50 78 67 94 72 78 61 78 72 56 67 72 72 100 72 72 67 33
+    28 33 58 50 33 50 56 44 56 44 33 50 56 28 33 56 28 83 56 50 56 56 44 39 33 56 50 72 50 50 44
+    39 22 39 52
+    """
+_TIMES_ITALIC = """
+    25 33 42 50 50 83 78 33 33 33 50 68 25 33 25 28 50 50 50 50 50 50 50 50 50 50 33 33 68 68 68
+    50 92 61 61 67 72 61 61 72 72 33 44 67 56 83 67 72 61 72 61 50 56 72 61 83 61 56 56 39 28 39
+    42 50 33 50 50 44 50 44 28 50 50 28 28 44 28 72 50 50 50 50 39 39 28 50 44 67 44 44 39 40 28
+    40 54
+    """
+_MODERN = """
+    33 28 37 83 50 83 78 28 39 39 50 78 28 33 28 50 50 50 50 50 50 50 50 50 50 50 28 28 78 78 78
+    47 78 75 71 72 76 68 65 78 75 36 51 78 62 92 75 78 68 78 74 56 72 75 75 103 75 75 61 28 50
+    28 56 75 28 50 56 44 56 44 31 50 56 28 31 53 28 83 56 50 56 53 39 39 39 56 53 72 53 53 44 50
+    28 50 56
+    """
+_MODERN_BOLD = """
+    33 31 44 83 50 83 78 28 39 39 50 78 28 33 28 50 50 50 50 50 50 50 50 50 50 50 28 28 89 78 89
+    47 78 76 71 72 77 66 63 79 78 40 52 78 60 95 78 75 68 75 76 56 69 77 76 103 76 76 61 28 57
+    28 56 76 28 49 56 44 56 47 31 50 56 28 31 53 28 83 56 50 56 53 43 39 39 56 53 72 53 53 44 57
+    32 57 56
+    """
+_MODERN_ITALIC = """
+    36 31 40 82 50 82 77 31 41 41 51 77 31 36 31 51 51 51 51 51 51 51 51 51 51 51 31 31 78 77 78
+    51 77 74 70 72 76 68 65 77 74 39 52 77 63 90 74 77 68 77 73 56 72 74 74 100 74 74 61 31 50
+    31 56 74 31 51 46 46 51 46 31 46 51 31 31 46 26 82 56 51 51 46 42 41 33 54 46 66 46 49 41 50
+    28 50 56
+    """
+
+
+@dataclass(frozen=True)
+class Font:
+    """Each character's width in ems."""
+
+    regular: dict[str, float]
+    bold: dict[str, float]
+    italic: dict[str, float]
+    optical: bool
+    """Smaller sizes have their own, wider, design."""
+
+
+def _widths(hundredths: str) -> dict[str, float]:
+    return {chr(code): int(width) / 100 for code, width in enumerate(hundredths.split(), 32)}
+
+
+TIMES = Font(_widths(_TIMES), _widths(_TIMES_BOLD), _widths(_TIMES_ITALIC), optical=False)
+COMPUTER_MODERN = Font(
+    _widths(_MODERN), _widths(_MODERN_BOLD), _widths(_MODERN_ITALIC), optical=True
+)
 
 
 @dataclass(frozen=True)

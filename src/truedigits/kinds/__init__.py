@@ -1,10 +1,10 @@
 """The kinds of table. Each is a folder, loaded on demand, with these modules:
 
-spec      `Spec`, its config keys. Imports nothing but `config`.
-analyze   `analyze(scores, spec, study) -> Findings`. May use numpy and scipy, but not pandas.
-layout    `layout(view) -> Table` and `sentences(view)`. Uses neither numpy nor scipy.
+spec      `Spec`, its config keys. Imports only `config`, `model` and `errors`.
+analyze   `analyze(scores, spec, study) -> Findings`.
+layout    `layout(view) -> Table` and `sentences(view)`, and `METHODS` if it has methods that
+          `prose.methods` lacks. Uses neither numpy nor pandas.
 figures   optional: `figures(findings, rounded, spec, study) -> dict[str, Figure]`.
-methods   optional: `METHODS`, which names each interval that `shared.methods.catalogue` lacks.
 """
 
 from __future__ import annotations
@@ -27,12 +27,20 @@ KINDS = (
     "power",
 )
 
-Part = Literal["spec", "analyze", "layout", "figures", "methods"]
+_WITH_USUAL_FIGURES = ("leaderboard", "comparison", "ab")
+"""These take `layout.plots` as their `figures`."""
+
+Part = Literal["spec", "analyze", "layout", "figures"]
 
 
 def part(kind: str, name: Part) -> ModuleType:
-    return import_module(f"{__name__}.{kind}.{name}")
+    usual = _is_usual(kind, name)
+    return import_module("truedigits.layout.plots" if usual else f"{__name__}.{kind}.{name}")
 
 
 def has_part(kind: str, name: Part) -> bool:
-    return (Path(__file__).parent / kind / f"{name}.py").is_file()
+    return _is_usual(kind, name) or (Path(__file__).parent / kind / f"{name}.py").is_file()
+
+
+def _is_usual(kind: str, name: Part) -> bool:
+    return name == "figures" and kind in _WITH_USUAL_FIGURES

@@ -13,7 +13,7 @@ from truedigits.model.rounded import (
 from truedigits.model.table import Cell
 from truedigits.model.text import Text, Words
 
-DASH = Text.marked("–", "--")
+DASH = Text.marked("–", "sign")
 MISSING = Cell(text=DASH)
 
 
@@ -61,6 +61,11 @@ def p_cell(p: RoundedP | None, key: Key | None = None) -> Cell:
     value = p.value if p.relation == "=" else p.relation + p.value
     rule = "A p value has two decimals, one digit below 0.01, and more only next to alpha."
     return number_cell(as_printed(value, rule), key, "p")
+
+
+def comparison_p_cell(rounded: RoundedComparison) -> Cell:
+    """The p value that the verdict rests on."""
+    return p_cell(rounded.p_adjusted or rounded.p, rounded.comparison.key)
 
 
 def count_cell(n: int | None, key: Key | None = None) -> Cell:

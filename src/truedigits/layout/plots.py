@@ -1,19 +1,25 @@
-"""From a table's results to its figures."""
+"""The usual figures of a table of scores, and what the kinds' own figures share."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
-from truedigits.formats.figures.rows import Panel, Row, dots, forest
+from truedigits.config.table import TableSpec
+from truedigits.formats.figures.rows import PlotRow, RowPanel, dots, forest
 from truedigits.formats.numbers import plain_text
 from truedigits.formats.venues import page_of
-from truedigits.layout.labels import metric_heading, metric_label, system_label, task_label
-from truedigits.model.findings import Comparison, Entry
+from truedigits.layout import labels
+from truedigits.layout.grid import block_of, grouped
+from truedigits.layout.labels import (
+    levels_label,
+    setting_label,
+)
+from truedigits.model.findings import Comparison, Entry, Findings
+from truedigits.model.keys import Key, Levels
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedFindings
 
 _PDF_POINTS = 72 / 72.27
@@ -30,52 +36,60 @@ def printed(number: Rounded | None) -> str:
     return plain_text(number).replace("-", "−") if number else ""
 
 
-def comparison_row(rounded: RoundedComparison, label: str, section: str = "") -> Row:
+def comparison_row(rounded: RoundedComparison, label: str, section: str = "") -> PlotRow:
     comparison = rounded.comparison
     value, ci = comparison.estimate.value, comparison.estimate.ci
-    return Row(label, value, ci, printed(rounded.number), comparison.verdict, section)
+    return PlotRow(label, value, ci, printed(rounded.number), comparison.verdict, section)
 
 
 def bars_note(study: Study) -> str:
-    return f"Bars are {study.rules.level * 100:.10g}% confidence intervals."
+    return f"Bars are {labels.percentage(study.rules.level)} confidence intervals."
 
 
-def score_figures(rounded: RoundedFindings, study: Study) -> dict[str, Figure]:
-    """`forest` where systems are compared, and `seeds` where any has several."""
+def figures(
+    findings: Findings, rounded: RoundedFindings, spec: TableSpec, study: Study
+) -> dict[str, Figure]:
+    """`forest` where systems are compared, and `seeds` where any has several runs."""
     made = {
-        "forest": forest_of(rounded.comparisons, study),
-        "seeds": _seeds([each.entry for each in rounded.estimates], study),
+        "forest": _forest(rounded.comparisons, study),
+        "seeds": _runs([each.entry for each in rounded.estimates], study),
     }
-    return {name: figure for name, figure in made.items() if figure is not None}
+    return drawn(made)
 
 
-def forest_of(comparisons: Sequence[RoundedComparison], study: Study) -> Figure | None:
+def drawn(figures: Mapping[str, Figure | None]) -> dict[str, Figure]:
+    """Without those that had nothing to show."""
+    return {name: figure for name, figure in figures.items() if figure is not None}
+
+
+def _forest(comparisons: Sequence[RoundedComparison], study: Study) -> Figure | None:
     """Differences against the sesoi band. Tasks share an axis only for a metric in percent."""
     keys = [each.comparison.key for each in comparisons]
-    one_baseline = len({key.baseline for key in keys}) == 1
-    one_pair = one_baseline and len({key.system for key in keys}) == 1
-    axes: dict[object, list[RoundedComparison]] = defaultdict(list)
-    for key, each in zip(keys, comparisons, strict=True):
-        axes[key.metric, None if each.comparison.scale.unit == "points" else key.task].append(each)
+    one_baseline = len({key.against for key in keys}) == 1
+    one_pair = one_baseline and len({key.compared for key in keys}) == 1
 
-    def row(each: RoundedComparison) -> Row:
+    def axis_of(each: RoundedComparison) -> object:
         key = each.comparison.key
-        system, baseline = (system_label(study, name).plain for name in (key.system, key.baseline))
-        task = task_label(study, key.task).plain
-        if one_pair and task:
-            return comparison_row(each, task)
-        return comparison_row(each, system if one_baseline else f"{system} − {baseline}", task)
+        return key.metric, None if each.comparison.scale.unit == "points" else key.task
+
+    def row(each: RoundedComparison) -> PlotRow:
+        key = each.comparison.key
+        system, baseline = (levels_label(study, side).plain for side in (key.compared, key.against))
+        setting = setting_label(study, key.setting).plain
+        if one_pair and setting:
+            return comparison_row(each, setting)
+        return comparison_row(each, system if one_baseline else f"{system} − {baseline}", setting)
 
     panels = [
-        Panel([*map(row, own)], _axis(first, study), null=0.0, sesoi=first.sesoi)
-        for own in axes.values()
+        RowPanel([*map(row, own)], _axis(first, study), null=0.0, sesoi=first.sesoi)
+        for own in grouped(comparisons, axis_of).values()
         for first in [own[0].comparison]
     ]
     if not panels:
         return None
-    who = system_label(study, keys[0].system).plain if one_pair else "Each system"
+    who = levels_label(study, keys[0].compared).plain if one_pair else "Each system"
     note = [
-        f"{who} minus {system_label(study, keys[0].baseline)}." if one_baseline else "",
+        f"{who} minus {levels_label(study, keys[0].against)}." if one_baseline else "",
         bars_note(study),
         "Circles are better, squares worse, and hollow marks unresolved",
         "(by adjusted p)." if len(keys) > 1 and study.rules.multiplicity != "none" else "(by p).",
@@ -85,35 +99,35 @@ def forest_of(comparisons: Sequence[RoundedComparison], study: Study) -> Figure 
 
 
 def _axis(comparison: Comparison, study: Study) -> str:
-    remarks = ["points"] * (comparison.scale.unit == "points")
-    remarks += ["lower is better"] * (not comparison.higher_is_better)
-    name = f"Δ {metric_label(study, comparison.key.metric)}"
-    return f"{name} ({', '.join(remarks)})" if remarks else name
+    hints = ["points"] * (comparison.scale.unit == "points")
+    hints += ["lower is better"] * (not comparison.higher_is_better)
+    name = f"Δ {labels.metric_label(study, comparison.key.metric)}"
+    return f"{name} ({', '.join(hints)})" if hints else name
 
 
-def _seeds(entries: Sequence[Entry], study: Study) -> Figure | None:
-    systems = list(dict.fromkeys(entry.key.system for entry in entries))
-    columns: dict[tuple[str | None, str | None], dict[str | None, Entry]] = defaultdict(dict)
-    for entry in entries:
-        columns[entry.key.task, entry.key.metric][entry.key.system] = entry
+def _runs(entries: Sequence[Entry], study: Study) -> Figure | None:
+    systems = list(dict.fromkeys(entry.key.compared for entry in entries))
+    by_key = {(block_of(entry.key), entry.key.compared): entry for entry in entries}
 
-    def row(system: str | None, entry: Entry | None) -> Row:
-        blank = Row(system_label(study, system).plain, None)
+    def row(block: Key, system: Levels) -> PlotRow:
+        entry = by_key.get((block, system))
+        blank = PlotRow(levels_label(study, system).plain, None)
         if entry is None:
             return blank
         runs = tuple(entry.runs.values()) if len(entry.runs) > 1 else ()
         return replace(blank, value=entry.estimate.value, ci=entry.estimate.ci, dots=runs)
 
     panels = [
-        Panel(
-            [row(system, column.get(system)) for system in systems],
-            metric_heading(study, metric).plain,
-            task_label(study, task).plain,
+        RowPanel(
+            [row(key, system) for system in systems],
+            labels.metric_heading(study, key.metric).plain,
+            setting_label(study, key.setting).plain,
         )
-        for (task, metric), column in columns.items()
-        if any(len(entry.runs) > 1 for entry in column.values())
+        for key, block in grouped(entries, lambda entry: block_of(entry.key)).items()
+        if any(len(entry.runs) > 1 for entry in block)
     ]
     if not panels:
         return None
-    note = f"Small dots are single seeds, and large ones their mean. {bars_note(study)}"
+    runs = labels.run_source(entry.estimate for entry in entries).plural
+    note = f"Small dots are single {runs}, and large ones their mean. {bars_note(study)}"
     return dots(panels, note=note, width=figure_width(study, wide=len(panels) > 2))

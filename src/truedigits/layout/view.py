@@ -1,10 +1,10 @@
-"""What a kind lays out."""
+"""One table's results and config, with the look-ups that every kind's layout needs."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -13,12 +13,11 @@ from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.errors import refusal, suggestion
 from truedigits.formats.templates import Templates
-from truedigits.kinds import has_part, part
-from truedigits.layout.labels import percentage
-from truedigits.model.keys import AVERAGE, NO_LEVELS, Key, Levels
+from truedigits.layout import labels
+from truedigits.model.keys import AVERAGE, NO_LEVELS, TASK, Key, Levels
 from truedigits.model.rounded import RoundedComparison, RoundedEntry, RoundedFindings
-from truedigits.model.text import Text
-from truedigits.prose.methods import METHODS, Method
+from truedigits.model.text import Method, Text
+from truedigits.model.variance import VarianceSource
 
 SpecT = TypeVar("SpecT", bound=TableSpec, covariant=True)
 
@@ -33,6 +32,8 @@ class View(Generic[SpecT]):
     results: RoundedFindings
     root: Path = Path()
     """Where the study's template folders start from."""
+    methods: Mapping[str, Method] = field(default_factory=dict)
+    """The methods that this kind of table can name, by their id."""
 
     @cached_property
     def entries(self) -> dict[Key, RoundedEntry]:
@@ -47,16 +48,35 @@ class View(Generic[SpecT]):
         return Templates(self.study.templates, self.root)
 
     @cached_property
+    def keys(self) -> tuple[Key, ...]:
+        return *self.entries, *self.comparisons
+
+    @cached_property
     def systems(self) -> tuple[str, ...]:
-        return self._names("system")
+        """The names of what competes, whichever factors those are."""
+        return _distinct(key.system for key in self.keys)
+
+    @cached_property
+    def settings(self) -> tuple[Levels, ...]:
+        return tuple(filter(None, dict.fromkeys(key.setting for key in self.keys)))
+
+    @cached_property
+    def setting_factors(self) -> tuple[str, ...]:
+        """The task first, if there is one."""
+        factors = _distinct(factor for setting in self.settings for factor in setting)
+        return tuple(sorted(factors, key=lambda factor: factor != TASK))
 
     @cached_property
     def tasks(self) -> tuple[str, ...]:
-        return self._names("task")
+        return _distinct(setting.get(TASK) for setting in self.settings)
 
     @cached_property
     def metrics(self) -> tuple[str, ...]:
-        return self._names("metric")
+        return _distinct(key.metric for key in self.keys)
+
+    @cached_property
+    def run_source(self) -> VarianceSource:
+        return labels.run_source(self.results.all_estimates)
 
     @cached_property
     def family(self) -> int:
@@ -65,13 +85,13 @@ class View(Generic[SpecT]):
 
     @property
     def label(self) -> str:
-        """The table's LaTeX label."""
+        """The label by which the paper refers to the table."""
         return self.spec.label or "tab:" + re.sub(r"[^A-Za-z0-9:._/+-]", "-", self.name)
 
     @property
     def power(self) -> str:
         """`80%`."""
-        return percentage(self.study.rules.power)
+        return labels.percentage(self.study.rules.power)
 
     @property
     def alpha(self) -> str:
@@ -81,34 +101,68 @@ class View(Generic[SpecT]):
     @property
     def level(self) -> str:
         """`95%`."""
-        return percentage(self.study.rules.level)
+        return labels.percentage(self.study.rules.level)
+
+    @property
+    def block_stub(self) -> str:
+        """What stands above a column of blocks' headings."""
+        return {(): "Metric", (TASK,): "Task"}.get(self.setting_factors, "Setting")
 
     def say(self, template: str, /, **variables: object) -> Text:
-        """The wording in `templates/sentences/<template>.txt.j2`, which also sees `level`."""
-        return self.templates.say(template, level=self.level, **variables)
+        """The wording in `sentences/<template>.txt.j2`, which also sees `level` and `runs`."""
+        runs = self.run_source.plural
+        return self.templates.say(template, level=self.level, runs=runs, **variables)
 
-    def side(self, comparison: Key, system: str | None) -> RoundedEntry | None:
-        """The own score of one of a comparison's two systems."""
-        return self.entries.get(
-            replace(comparison, compared=Levels.of(system=system), against=NO_LEVELS)
-        )
+    def with_statistic(self, *statistics: str) -> list[RoundedEntry]:
+        return [each for key, each in self.entries.items() if key.statistic in statistics]
+
+    def side(self, comparison: Key, side: Levels) -> RoundedEntry | None:
+        """The own score of what a comparison's key has as `compared`, or as `against`."""
+        return self.entries.get(replace(comparison, compared=side, against=NO_LEVELS))
+
+    def levels_of(self, system: str | None) -> Levels:
+        """The levels behind a name by which the config refers to a competitor."""
+        return self._competitors.get(system) or Levels.of(system=system)
+
+    def system_label(self, system: str | None) -> Text:
+        return labels.levels_label(self.study, self.levels_of(system))
+
+    def metric_in_sentence(self, key: Key) -> Text:
+        """`accuracy`, or `normalized reward`."""
+        name = labels.metric_in_sentence(self.study, key.metric)
+        return "normalized " * self.is_normalized(key.task) + name
+
+    def block_in_sentence(self, key: Key) -> Text:
+        """`accuracy on MNLI`."""
+        setting = labels.setting_label(self.study, key.setting)
+        return Text.join(" on ", filter(None, [self.metric_in_sentence(key), setting]))
+
+    def block_heading(self, key: Key) -> Text:
+        """The setting, and the metric where it is not the same throughout."""
+        setting = labels.setting_label(self.study, key.setting)
+        if setting and len(self.metrics) == 1:
+            return setting
+        return labels.comma_list(setting, labels.metric_label(self.study, key.metric))
 
     def method(self, name: str) -> Method:
-        """From the `METHODS` in the kind's own `methods.py`, if it has one, or the shared ones."""
-        kind = self.spec.kind
-        own: dict[str, Method] = part(kind, "methods").METHODS if has_part(kind, "methods") else {}
-        return own.get(name) or METHODS.get(name) or Method(name)
+        """In the words for this table's runs. A method that is unknown goes by its id."""
+        method, runs = self.methods.get(name) or Method(name), self.run_source
+        phrase, *assumes = (
+            words.replace("{runs}", runs.plural).replace("{run}", runs.key)
+            for words in (method.phrase, *method.assumes)
+        )
+        return Method(phrase, tuple(assumes), method.references)
 
     def is_normalized(self, task: str | None) -> bool:
         tasks = set(self.tasks) - {AVERAGE} if task == AVERAGE else {task}
         return any(self.study.task(each).normalize for each in tasks)
 
-    def higher_is_better(self, task: str | None, metric: str) -> bool:
-        """Normalising from a high score down to a low one makes higher better."""
+    def higher_is_better(self, key: Key) -> bool:
+        """The study's direction for a result. An average has that of the tasks in it."""
+        task = key.task
         if task == AVERAGE:
-            task = next((key.task for key in self.entries if key.metric == metric), None)
-        ends = self.study.task(task).normalize
-        return self.study.higher_is_better(metric) or (ends is not None and ends[0] > ends[1])
+            task = next((each.task for each in self.entries if each.metric == key.metric), None)
+        return self.study.higher_is_better(key.metric or "", task)
 
     def averages_unlike(self, metric: str | None) -> bool:
         """Whether this metric's average takes in tasks that have another metric of their own."""
@@ -122,6 +176,10 @@ class View(Generic[SpecT]):
                 message = f"`tables.{self.name}.{key}` names `{name}`, which is not in this table."
                 raise refusal(message, suggestion(name, known))
 
-    def _names(self, field: str) -> tuple[str, ...]:
-        names = (getattr(key, field) for key in (*self.entries, *self.comparisons))
-        return tuple(name for name in dict.fromkeys(names) if name is not None)
+    @cached_property
+    def _competitors(self) -> dict[str | None, Levels]:
+        return {side.name: side for key in self.keys for side in (key.against, key.compared)}
+
+
+def _distinct(names: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(name for name in dict.fromkeys(names) if name is not None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from truedigits.model.estimate import Estimate
 from truedigits.model.findings import BuildWarning, Comparison, Entry
 
 Style = Literal["pm", "interval", "sd", "bare"]
@@ -77,3 +78,9 @@ class RoundedFindings:
     estimates: tuple[RoundedEntry, ...]
     comparisons: tuple[RoundedComparison, ...]
     warnings: tuple[BuildWarning, ...]
+
+    @property
+    def all_estimates(self) -> list[Estimate]:
+        """Those of the entries and then of the comparisons, before rounding."""
+        entries = [each.entry.estimate for each in self.estimates]
+        return entries + [each.comparison.estimate for each in self.comparisons]

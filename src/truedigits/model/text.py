@@ -1,33 +1,52 @@
-"""Marked-up text. A `str` is always plain, and is escaped wherever it is printed."""
+"""Text for any output format. A `str` is always plain, and is escaped wherever it is printed."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Literal
 
 from truedigits.model.keys import Key
 
 Face = Literal["bold", "italic", "underline", "superscript"]
 
+Notation = Literal[
+    "number",  # `-0.4`, `<0.001` or `[-0.4, 1.2]`
+    "spread",  # ` ± 0.8`
+    "distances",  # ` +0.3/-1.6`
+    "symbol",  # `η²` or `d_z`
+    "relation",  # ` = `, between the sides of an equation
+    "sign",  # a dash, an arrow or a footnote's mark
+    "unbroken",  # words whose spaces do not end a line
+    "reference",  # to the table whose label is the `target`
+    "citation",  # of the works whose BibTeX keys, joined by commas, are the `target`
+    "paragraph",  # the break between two
+]
+"""What a span stands for. A format that has nothing better for it prints its plain text."""
+
 # Line breaks would end a table's row, and control characters print nowhere.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+_STATISTIC = re.compile(r"\b([Fhptz])\b")
 
 
 @dataclass(frozen=True)
 class Span:
-    """A run of plain text, and what to print instead in a format that can do better."""
+    """A stretch of plain text, and what a format needs in order to set it better."""
 
     plain: str
-    latex: str | None = None
-    html: str | None = None
+    notation: Notation | None = None
+    target: str = ""
+    """What a reference or a citation points to."""
+    raw: tuple[tuple[str, str], ...] = ()
+    """The user's own markup, by the name of its format. It is printed as it stands."""
     face: Face | None = None
 
 
 @dataclass(frozen=True)
 class Text:
-    """Text for any format. `render.markup` turns it into LaTeX, Markdown or HTML."""
+    """A sequence of spans, which each format's `markup` turns into its own syntax."""
 
     spans: tuple[Span, ...] = ()
 
@@ -43,9 +62,16 @@ class Text:
         return Text(tuple(spans))
 
     @staticmethod
-    def marked(plain: str, latex: str, html: str | None = None) -> Text:
-        """`plain`, with raw markup that is trusted as it stands."""
-        return Text((Span(_UNPRINTABLE.sub(" ", plain), latex, html),))
+    def marked(plain: str, notation: Notation, target: str = "") -> Text:
+        """Plain text that stands for a number, a citation or the like."""
+        return Text((Span(_UNPRINTABLE.sub(" ", plain), notation, target),))
+
+    @staticmethod
+    def with_raw(plain: str, raw: Mapping[str, str]) -> Text:
+        """Plain text, and the user's own markup for the formats that `raw` names."""
+        if not raw:
+            return Text.of(plain)
+        return Text((Span(_UNPRINTABLE.sub(" ", plain), raw=tuple(raw.items())),))
 
     @staticmethod
     def join(separator: Words, parts: Iterable[Words]) -> Text:
@@ -56,10 +82,15 @@ class Text:
 
     def capitalized(self) -> Text:
         """With a capital, unless it starts with a symbol or with the user's own markup."""
-        if not self.spans or (first := self.spans[0]).latex is not None:
+        if not self.spans or (first := self.spans[0]).notation or first.raw:
             return self
         capital = replace(first, plain=first.plain[0].upper() + first.plain[1:])
         return Text((capital, *self.spans[1:]))
+
+    def by_face(self) -> Iterator[tuple[Face | None, list[Span]]]:
+        """Each stretch of neighbouring spans that share a face."""
+        for face, spans in groupby(self.spans, key=lambda span: span.face):
+            yield face, list(spans)
 
     @property
     def plain(self) -> str:
@@ -81,9 +112,39 @@ class Text:
 Words = Text | str
 
 
+def symbol(plain: str) -> Text:
+    """A mathematical symbol, such as `η²`. What follows an underscore is a subscript."""
+    return Text.marked(plain, "symbol")
+
+
+def equation(left: Words, right: Words, relation: str = "=") -> Text:
+    """`α = 0.05`, kept on one line."""
+    return Text.of(left, Text.marked(f" {relation} ", "relation"), right)
+
+
 @dataclass(frozen=True)
 class Sentence:
     """A report of one result, in one or more full sentences."""
 
     key: Key
     text: Text
+
+
+@dataclass(frozen=True)
+class Method:
+    """What a paper says of one `Estimate.method`.
+
+    `{run}` and `{runs}` stand for what tells the runs apart, such as `seed` and `seeds`.
+    """
+
+    phrase: str
+    """A noun phrase, without an article."""
+    assumes: tuple[str, ...] = ()
+    references: tuple[str, ...] = ()
+    """BibTeX entries."""
+
+    @property
+    def name(self) -> Text:
+        """The phrase, with the `t` of `t interval` set as a symbol."""
+        pieces = _STATISTIC.split(self.phrase)
+        return Text.of(*(symbol(piece) if i % 2 else piece for i, piece in enumerate(pieces)))

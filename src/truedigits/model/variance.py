@@ -21,6 +21,10 @@ class VarianceSource:
     origin: str | None = None
     """What the methods text says the uncertainty comes from, if not `the sampling of` them."""
 
+    def count(self, n: int) -> str:
+        """`1 seed`, `1,200 seeds`."""
+        return f"{n:,} {self.key if n == 1 else self.plural}"
+
 
 SEEDS = VarianceSource("seed", "seeds", "runs", "random seeds")
 ITEMS = VarianceSource("item", "items", "items")
@@ -34,3 +38,9 @@ def sources_in(varies: tuple[str, ...], axis: Axis | None = None) -> tuple[Varia
     """The sources that an Estimate's `varies` lists: all, or those along one axis."""
     listed = (source for source in SOURCES.values() if source.plural in varies)
     return tuple(source for source in listed if axis in (None, source.axis))
+
+
+def axes(varies: tuple[str, ...]) -> tuple[Axis | None, ...]:
+    """The axes along which these vary, such as `("runs",)`. None stands for any other word."""
+    by_plural = {source.plural: source.axis for source in SOURCES.values()}
+    return tuple(dict.fromkeys(map(by_plural.get, varies)))

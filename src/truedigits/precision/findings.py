@@ -19,7 +19,7 @@ from truedigits.model.rounded import (
 )
 from truedigits.precision import rule
 from truedigits.precision.decimals import decimal
-from truedigits.precision.rule import Column
+from truedigits.precision.rule import ColumnDigits
 
 
 def round_findings(
@@ -29,12 +29,13 @@ def round_findings(
     digits: Literal["default", "strict"] = "default",
     alpha: float = 0.05,
 ) -> RoundedFindings:
+    """Every number of a table as digits. No p value is rounded onto or across `alpha`."""
     cells: dict[object, list[Entry]] = defaultdict(list)
     for entry in findings.estimates:
-        cells[_place(entry)].append(entry)
-    columns = {place: Column(own, strict=digits == "strict") for place, own in cells.items()}
+        cells[_column_of(entry)].append(entry)
+    columns = {place: ColumnDigits(own, strict=digits == "strict") for place, own in cells.items()}
     estimates = tuple(
-        _entry(entry, columns[_place(entry)], style, alpha) for entry in findings.estimates
+        _entry(entry, columns[_column_of(entry)], style, alpha) for entry in findings.estimates
     )
     return RoundedFindings(
         style=style,
@@ -44,11 +45,11 @@ def round_findings(
     )
 
 
-def _place(entry: Entry) -> object:
-    return entry.key.task, entry.key.metric, entry.key.statistic, entry.scale
+def _column_of(entry: Entry) -> object:
+    return entry.key.setting, entry.key.metric, entry.key.statistic, entry.scale
 
 
-def _entry(entry: Entry, column: Column, style: Style, alpha: float) -> RoundedEntry:
+def _entry(entry: Entry, column: ColumnDigits, style: Style, alpha: float) -> RoundedEntry:
     return RoundedEntry(
         entry=entry,
         number=column.in_style(entry, style),

@@ -35,7 +35,7 @@ def supported_unit(ci95: Interval, *, strict: bool = False) -> int:
     return ceil_log10(decimal(width if strict else width / (2 * _Z95)))
 
 
-def interval_unit(ci: Interval, scale: Scale = PLAIN) -> int:
+def _interval_unit(ci: Interval, scale: Scale = PLAIN) -> int:
     """Two digits of the half-width where it starts with 100 to 354, and otherwise one."""
     half_width = (decimal(ci[1]) - decimal(ci[0])) / 2
     return _capped((half_width / _PARTICLE_DATA_GROUP).adjusted(), scale)
@@ -51,7 +51,7 @@ def bare(
 ) -> Rounded:
     """A number with no interval beside it. `column` is a unit that may coarsen it."""
     if ci95 is None or not has_width(ci95):
-        return without_uncertainty(value, scale)
+        return _without_uncertainty(value, scale)
     x, own = decimal(value), supported_unit(ci95, strict=strict)
     unit = own if column is None else max(own, column)
     if _is_percentage(scale):
@@ -75,9 +75,9 @@ def with_interval(
 ) -> Rounded:
     """A number with its limits, rounded outward. `column` is a unit that its neighbours share."""
     if ci is None or not has_width(ci):
-        return without_uncertainty(value, scale)
+        return _without_uncertainty(value, scale)
     x, low, high = decimal(value), decimal(ci[0]), decimal(ci[1])
-    own = interval_unit(ci, scale)
+    own = _interval_unit(ci, scale)
     unit = _shared(x, own, column, scale)
     null = None if scale.null is None else decimal(scale.null)
     excluded = () if null is None or low <= null <= high else (null,)
@@ -102,12 +102,12 @@ def with_interval(
     )
 
 
-def sd_unit(sd: float, n: int, ci: Interval | None, scale: Scale = PLAIN) -> int:
+def _sd_unit(sd: float, n: int, ci: Interval | None, scale: Scale = PLAIN) -> int:
     """One digit of an SD, or two where n >= 1 + 50 m² for its leading value m."""
     spread = decimal(sd)
     leading = spread.scaleb(-spread.adjusted())
     unit = _capped(unit_for_digits(spread, 2 if n >= 1 + 50 * leading**2 else 1), scale)
-    return max(unit, interval_unit(ci, scale)) if ci and has_width(ci) else unit
+    return max(unit, _interval_unit(ci, scale)) if ci and has_width(ci) else unit
 
 
 def with_sd(
@@ -121,7 +121,7 @@ def with_sd(
 ) -> Rounded:
     """A mean with the (positive) standard deviation of its `n` runs."""
     x, spread = decimal(value), decimal(sd)
-    unit = _shared(x, sd_unit(sd, n, ci, scale), column, scale)
+    unit = _shared(x, _sd_unit(sd, n, ci, scale), column, scale)
     value_unit = unit_clear_of(x, unit, _ends(scale))
     return Rounded(
         value=digits_of(x, value_unit),
@@ -157,7 +157,7 @@ def p_value(p: float, alpha: float = 0.05) -> RoundedP:
     return RoundedP("=", digits_of(x, unit))
 
 
-def without_uncertainty(value: float, scale: Scale, finest: int | None = None) -> Rounded:
+def _without_uncertainty(value: float, scale: Scale, finest: int | None = None) -> Rounded:
     """Three significant digits, but no zeros beyond the unit `finest`, where the data end."""
     x = decimal(value)
     unit = _capped(unit_for_digits(x, 3), scale)
@@ -228,17 +228,19 @@ def _step(unit: int) -> str:
     return f"{Decimal(1).scaleb(unit):f}"
 
 
-class Column:
+class ColumnDigits:
+    """Rounds the estimates of one column, which share their last digit as far as is honest."""
+
     def __init__(self, entries: Sequence[Entry], *, strict: bool) -> None:
         self.scale, self.strict = entries[0].scale, strict
         estimates = [entry.estimate for entry in entries]
         # A perfect score's narrow interval says little of how precise its neighbours are.
         inner = [e for e in estimates if e.value not in (self.scale.low, self.scale.high)]
         limits = [(e.ci, e.ci95 or e.ci) for e in inner if e.ci and has_width(e.ci)]
-        self.interval_unit = _median(interval_unit(ci, self.scale) for ci, _ in limits)
+        self.interval_unit = _median(_interval_unit(ci, self.scale) for ci, _ in limits)
         self.bare_unit = _median(supported_unit(ci95, strict=strict) for _, ci95 in limits)
         self.sd_unit = _median(
-            sd_unit(*spread, entry.estimate.ci, self.scale)
+            _sd_unit(*spread, entry.estimate.ci, self.scale)
             for entry in entries
             if (spread := _spread(entry))
         )
@@ -249,13 +251,14 @@ class Column:
         self.finest = None if usual is None else min(usual, last)
 
     def detailed(self, entry: Entry) -> Rounded | None:
+        """With its interval, whatever the table's style."""
         value, ci = entry.estimate.value, entry.estimate.ci
         if value is None:
             return None
         if self.scale.exact:
             return statistic(value, self.scale)
         if not has_width(ci):
-            return without_uncertainty(value, self.scale, self.finest)
+            return _without_uncertainty(value, self.scale, self.finest)
         return with_interval(value, ci, self.scale, column=self.interval_unit)
 
     def in_style(self, entry: Entry, style: Style) -> Rounded | None:
@@ -273,7 +276,7 @@ class Column:
         if has_width(ci95 := estimate.ci95 or estimate.ci):
             number = bare(estimate.value, ci95, scale, strict=self.strict, column=self.bare_unit)
         else:
-            number = without_uncertainty(estimate.value, scale, self.finest)
+            number = _without_uncertainty(estimate.value, scale, self.finest)
         if style == "sd" and entry.sd is not None:
             return replace(number, sd=digits_of(decimal(0), min(number.unit, 0)))
         return number

@@ -13,7 +13,7 @@ from truedigits.errors import refusal
 from truedigits.formats.numbers import digits, interval_text, number_text, p_text
 from truedigits.layout.view import View
 from truedigits.model.findings import Result
-from truedigits.model.keys import Key
+from truedigits.model.keys import TASK, Key
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedResult
 from truedigits.model.table import Table
 from truedigits.model.text import Sentence, Text
@@ -24,9 +24,14 @@ _JOINING_WORDS = ("vs", "in")
 # What TeX, a Markdown table or an HTML comment would not pass through, and our own notation.
 _UNSAFE = re.compile(r"[^\w !\"'()*+,./:;?@-]|(?<=-)-|(?<= ) |^ | $")
 
+_FieldTexts = Iterator[tuple[str, Text]]
+
 
 def result_key(table: str, key: Key) -> str:
-    """`table/system/vs/baseline/task/metric/statistic/in/group`, without what does not apply."""
+    """`table/system/vs/baseline/task/metric/statistic/in/group`, without what does not apply.
+
+    `/factor/level` follows for each other factor of the setting, in the order of their names.
+    """
     parts = [
         ("", table),
         ("", key.system),
@@ -35,6 +40,7 @@ def result_key(table: str, key: Key) -> str:
         ("", key.metric),
         ("", None if key.statistic == "mean" else key.statistic),
         ("in/", key.group),
+        *((f"{segment(f)}/", level) for f, level in sorted(key.setting.without(TASK).items())),
     ]
     return "/".join(word + segment(name) for word, name in parts if name is not None)
 
@@ -45,19 +51,17 @@ def segment(name: str) -> str:
     return f"[{safe}]" if "/" in safe or ":" in safe or safe in _JOINING_WORDS else safe
 
 
-Fields = Iterator[tuple[str, Text]]
-
-
 def macros(view: View[TableSpec], table: Table, sentences: Sequence[Sentence]) -> dict[str, Text]:
+    """Each text of a table that a paper can cite, by its key."""
     found = {f"{segment(view.name)}:note": Text.join(" ", table.notes)}
     results = [
         (key, _entry(view, each)) for key, each in view.entries.items() if each.entry.citable
     ]
     results += [(key, _comparison(view, each)) for key, each in view.comparisons.items()]
-    said = {sentence.key: sentence.text for sentence in sentences}
+    by_key = {sentence.key: sentence.text for sentence in sentences}
     for key, fields in results:
         base = result_key(view.name, key)
-        own = dict(fields) | ({"sentence": said.pop(key)} if key in said else {})
+        own = dict(fields) | ({"sentence": by_key.pop(key)} if key in by_key else {})
         for field, text in own.items():
             if (name := f"{base}:{field}" if field else base) in found:
                 raise refusal(
@@ -65,10 +69,10 @@ def macros(view: View[TableSpec], table: Table, sentences: Sequence[Sentence]) -
                     "Rename the system, task or metric that has the name of another.",
                 )
             found[name] = text
-    return found | {f"{result_key(view.name, key)}:sentence": text for key, text in said.items()}
+    return found | {f"{result_key(view.name, key)}:sentence": text for key, text in by_key.items()}
 
 
-def _entry(view: View[TableSpec], rounded: RoundedEntry) -> Fields:
+def _entry(view: View[TableSpec], rounded: RoundedEntry) -> _FieldTexts:
     if rounded.number:
         style = view.results.style if rounded.entry.scale.null is None else "interval"
         yield "", number_text(rounded.number, style)
@@ -80,7 +84,7 @@ def _entry(view: View[TableSpec], rounded: RoundedEntry) -> Fields:
     yield from _common(rounded, rounded.entry)
 
 
-def _comparison(view: View[TableSpec], rounded: RoundedComparison) -> Fields:
+def _comparison(view: View[TableSpec], rounded: RoundedComparison) -> _FieldTexts:
     comparison = rounded.comparison
     if rounded.number:
         yield "", number_text(rounded.number, signed=True)
@@ -95,8 +99,8 @@ def _comparison(view: View[TableSpec], rounded: RoundedComparison) -> Fields:
     yield from _common(rounded, comparison)
 
 
-def _common(rounded: RoundedResult, result: Result) -> Fields:
-    if rounded.detailed and (interval := interval_text(rounded.detailed)):
+def _common(rounded: RoundedResult, result: Result) -> _FieldTexts:
+    if interval := interval_text(rounded.detailed):
         yield "ci", interval
     for name in ("n_seeds", "n_items", "n_clusters", "n_tasks"):
         if (n := getattr(result.estimate, name)) is not None and name not in rounded.extras:
@@ -104,5 +108,5 @@ def _common(rounded: RoundedResult, result: Result) -> Fields:
     yield from _further(rounded.extras)
 
 
-def _further(numbers: Mapping[str, Rounded]) -> Fields:
+def _further(numbers: Mapping[str, Rounded]) -> _FieldTexts:
     return ((segment(name), number_text(number)) for name, number in numbers.items())

@@ -2,39 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from truedigits.config.table import TableSpec
-from truedigits.errors import count
 from truedigits.formats.numbers import (
     digits,
-    equation,
     interval_text,
     negated,
     number_text,
     p_text,
-    symbol,
+    value_text,
 )
-from truedigits.layout.labels import metric_in_sentence, series, system_label, task_label
+from truedigits.layout.labels import (
+    factor_labels,
+    levels_label,
+    run_source,
+    series,
+    task_label,
+)
 from truedigits.layout.view import View
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import Comparison, Result
 from truedigits.model.keys import AVERAGE
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
-from truedigits.model.text import Sentence, Text
-
-ADJUSTMENTS = {
-    "holm": "Holm",
-    "bonferroni": "Bonferroni",
-    "bh": "Benjamini–Hochberg",
-    "by": "Benjamini–Yekutieli",
-}
+from truedigits.model.text import Sentence, Text, equation, symbol
+from truedigits.model.variance import CLUSTERS, ITEMS, axes
+from truedigits.prose.methods import ADJUSTMENTS
 
 _EFFECTS = {
     "d": symbol("d"),
     "dz": symbol("d_z"),
     "g": symbol("g"),
-    "glass": Text.of("Glass's ", symbol("Δ", r"\Delta")),
+    "glass": Text.of("Glass's ", symbol("Δ")),
     "superiority": Text.of("probability of superiority"),
-    "cliffs_delta": Text.of("Cliff's ", symbol("δ", r"\delta")),
+    "cliffs_delta": Text.of("Cliff's ", symbol("δ")),
     "lift": Text.of("relative change (%)"),
 }
 
@@ -56,6 +57,52 @@ def estimate_sentences(view: View[TableSpec]) -> tuple[Sentence, ...]:
     )
 
 
+def estimate_facts(view: View[TableSpec], rounded: RoundedEntry) -> dict[str, object]:
+    """The variables of `sentences/estimate.txt.j2`."""
+    assert rounded.detailed is not None
+    entry = rounded.entry
+    return _subject(view, entry) | {
+        "value": digits(rounded.detailed.value),
+        "unit": "%" if entry.scale.unit in ("percent", "points") else "",
+        "interval": interval_text(rounded.detailed),
+        "sizes": series(_sizes(entry.estimate, [entry.estimate])),
+        "one_run": entry.estimate.n_seeds == 1,
+        "fixed_test_set": axes(entry.estimate.varies) == ("runs",),
+    }
+
+
+def comparison_facts(view: View[TableSpec], rounded: RoundedComparison) -> dict[str, object]:
+    """The variables of `sentences/comparison.txt.j2`."""
+    comparison, mde = rounded.comparison, rounded.extras.get("mde")
+    key = comparison.key
+    sides = {
+        levels: (side.entry if (side := view.side(key, levels)) else comparison).estimate
+        for levels in (key.compared, key.against)
+    }
+    sizes = _sizes(comparison.estimate, list(sides.values()))
+    single = [levels_label(view.study, levels) for levels, own in sides.items() if own.n_seeds == 1]
+    return {
+        **_subject(view, comparison),
+        **_difference(rounded),
+        **_effect(rounded, one_unit=len(sizes) == 1),
+        "baseline": levels_label(view.study, key.against),
+        "verdict": comparison.verdict,
+        "practical": comparison.practical,
+        "points": comparison.scale.unit == "points",
+        "sizes": series(sizes),
+        "one_run": single,
+        "fixed_test_set": view.study.rules.test_set == "fixed",
+        "p": reported_p(view, rounded),
+        "method": _chosen_method(view, comparison),
+        "excludes_zero": _excludes_zero(comparison),
+        "family": view.family if adjustment(view) else None,
+        "sesoi": Text.of(rounded.sesoi or ""),
+        "blurred": _rounding_blurs_sesoi(rounded),
+        "mde": value_text(mde),
+        "power": view.power,
+    }
+
+
 def effect_name(name: str) -> Text:
     return _EFFECTS.get(name) or Text.of(name.replace("_", " "))
 
@@ -71,11 +118,16 @@ def adjustment(view: View[TableSpec]) -> str | None:
     return ADJUSTMENTS.get(view.study.rules.multiplicity) if view.family > 1 else None
 
 
+def p_heading(view: View[TableSpec]) -> Text:
+    """What stands above a column of the p values that verdicts rest on."""
+    return Text.of("Adj. " if adjustment(view) else "", symbol("p"))
+
+
 def reported_p(view: View[TableSpec], rounded: RoundedComparison) -> Text:
     """The p value that the verdict rests on: `p = 0.03` or `Holm-adjusted p = 0.09`."""
     if rounded.p_adjusted and (name := adjustment(view)):
         return f"{name}-adjusted " + p_text(rounded.p_adjusted)
-    return p_text(rounded.p) if rounded.p else Text()
+    return p_text(rounded.p)
 
 
 def _chosen_method(view: View[TableSpec], comparison: Comparison) -> Text:
@@ -93,10 +145,10 @@ def _is_too_narrow(view: View[TableSpec], estimate: Estimate) -> bool:
 def _subject(view: View[TableSpec], result: Result) -> dict[str, object]:
     key, estimate = result.key, result.estimate
     return {
-        "system": system_label(view.study, key.system),
-        "metric": "normalized " * view.is_normalized(key.task)
-        + metric_in_sentence(view.study, key.metric),
-        "task": task_label(view.study, key.task),
+        "system": levels_label(view.study, key.compared),
+        "metric": view.metric_in_sentence(key),
+        "task": task_label(view.study, key.setting),
+        "setting": series(factor_labels(view.study, key.setting)),
         "group": Text.of(key.group or ""),
         "is_average": key.task == AVERAGE,
         "mixed_metrics": key.task == AVERAGE and view.averages_unlike(key.metric),
@@ -104,52 +156,6 @@ def _subject(view: View[TableSpec], result: Result) -> dict[str, object]:
         "too_narrow": _is_too_narrow(view, estimate),
         "reason": Text.of((estimate.reason or "").rstrip(".")),
     }
-
-
-def estimate_facts(view: View[TableSpec], rounded: RoundedEntry) -> dict[str, object]:
-    assert rounded.detailed is not None
-    entry = rounded.entry
-    return _subject(view, entry) | {
-        "value": digits(rounded.detailed.value),
-        "unit": "%" if entry.scale.unit in ("percent", "points") else "",
-        "interval": interval_text(rounded.detailed),
-        "sizes": series(_sizes(entry.estimate, [entry.estimate.n_seeds])),
-        "one_run": entry.estimate.n_seeds == 1,
-        "fixed_test_set": entry.estimate.varies == ("seeds",),
-    }
-
-
-def comparison_facts(view: View[TableSpec], rounded: RoundedComparison) -> dict[str, object]:
-    comparison, mde = rounded.comparison, rounded.extras.get("mde")
-    key = comparison.key
-    seeds = {name: _seeds(view, comparison, name) for name in (key.system, key.baseline)}
-    sizes = _sizes(comparison.estimate, list(seeds.values()))
-    single = [system_label(view.study, name) for name, n in seeds.items() if n == 1]
-    return {
-        **_subject(view, comparison),
-        **_difference(rounded),
-        **_effect(rounded, one_unit=len(sizes) == 1),
-        "baseline": system_label(view.study, key.baseline),
-        "verdict": comparison.verdict,
-        "practical": comparison.practical,
-        "points": comparison.scale.unit == "points",
-        "sizes": series(sizes),
-        "one_run": single,
-        "fixed_test_set": view.study.rules.test_set == "fixed",
-        "p": reported_p(view, rounded),
-        "method": _chosen_method(view, comparison),
-        "excludes_zero": _excludes_zero(comparison),
-        "family": view.family if adjustment(view) else None,
-        "sesoi": Text.of(rounded.sesoi or ""),
-        "blurred": _rounding_blurs_sesoi(rounded),
-        "mde": digits(mde.value) if mde else Text(),
-        "power": view.power,
-    }
-
-
-def _seeds(view: View[TableSpec], comparison: Comparison, system: str | None) -> int | None:
-    side = view.side(comparison.key, system)
-    return (side.entry if side else comparison).estimate.n_seeds
 
 
 def _difference(rounded: RoundedComparison) -> dict[str, object]:
@@ -162,9 +168,9 @@ def _difference(rounded: RoundedComparison) -> dict[str, object]:
     )
     return {
         "lower": lower,
-        "value": digits(shown.value, signed=not resolved) if shown else Text(),
-        "interval": interval_text(shown) if shown else Text(),
-        "fixed_interval": interval_text(fixed) if fixed else Text(),
+        "value": value_text(shown, signed=not resolved),
+        "interval": interval_text(shown),
+        "fixed_interval": interval_text(fixed),
     }
 
 
@@ -185,21 +191,22 @@ def _excludes_zero(comparison: Comparison) -> bool:
 def _effect(rounded: RoundedComparison, *, one_unit: bool) -> dict[str, object]:
     """The leading effect size. What it is over goes unsaid where only one thing varies."""
     if (name := leading_effect(rounded)) is None:
-        return {"effect": Text(), "effect_over": None}
+        return {"effect": Text(), "effect_over": None, "effect_over_runs": False}
     over = rounded.comparison.effects[name].over
     obvious = one_unit and rounded.comparison.estimate.varies == (over,)
     return {
         "effect": equation(effect_name(name), number_text(rounded.effects[name])),
         "effect_over": None if obvious else over,
+        "effect_over_runs": axes((over or "",)) == ("runs",),
     }
 
 
-def _sizes(estimate: Estimate, seeds: list[int | None]) -> list[str]:
+def _sizes(estimate: Estimate, sides: Sequence[Estimate]) -> list[str]:
     """`5 seeds`, `9,815 items in 300 clusters`: whatever the interval varies over."""
     sizes = []
-    if counts := [str(n) for n in dict.fromkeys(seeds) if n and n > 1]:
-        sizes.append(" and ".join(counts) + " seeds")
-    if estimate.n_items and {"items", "clusters"} & set(estimate.varies):
-        clusters = f" in {count(estimate.n_clusters, 'cluster')}" if estimate.n_clusters else ""
-        sizes.append(count(estimate.n_items, "item") + clusters)
+    if counts := [str(n) for n in dict.fromkeys(side.n_seeds for side in sides) if n and n > 1]:
+        sizes.append(f"{' and '.join(counts)} {run_source(sides).plural}")
+    if estimate.n_items and "items" in axes(estimate.varies):
+        clusters = f" in {CLUSTERS.count(estimate.n_clusters)}" if estimate.n_clusters else ""
+        sizes.append(ITEMS.count(estimate.n_items) + clusters)
     return sizes

@@ -23,12 +23,17 @@ from matplotlib.ticker import MaxNLocator
 from truedigits.formats import MARK
 from truedigits.model.estimate import Interval
 
-FONTS = ["STIXGeneral", "DejaVu Sans"]
+_FONTS = ["STIXGeneral", "DejaVu Sans"]
 """They ship with matplotlib, so every machine embeds the same glyphs. The first matches the Times
 of most venues, and is the quickest to embed; the second supplies what it lacks."""
-SIZE = 8.5
+_SIZE = 8.5
 SMALL = 7.5
 WIDTH = 397.0
+MARGIN = 3.0
+LINE = 9.0
+TICK = 2.5
+AXIS_HEIGHT = 24.0
+"""The room under a plot for its ticks and their title."""
 
 INK = "#1a1a1a"
 GREY = "#666666"
@@ -39,8 +44,8 @@ BLUE, VERMILION = "#0072b2", "#d55e00"
 PALETTE = (BLUE, VERMILION, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 
 _OURS: dict[str, Any] = {
-    "font.family": FONTS,
-    "font.size": SIZE,
+    "font.family": _FONTS,
+    "font.size": _SIZE,
     "text.color": INK,
     "text.parse_math": False,
     "lines.linewidth": 1.1,
@@ -54,6 +59,10 @@ _OURS: dict[str, Any] = {
 _SETTINGS: Any = {
     key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"
 } | _OURS
+# Since matplotlib 3.11, one ligature makes a PDF embed its font twice, which is most of its cost.
+_NO_LIGATURES: dict[str, Any] = (
+    {"fontfeatures": ["-liga"]} if hasattr(Text, "set_fontfeatures") else {}
+)
 
 
 @contextmanager
@@ -68,7 +77,7 @@ def paper_style() -> Iterator[None]:
         yield
 
 
-def one_line(text: str) -> str:
+def _one_line(text: str) -> str:
     """Without line breaks, or the control characters that an SVG file may not hold."""
     return "".join(char if char.isprintable() else " " for char in text)
 
@@ -76,7 +85,7 @@ def one_line(text: str) -> str:
 @cache
 def _advance(char: str) -> float:
     """A character's width at size 1, between two bars so that its side bearings count."""
-    font = FontProperties(family=FONTS, size=1)
+    font = FontProperties(family=_FONTS, size=1)
     with_it, without = (
         text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
         for text in (f"|{char}|", "||")
@@ -84,11 +93,11 @@ def _advance(char: str) -> float:
     return float(with_it - without)
 
 
-def width_of(text: str, size: float = SIZE) -> float:
-    return size * sum(map(_advance, one_line(text)))
+def width_of(text: str, size: float = _SIZE) -> float:
+    return size * sum(map(_advance, _one_line(text)))
 
 
-def shortened(text: str, room: float, size: float = SIZE) -> str:
+def shortened(text: str, room: float, size: float = _SIZE) -> str:
     """Cut in the middle, since the names of models tend to differ at their ends."""
     fitted, keep = text, min(len(text) // 2, int(room / size * 2))
     while keep > 0 and width_of(fitted, size) > room + 0.01:
@@ -96,7 +105,7 @@ def shortened(text: str, room: float, size: float = SIZE) -> str:
     return fitted
 
 
-def wrapped(text: str, room: float, size: float = SIZE) -> list[str]:
+def _wrapped(text: str, room: float, size: float = _SIZE) -> list[str]:
     lines: list[str] = []
     for word in text.split():
         if lines and width_of(f"{lines[-1]} {word}", size) <= room:
@@ -106,7 +115,7 @@ def wrapped(text: str, room: float, size: float = SIZE) -> list[str]:
     return lines
 
 
-def tick_labels(ticks: Sequence[float]) -> list[str]:
+def _tick_labels(ticks: Sequence[float]) -> list[str]:
     """Each tick in full, with just the digits that its step needs and a true minus sign."""
     largest = max(map(abs, ticks), default=0.0) or 1.0
     step = min((b - a for a, b in pairwise(ticks)), default=largest)
@@ -119,35 +128,26 @@ def tick_labels(ticks: Sequence[float]) -> list[str]:
     return [text.replace("-", "−") for text in texts]
 
 
-MARGIN = 3.0
-LINE = 9.0
-TICK = 2.5
-AXIS_HEIGHT = 24.0
-"""The room under a plot for its ticks and their title."""
+class Canvas:
+    """A figure whose parts are placed in points from its top left corner.
 
-# Since matplotlib 3.11, one ligature makes a PDF embed its font twice, which is most of its cost.
-_NO_LIGATURES: dict[str, Any] = (
-    {"fontfeatures": ["-liga"]} if hasattr(Text, "set_fontfeatures") else {}
-)
-
-
-class Sheet:
-    """matplotlib's layout engines draw a figure several times over; this needs no drawing."""
+    matplotlib's layout engines would draw it several times over.
+    """
 
     def __init__(self, width: float, height: float, note: str = "") -> None:
-        lines = wrapped(note, width - 2 * MARGIN, SMALL)
+        lines = _wrapped(note, width - 2 * MARGIN, SMALL)
         self.width = width
         self.height = height + LINE * len(lines) + MARGIN * (2 if lines else 1)
         self.figure = Figure(figsize=(width / 72, self.height / 72), dpi=72)
         for index, line in enumerate(lines):
             self.text(MARGIN, height + MARGIN + LINE * (index + 0.5), line, size=SMALL, color=GREY)
 
-    def text(self, x: float, y: float, text: str, size: float = SIZE, **looks: Any) -> None:
+    def text(self, x: float, y: float, text: str, size: float = _SIZE, **looks: Any) -> None:
         """One line, with its middle at `y`."""
         if text:
             baseline = 1 - (y + 0.3 * size) / self.height
             self.figure.text(
-                x / self.width, baseline, one_line(text), size=size, **_NO_LIGATURES, **looks
+                x / self.width, baseline, _one_line(text), size=size, **_NO_LIGATURES, **looks
             )
 
     def plot(self, left: float, top: float, width: float, height: float) -> Axes:
@@ -168,7 +168,7 @@ class Sheet:
         self.rules([((left, y), (left + width, y)), *(((x, y), (x, y + TICK)) for x in places)])
         for x, label in zip(places, labels, strict=True):
             self.text(self._inside(x, label, SMALL), y + 7.5, label, SMALL, ha="center")
-        self.text(self._inside(left + width / 2, title, SIZE), y + 17.5, title, ha="center")
+        self.text(self._inside(left + width / 2, title, _SIZE), y + 17.5, title, ha="center")
 
     def y_axis(self, axes: Axes, limits: Interval) -> None:
         left, top, _, height = self._box(axes)
@@ -183,7 +183,7 @@ class Sheet:
     def rules(
         self, paths: Iterable[Sequence[tuple[float, float]]], width: float = 0.6, **looks: Any
     ) -> None:
-        """Lines through points of the sheet."""
+        """Lines through points of the canvas."""
         lines = [[(x / self.width, 1 - y / self.height) for x, y in path] for path in paths]
         looks.setdefault("color", GREY)
         self.figure.add_artist(LineCollection(lines, linewidths=width, **looks))
@@ -217,7 +217,7 @@ def ticks_for(
         ticks = [
             float(t) for t in locator.tick_values(low, high) if low - slack <= t <= high + slack
         ]
-        labels = tick_labels(ticks)
+        labels = _tick_labels(ticks)
         gap = length * (ticks[1] - ticks[0]) / (high - low) if len(ticks) > 1 else length
         if all(width_of(label, SMALL) + 5 < gap for label in labels):
             break

@@ -15,7 +15,7 @@ from truedigits.formats.figures.canvas import (
     SMALL,
     TICK,
     WIDTH,
-    Sheet,
+    Canvas,
     paper_style,
     shortened,
     ticks_for,
@@ -27,7 +27,7 @@ _LABEL_ROOM, _LEAST_AXIS = 150.0, 110.0
 
 
 @dataclass(frozen=True)
-class Ranked:
+class MeanRank:
     label: str
     rank: float
     text: str
@@ -36,7 +36,7 @@ class Ranked:
 
 @paper_style()
 def critical_difference(
-    systems: Sequence[Ranked],
+    systems: Sequence[MeanRank],
     groups: Sequence[tuple[float, float]],
     *,
     difference: float | None = None,
@@ -62,43 +62,43 @@ def critical_difference(
         return left + length * (rank - 1) / (worst - 1)
 
     axis = MARGIN + 13 + (16 if difference else 0)
-    levels = _levels([(x(first), x(last)) for first, last in groups])
-    first_row = axis + _BAR * (max(levels, default=0) + 1) + _PITCH
-    sheet = Sheet(width, first_row + _PITCH * (half - 0.5), note)
+    tiers = _tiers([(x(first), x(last)) for first, last in groups])
+    first_row = axis + _BAR * (max(tiers, default=0) + 1) + _PITCH
+    canvas = Canvas(width, first_row + _PITCH * (half - 0.5), note)
 
     ticks = sorted({1.0, *ticks_for((1, len(ordered)), length * 1.5, whole=True)[0]})
     marks = (((x(tick), axis), (x(tick), axis - TICK)) for tick in ticks)
-    sheet.rules([((x(1), axis), (x(len(ordered)), axis)), *marks], color=INK)
+    canvas.rules([((x(1), axis), (x(len(ordered)), axis)), *marks], color=INK)
     for tick in ticks:
-        sheet.text(x(tick), axis - 8, f"{tick:g}", SMALL, ha="center")
+        canvas.text(x(tick), axis - 8, f"{tick:g}", SMALL, ha="center")
     if difference:
         y, ends = axis - 17, (x(1), x(1 + difference))
         caps = (((end, y - 2), (end, y + 2)) for end in ends)
-        sheet.rules([((ends[0], y), (ends[1], y)), *caps], color=INK)
-        sheet.text(sum(ends) / 2, y - 6.5, difference_label, SMALL, ha="center")
-    _name(sheet, [(s, x(s.rank)) for s in sides[0]], axis, first_row, left - arm)
-    _name(sheet, [(s, x(s.rank)) for s in sides[1]], axis, first_row, width - right + arm)
+        canvas.rules([((ends[0], y), (ends[1], y)), *caps], color=INK)
+        canvas.text(sum(ends) / 2, y - 6.5, difference_label, SMALL, ha="center")
+    _name(canvas, [(s, x(s.rank)) for s in sides[0]], axis, first_row, left - arm)
+    _name(canvas, [(s, x(s.rank)) for s in sides[1]], axis, first_row, width - right + arm)
     bars = [
-        ((x(first) - 0.3, axis + _BAR * (level + 1)), (x(last) + 0.3, axis + _BAR * (level + 1)))
-        for (first, last), level in zip(groups, levels, strict=True)
+        ((x(first) - 0.3, axis + _BAR * (tier + 1)), (x(last) + 0.3, axis + _BAR * (tier + 1)))
+        for (first, last), tier in zip(groups, tiers, strict=True)
     ]
-    sheet.rules(bars, 2.2, color=BLUE, capstyle="round")
-    return sheet.figure
+    canvas.rules(bars, 2.2, color=BLUE, capstyle="round")
+    return canvas.figure
 
 
-def _levels(bars: Sequence[tuple[float, float]]) -> list[int]:
-    """For each bar, the first level on which it touches no earlier one."""
+def _tiers(bars: Sequence[tuple[float, float]]) -> list[int]:
+    """For each bar, the first tier on which it touches no earlier one."""
     ends: dict[int, float] = {}
-    levels = []
+    tiers = []
     for start, end in bars:
-        level = next((level for level, last in ends.items() if last + 9 < start), len(ends))
-        ends[level] = end
-        levels.append(level)
-    return levels
+        tier = next((tier for tier, last in ends.items() if last + 9 < start), len(ends))
+        ends[tier] = end
+        tiers.append(tier)
+    return tiers
 
 
 def _name(
-    sheet: Sheet, side: Sequence[tuple[Ranked, float]], axis: float, top: float, edge: float
+    canvas: Canvas, side: Sequence[tuple[MeanRank, float]], axis: float, top: float, edge: float
 ) -> None:
     """Lead a line from each rank down and out to `edge`, where the name stands."""
     leads = []
@@ -106,6 +106,6 @@ def _name(
         y = top + _PITCH * index
         outward, far, near = (-1, "right", "left") if edge < x else (1, "left", "right")
         leads.append(((x, axis), (x, y), (edge, y)))
-        sheet.text(edge + 3 * outward, y, shortened(system.label, _LABEL_ROOM), ha=far)
-        sheet.text(edge - outward, y - 4.2, system.text, SMALL, ha=near, color=GREY)
-    sheet.rules(leads, color=INK)
+        canvas.text(edge + 3 * outward, y, shortened(system.label, _LABEL_ROOM), ha=far)
+        canvas.text(edge - outward, y - 4.2, system.text, SMALL, ha=near, color=GREY)
+    canvas.rules(leads, color=INK)

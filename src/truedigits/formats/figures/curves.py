@@ -17,7 +17,7 @@ from truedigits.formats.figures.canvas import (
     PALETTE,
     SMALL,
     WIDTH,
-    Sheet,
+    Canvas,
     paper_style,
     shortened,
     span,
@@ -76,15 +76,15 @@ def curves(panels: Sequence[CurvePanel], *, note: str = "", width: float = WIDTH
     height = min(0.55 * step, 140.0)
     pitch = 2 * MARGIN + title + height + AXIS_HEIGHT
     legend = _legend([label for label in looks if label], width)
-    sheet = Sheet(width, down * pitch + (legend[-1][2] + LINE + MARGIN if legend else 0), note)
+    canvas = Canvas(width, down * pitch + (legend[-1][2] + LINE + MARGIN if legend else 0), note)
     for index, panel in enumerate(kept):
         left, top = step * (index % across), 2 * MARGIN + title + pitch * (index // across)
-        _draw(sheet, panel, looks, (left, top, step - _GAP, height))
+        _draw(canvas, panel, looks, (left, top, step - _GAP, height))
     for label, x, y in legend:
         middle = down * pitch + MARGIN + y + LINE / 2
-        sheet.rules([((x, middle), (x + _KEY - 3, middle))], 1.1, **looks[label])
-        sheet.text(x + _KEY, middle, shortened(label, width - _KEY - 2 * MARGIN))
-    return sheet.figure
+        canvas.rules([((x, middle), (x + _KEY - 3, middle))], 1.1, **looks[label])
+        canvas.text(x + _KEY, middle, shortened(label, width - _KEY - 2 * MARGIN))
+    return canvas.figure
 
 
 def _legend(labels: Sequence[str], width: float) -> list[tuple[str, float, float]]:
@@ -100,7 +100,7 @@ def _legend(labels: Sequence[str], width: float) -> list[tuple[str, float, float
 
 
 def _draw(
-    sheet: Sheet,
+    canvas: Canvas,
     panel: CurvePanel,
     looks: dict[str, dict[str, Any]],
     box: tuple[float, float, float, float],
@@ -114,15 +114,15 @@ def _draw(
     )
     widest = max((width_of(text, SMALL) for text in ticks_for(y_limits, height)[1]), default=0)
     inset = MARGIN + LINE + widest + 8
-    axes = sheet.plot(left + inset, top, width - inset, height)
+    axes = canvas.plot(left + inset, top, width - inset, height)
     x_limits = span((x for x in xs if x is not None), 0)
-    sheet.x_axis(axes, x_limits, shortened(panel.x_axis, width))
-    sheet.y_axis(axes, y_limits)
+    canvas.x_axis(axes, x_limits, shortened(panel.x_axis, width))
+    canvas.y_axis(axes, y_limits)
     turned: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor", "ha": "center"}
     y_title = shortened(panel.y_axis, height + 10)
-    sheet.text(left + MARGIN + 6, top + height / 2 - 2.5, y_title, **turned)
+    canvas.text(left + MARGIN + 6, top + height / 2 - 2.5, y_title, **turned)
     middle = left + (inset + width) / 2
-    sheet.text(middle, top - LINE + 1, shortened(panel.title, width - inset), ha="center")
+    canvas.text(middle, top - LINE + 1, shortened(panel.title, width - inset), ha="center")
     for mark, line in ((panel.x_mark, axes.axvline), (panel.y_mark, axes.axhline)):
         if mark is not None:
             line(mark, color=GREY, linewidth=0.6, linestyle=(0, (1, 2)))

@@ -1,4 +1,4 @@
-"""Plots with one estimate a row: the forest plot, and each seed as a dot."""
+"""Plots with one estimate a row: the forest plot, and each run as a dot."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from truedigits.formats.figures.canvas import (
     RULE,
     VERMILION,
     WIDTH,
-    Sheet,
+    Canvas,
     paper_style,
     shortened,
     span,
@@ -45,7 +45,7 @@ _LABEL_ROOM, _LEAST_PLOT = 190.0, 80.0
 
 
 @dataclass(frozen=True)
-class Row:
+class PlotRow:
     label: str
     value: float | None
     ci: Interval | None = None
@@ -58,10 +58,10 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Panel:
+class RowPanel:
     """Rows that share a scale."""
 
-    rows: Sequence[Row]
+    rows: Sequence[PlotRow]
     axis: str
     title: str = ""
     null: float | None = None
@@ -71,7 +71,7 @@ class Panel:
 
 
 @paper_style()
-def forest(panels: Sequence[Panel], *, note: str = "", width: float = WIDTH) -> Figure:
+def forest(panels: Sequence[RowPanel], *, note: str = "", width: float = WIDTH) -> Figure:
     """Estimates with their intervals and digits, in panels one under the other."""
     panels, note = _within_limits(panels, note, MAX_ROWS)
     lines = [_with_headings(panel.rows) for panel in panels]
@@ -80,26 +80,26 @@ def forest(panels: Sequence[Panel], *, note: str = "", width: float = WIDTH) -> 
     right = max((width_of(row.text) + _GAP for row in rows if row.text), default=_GAP) + MARGIN
     width = max(width, left + _LEAST_PLOT + right)
     heights = [_PITCH * (len(own) + bool(p.title)) for p, own in zip(panels, lines, strict=True)]
-    sheet = Sheet(width, sum(heights) + len(panels) * (AXIS_HEIGHT + MARGIN), note)
+    canvas = Canvas(width, sum(heights) + len(panels) * (AXIS_HEIGHT + MARGIN), note)
     top = MARGIN
     for panel, own in zip(panels, lines, strict=True):
         if panel.title:
-            _heading(sheet, top, panel.title)
+            _heading(canvas, top, panel.title)
             top += _PITCH
-        _draw(sheet, panel, own, left, top, width - left - right)
+        _draw(canvas, panel, own, left, top, width - left - right)
         for index, line in enumerate(own):
             if isinstance(line, str):
-                _heading(sheet, top + _PITCH * index, line)
+                _heading(canvas, top + _PITCH * index, line)
             else:
                 y = top + _PITCH * (index + 0.5)
-                _label(sheet, y, line)
-                sheet.text(width - MARGIN, y, line.text, ha="right")
+                _label(canvas, y, line)
+                canvas.text(width - MARGIN, y, line.text, ha="right")
         top += _PITCH * len(own) + AXIS_HEIGHT + MARGIN
-    return sheet.figure
+    return canvas.figure
 
 
 @paper_style()
-def dots(panels: Sequence[Panel], *, note: str = "", width: float = WIDTH) -> Figure:
+def dots(panels: Sequence[RowPanel], *, note: str = "", width: float = WIDTH) -> Figure:
     """Each row's dots around its estimate, in a grid. Every panel must list the same rows."""
     kept = [replace(panel, rows=panel.rows[:MAX_ROWS]) for panel in panels]
     left = _label_room(kept[0].rows)
@@ -111,18 +111,20 @@ def dots(panels: Sequence[Panel], *, note: str = "", width: float = WIDTH) -> Fi
     title = _PITCH * any(panel.title for panel in kept)
     step = (width - left) / across
     pitch = title + _PITCH * len(kept[0].rows) + AXIS_HEIGHT + MARGIN
-    sheet = Sheet(width, down * pitch, _with_omission(note, kept, panels))
+    canvas = Canvas(width, down * pitch, _with_omission(note, kept, panels))
     for index, panel in enumerate(kept):
         x, top = left + step * (index % across), MARGIN + title + pitch * (index // across)
         room = step - (2 * _GAP if across > 1 else _GAP)
-        sheet.text(x + room / 2, top - _PITCH / 2, shortened(panel.title, step - 4), ha="center")
-        _draw(sheet, replace(panel, axis=shortened(panel.axis, step - 4)), panel.rows, x, top, room)
+        canvas.text(x + room / 2, top - _PITCH / 2, shortened(panel.title, step - 4), ha="center")
+        _draw(
+            canvas, replace(panel, axis=shortened(panel.axis, step - 4)), panel.rows, x, top, room
+        )
         for place, row in enumerate(panel.rows if index % across == 0 else ()):
-            _label(sheet, top + _PITCH * (place + 0.5), row)
-    return sheet.figure
+            _label(canvas, top + _PITCH * (place + 0.5), row)
+    return canvas.figure
 
 
-def _within_limits(panels: Sequence[Panel], note: str, room: int) -> tuple[list[Panel], str]:
+def _within_limits(panels: Sequence[RowPanel], note: str, room: int) -> tuple[list[RowPanel], str]:
     kept = []
     for panel in panels[:MAX_PANELS]:
         if room > 0:
@@ -131,13 +133,13 @@ def _within_limits(panels: Sequence[Panel], note: str, room: int) -> tuple[list[
     return kept, _with_omission(note, kept, panels)
 
 
-def _with_omission(note: str, kept: Sequence[Panel], panels: Sequence[Panel]) -> str:
+def _with_omission(note: str, kept: Sequence[RowPanel], panels: Sequence[RowPanel]) -> str:
     shown, total = (sum(len(panel.rows) for panel in some) for some in (kept, panels))
     return note if shown == total else f"{note} Only the first {shown} of {total:,} are shown."
 
 
-def _with_headings(rows: Sequence[Row]) -> list[Row | str]:
-    lines: list[Row | str] = []
+def _with_headings(rows: Sequence[PlotRow]) -> list[PlotRow | str]:
+    lines: list[PlotRow | str] = []
     for index, row in enumerate(rows):
         if row.section and (index == 0 or rows[index - 1].section != row.section):
             lines.append(row.section)
@@ -145,29 +147,34 @@ def _with_headings(rows: Sequence[Row]) -> list[Row | str]:
     return lines
 
 
-def _label_room(rows: Sequence[Row]) -> float:
+def _label_room(rows: Sequence[PlotRow]) -> float:
     widths = (min(width_of(r.label), _LABEL_ROOM) + _INDENT * bool(r.section) for r in rows)
     return MARGIN + max(widths, default=0) + _GAP
 
 
-def _label(sheet: Sheet, y: float, row: Row) -> None:
-    sheet.text(MARGIN + _INDENT * bool(row.section), y, shortened(row.label, _LABEL_ROOM))
+def _label(canvas: Canvas, y: float, row: PlotRow) -> None:
+    canvas.text(MARGIN + _INDENT * bool(row.section), y, shortened(row.label, _LABEL_ROOM))
 
 
-def _heading(sheet: Sheet, top: float, text: str) -> None:
-    sheet.text(MARGIN, top + _PITCH / 2, shortened(text, sheet.width - 2 * MARGIN), color=GREY)
+def _heading(canvas: Canvas, top: float, text: str) -> None:
+    canvas.text(MARGIN, top + _PITCH / 2, shortened(text, canvas.width - 2 * MARGIN), color=GREY)
 
 
 def _draw(
-    sheet: Sheet, panel: Panel, lines: Sequence[Row | str], left: float, top: float, width: float
+    canvas: Canvas,
+    panel: RowPanel,
+    lines: Sequence[PlotRow | str],
+    left: float,
+    top: float,
+    width: float,
 ) -> None:
-    axes = sheet.plot(left, top, width, _PITCH * len(lines))
-    placed = {y: line for y, line in enumerate(lines) if isinstance(line, Row)}
+    axes = canvas.plot(left, top, width, _PITCH * len(lines))
+    placed = {y: line for y, line in enumerate(lines) if isinstance(line, PlotRow)}
     shown = [x for row in panel.rows for x in (row.value, *(row.ci or ()), *row.dots)]
     null, sesoi = panel.null, panel.sesoi
     band = (null - sesoi, null + sesoi) if null is not None and sesoi else ()
     limits = span(x for x in (*shown, null, *band) if x is not None)
-    sheet.x_axis(axes, limits, shortened(panel.axis, sheet.width - 2 * MARGIN))
+    canvas.x_axis(axes, limits, shortened(panel.axis, canvas.width - 2 * MARGIN))
     axes.set_ylim(len(lines) - 0.5, -0.5)
     if band:
         axes.axvspan(band[0], band[1], color=BAND, linewidth=0, zorder=0)
@@ -183,7 +190,7 @@ def _draw(
             axes.plot(*zip(*points, strict=True), shape, ms=3.6, mec=edge, mfc=fill, zorder=4)
 
 
-def _scatter(axes: Axes, placed: dict[int, Row]) -> None:
+def _scatter(axes: Axes, placed: dict[int, PlotRow]) -> None:
     """Spread a row's dots over its height in a fixed pattern, so that equal values stay apart."""
     golden = (math.sqrt(5) - 1) / 2
     points = [

@@ -1,1 +1,103 @@
-"""LaTeX."""
+"""LaTeX: booktabs tables that are fitted to the venue's page, and a macro for every result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from math import ceil
+
+from truedigits.formats import PaperFormat, TableFile
+from truedigits.formats.latex.markup import latex, unprintable
+from truedigits.formats.latex.tabular import Fit, fit
+from truedigits.formats.templates import Templates
+from truedigits.formats.venues import Page, page_of
+from truedigits.model.findings import BuildWarning
+from truedigits.model.table import Cell
+from truedigits.model.text import Text, Words
+
+# Of 9 pt type on a 9 inch page, beside a header, a caption and a note.
+_LINES_ON_A_PAGE = 52
+
+
+class Latex(PaperFormat):
+    suffix = ".tex"
+    comment = "% {}"
+    # Braces are LaTeX's own.
+    delimiters = ("<%", "%>", "<<", ">>", "<#", "#>")
+
+    def markup(self, words: Words) -> str:
+        return latex(words)
+
+    def table(self, file: TableFile, templates: Templates) -> tuple[str, list[BuildWarning]]:
+        page = page_of(file.venue)
+        fitted = fit(file.table, file.presentation, page)
+        return _fragment(file, fitted, page, templates), list(_misfits(file, fitted, page))
+
+    def macros(self, tables: Mapping[str, Mapping[str, Text]], templates: Templates) -> str:
+        return templates.render("latex/macros.tex.j2", tables=tables)
+
+    def check(self, content: str) -> list[BuildWarning]:
+        if not (characters := unprintable(content)):
+            return []
+        message = (
+            f"pdflatex cannot print {' '.join(characters[:20])}, so the LaTeX files show code "
+            "points in their place. Give the name a `label`, or a `latex` that your paper can set."
+        )
+        return [BuildWarning("unprintable", message)]
+
+
+FORMAT = Latex()
+
+
+def _fragment(file: TableFile, fitted: Fit, page: Page, templates: Templates) -> str:
+    table, presentation = file.table, file.presentation
+    caption, note = table.caption, Text.join(" ", table.notes)
+    if presentation.note_position == "caption" and fitted.environment != "tabular":
+        caption, note = Text.join(" ", filter(None, [caption, note])), Text()
+    cells = [cell for row in table.rows for cell in row.cells]
+    return templates.render(
+        "latex/table.tex.j2",
+        table=table,
+        environment=fitted.environment,
+        placement=presentation.placement,
+        caption=caption,
+        caption_position=presentation.caption_position or page.caption,
+        label=file.label,
+        note=note,
+        note_size="footnotesize" if page.small_print else "small",
+        font_size=fitted.font_size,
+        column_sep=fitted.column_sep,
+        tall_rows=fitted.uncertainty != "stacked" and any(map(_is_lopsided, cells)),
+        has_bold=any(cell.bold for cell in cells),
+        siunitx=presentation.siunitx,
+        cites=any(r"\cite{" in line for line in chain(fitted.tabular.head, *fitted.tabular.groups)),
+        columns=fitted.tabular.columns,
+        head=fitted.tabular.head,
+        groups=fitted.tabular.groups,
+    )
+
+
+def _is_lopsided(cell: Cell) -> bool:
+    return cell.style == "pm" and cell.number is not None and cell.number.plus != cell.number.minus
+
+
+def _misfits(file: TableFile, fitted: Fit, page: Page) -> Iterator[BuildWarning]:
+    name = file.stem + Latex.suffix
+    if fitted.excess > 0:
+        assumed = " (no `venue` is set)" if file.venue is None else ""
+        yield BuildWarning(
+            "too-wide",
+            f"{name} is about {ceil(fitted.excess)} pt too wide: it needs {fitted.width:.0f} "
+            f"pt, and the page has {fitted.available:.0f} pt{assumed}. Shorten its labels, show "
+            "fewer columns, or use `style: bare` with `appendix: true`.",
+        )
+    lines = sum(not line.startswith(r"\rowcolor") for g in fitted.tabular.groups for line in g)
+    if fitted.environment == "longtable":
+        if page.full > page.column:
+            remedy = r"Put `\onecolumn` before it, as in an appendix."
+            yield BuildWarning("long-table", f"{name} cannot break across two columns. {remedy}")
+    elif lines > _LINES_ON_A_PAGE:
+        remedy = "`environment: longtable` lets it break across pages."
+        yield BuildWarning(
+            "too-long", f"{name} has {lines} lines, more than a page holds. {remedy}"
+        )

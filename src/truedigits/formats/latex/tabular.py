@@ -1,16 +1,28 @@
-"""A `tabular` as a careful author would type it, with aligned numbers, and its width."""
+"""A `tabular` as a careful author would type it, in the least cramped way that fits the page."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
 
-from truedigits.config.presentation import Uncertainty
+from truedigits.config.presentation import TablePresentation, Uncertainty
+from truedigits.formats.latex.markup import latex
 from truedigits.formats.latex.widths import Ruler
-from truedigits.formats.markup import latex
 from truedigits.formats.numbers import cell_suffix, cell_text, cell_value, digits, uncertainty_text
+from truedigits.formats.venues import Page
 from truedigits.model.table import Align, Cell, Heading, Table
+
+# Room for the error of the estimate.
+_MARGIN = 1.015
+
+_COLUMN_SEPS = (6, 4, 3)
+
+_SHADE = "{gray!15}"
+_CENTERED = r"\multicolumn{1}{c}{"
+_DIGIT = re.compile(r"\d")
 
 _SPACE = r"(?<!\\) "
 # `meta-llama/Llama-3.1-70B` has no space to break at.
@@ -22,223 +34,6 @@ _ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+$")
 _INDENT = r"\enspace "
 # A name of up to so many ems is never broken.
 _SHORT = 10
-
-
-def two_lines(text: str, ruler: Ruler, *, in_words: bool = False) -> list[str]:
-    """The two most even lines, or the one if it cannot be broken."""
-    places = f"{_SPACE}|{_JOINT}" if in_words else _SPACE
-    breaks = [
-        [before, text[place.end() :]]
-        for place in re.finditer(_SEAM if re.search(_SEAM, text) else places, text)
-        if _stands_alone(before := text[: place.start()])
-    ]
-    return min(breaks, key=lambda lines: widest(lines, ruler), default=[text])
-
-
-def broken_names(names: Sequence[str], ruler: Ruler) -> list[tuple[str, str]]:
-    """Each name's first and second line. One is only broken if that narrows the column."""
-    halves = [two_lines(name, ruler, in_words=True) for name in names]
-    lines = [(first, _INDENT + rest[0] if rest else "") for first, *rest in halves]
-    room = max([_SHORT * ruler.size, *(widest(each, ruler) for each in lines)])
-    return [
-        (name, "") if ruler.width(name) <= room else each
-        for name, each in zip(names, lines, strict=True)
-    ]
-
-
-def widest(lines: Sequence[str], ruler: Ruler) -> float:
-    return max(map(ruler.width, lines), default=0)
-
-
-def _stands_alone(start: str) -> bool:
-    """Whether a line can end here: outside any group or formula, and with no command pending."""
-    closed = start.count("{") == start.count("}") and start.count("$") % 2 == 0
-    return closed and not _ENDS_IN_COMMAND.search(start)
-
-
-_DIGIT = re.compile(r"\d")
-
-
-@dataclass(frozen=True)
-class Setting:
-    """The choices that change how a table's cells are written."""
-
-    uncertainty: Uncertainty = "inline"
-    wrap_headings: bool = False
-    wrap_names: bool = False
-    small_print: bool = True
-    siunitx: bool = False
-    breaks_pages: bool = False
-
-
-@dataclass(frozen=True)
-class SetColumn:
-    spec: str
-    """The column's letter in the `tabular` preamble."""
-    cells: tuple[str, ...]
-    below: tuple[str, ...]
-    """Each cell's second line: its stacked uncertainty, or the rest of a long name."""
-    width: float
-    centers: bool
-    """Whether `spec` centres plain text, such as a heading."""
-
-
-@dataclass(frozen=True)
-class _Parts:
-    """A number cut at its decimal point. `whole` and `fraction` are for measuring."""
-
-    value: str
-    whole: str
-    fraction: str
-    tail: str
-
-
-def set_column(
-    cells: Sequence[Cell], align: Align, heading_width: float, setting: Setting, ruler: Ruler
-) -> SetColumn:
-    below = tuple(_second_line(cell, setting) for cell in cells)
-    texts = [latex(cell_text(cell)) for cell in cells]
-    if align != "number":
-        return _text_column(texts, align, setting, ruler)
-    parts = {i: _parts(cell, setting) for i, cell in enumerate(cells) if cell.number}
-    others = [*below, *(text for i, text in enumerate(texts) if i not in parts)]
-    rest = widest(others, ruler)
-    fractions = [len(each.fraction) for each in parts.values()]
-    if any(below) and max(fractions) - min(fractions) > 2:
-        # On a common decimal point, such unlike values would drift from their second lines.
-        numbers = {i: each.value + each.tail for i, each in parts.items()}
-        spec, width = "c", max(map(ruler.width, numbers.values()))
-    elif setting.siunitx and parts:
-        spec, numbers, width = _siunitx(cells, parts, ruler)
-    else:
-        spec, numbers, width = _padded(parts, max(heading_width, rest), ruler)
-    centers = spec == "c"
-    return SetColumn(
-        spec,
-        tuple(numbers.get(i) or centered(text, centers) for i, text in enumerate(texts)),
-        tuple(centered(text, centers) for text in below),
-        max(width, rest),
-        centers,
-    )
-
-
-def _text_column(texts: Sequence[str], align: Align, setting: Setting, ruler: Ruler) -> SetColumn:
-    wraps = setting.wrap_names and align == "left"
-    lines = broken_names(texts, ruler) if wraps else [(text, "") for text in texts]
-    first, second = tuple(line for line, _ in lines), tuple(line for _, line in lines)
-    return SetColumn(align[0], first, second, widest(first + second, ruler), align == "center")
-
-
-def centered(text: str, already: bool) -> str:
-    return text if already or not text else rf"\multicolumn{{1}}{{c}}{{{text}}}"
-
-
-def _padded(
-    parts: dict[int, _Parts], widest_other: float, ruler: Ruler
-) -> tuple[str, dict[int, str], float]:
-    """Invisible digits line the numbers up. Only as much is added as the column needs."""
-    whole = max((each.whole for each in parts.values()), key=ruler.width, default="")
-    cells = {
-        i: _indent(each.whole, whole, ruler) + each.value + each.tail for i, each in parts.items()
-    }
-    ends = {i: _DIGIT.sub("0", each.fraction + each.tail) for i, each in parts.items()}
-    end = max(ends.values(), key=ruler.width, default="")
-    width = ruler.width(whole + end)
-    lacking = {i: end.removeprefix(own) for i, own in ends.items() if end.startswith(own)}
-    if len(lacking) == len(parts) and all(_is_whole(text) for text in lacking.values()):
-        return "c", {i: cell + _phantom(lacking[i]) for i, cell in cells.items()}, width
-    if widest_other <= width + 4:
-        return "l", cells, width
-    box = rf"\makebox[{width / ruler.size:.1f}em][l]"
-    return "c", {i: f"{box}{{{cell}}}" for i, cell in cells.items()}, width
-
-
-def _is_whole(text: str) -> bool:
-    """Whether `text` is a few digits or marks that can stand in a phantom by themselves."""
-    return bool(re.fullmatch(r"[.0]*(\\textsuperscript\{[^{}]*\})?", text))
-
-
-def _indent(own: str, widest: str, ruler: Ruler) -> str:
-    sign, own_sign = (re.sub(r"[0,]", "", text) for text in (widest, own))
-    missing = widest.removeprefix(sign).removesuffix(own.removeprefix(own_sign))
-    if bool(sign) == bool(own_sign) and widest.endswith(own.removeprefix(own_sign)):
-        return _phantom(missing)
-    if not own_sign and widest.endswith(own):
-        return _phantom(widest.removesuffix(own))
-    gap = (ruler.width(widest) - ruler.width(own)) / ruler.size
-    return rf"\hspace*{{{gap:.2f}em}}"
-
-
-def _phantom(text: str) -> str:
-    return rf"\phantom{{{text}}}" if text else ""
-
-
-def _siunitx(
-    cells: Sequence[Cell], parts: dict[int, _Parts], ruler: Ruler
-) -> tuple[str, dict[int, str], float]:
-    values = {i: cell_value(cells[i]).plain.replace(",", "") for i in parts}
-    starts = {value[0] for value in values.values()}
-    relation, sign = "<" * bool(starts & {"<", ">"}), "-" * bool(starts & {"+", "-"})
-    pieces = [value.lstrip("+-<>").partition(".") for value in values.values()]
-    before = max(len(whole) for whole, _, _ in pieces)
-    after = max(len(fraction) for _, _, fraction in pieces)
-    tail = max((each.tail for each in parts.values()), key=ruler.width)
-    sample = latex(digits(relation + sign + "0" * before + "." * bool(after) + "0" * after)) + tail
-    return (
-        f"S[table-format={_relation_apart(relation)}{sign}{before}.{after}{_braced(tail)}]",
-        {
-            i: _siunitx_cell(cells[i], _relation_apart(value), parts[i])
-            for i, value in values.items()
-        },
-        ruler.width(sample),
-    )
-
-
-def _siunitx_cell(cell: Cell, value: str, parts: _Parts) -> str:
-    if cell.bold:
-        return rf"\bfseries {value}" + _braced(parts.tail and r"\mdseries{}" + parts.tail)
-    # siunitx cannot parse an underlined number, so that one is centred as text.
-    return _braced(parts.value + parts.tail) if cell.rank else value + _braced(parts.tail)
-
-
-def _relation_apart(value: str) -> str:
-    """siunitx would set `<` as text, which without the T1 encoding prints as `¡`."""
-    return re.sub("^[<>]", r"{$\g<0>$}", value)
-
-
-def _braced(text: str) -> str:
-    return text and f"{{{text}}}"
-
-
-def _parts(cell: Cell, setting: Setting) -> _Parts:
-    assert cell.number is not None
-    whole, point, fraction = latex(digits(cell.number.value, signed=cell.signed)).partition(".")
-    uncertainty = "" if setting.uncertainty == "stacked" else _uncertainty(cell, setting)
-    tail = uncertainty + latex(cell_suffix(cell))
-    return _Parts(latex(cell_value(cell)), _DIGIT.sub("0", whole), point + fraction, tail)
-
-
-def _uncertainty(cell: Cell, setting: Setting) -> str:
-    text = latex(uncertainty_text(cell.number, cell.style)) if cell.number else ""
-    if setting.uncertainty == "inline":
-        return text
-    tight = text.replace(r"\,", "").strip()
-    if not text or "^" in text or setting.uncertainty == "stacked":
-        return tight
-    return rf"\textsubscript{{{tight}}}"
-
-
-def _second_line(cell: Cell, setting: Setting) -> str:
-    if setting.uncertainty != "stacked" or not (number := cell.number):
-        return ""
-    text = _uncertainty(cell, setting)
-    if "^" in text:
-        text = f"$+${number.plus}/{latex(digits(number.below))}"
-    return rf"{{\scriptsize {text}}}" if text and setting.small_print else text
-
-
-_SHADE = "{gray!15}"
-_CENTERED = r"\multicolumn{1}{c}{"
 
 
 @dataclass(frozen=True)
@@ -254,9 +49,113 @@ class Tabular:
     """Whether the rules end where the text does."""
 
 
-def set_tabular(table: Table, setting: Setting, ruler: Ruler) -> Tabular:
+@dataclass(frozen=True)
+class Fit:
+    """One way of setting a table, with the width that it takes and the width that it has."""
+
+    tabular: Tabular
+    uncertainty: Uncertainty
+    column_sep: int
+    environment: str
+    font_size: str
+    width: float
+    available: float
+
+    @property
+    def excess(self) -> float:
+        """By how many points the table is too wide, if positive."""
+        return self.width - self.available
+
+
+@dataclass(frozen=True)
+class _Choices:
+    """The choices that change how a table's cells are written."""
+
+    uncertainty: Uncertainty = "inline"
+    wrap_headings: bool = False
+    wrap_names: bool = False
+    small_print: bool = True
+    siunitx: bool = False
+    breaks_pages: bool = False
+
+
+@dataclass(frozen=True)
+class _SetColumn:
+    spec: str
+    """The column's letter in the `tabular` preamble."""
+    cells: tuple[str, ...]
+    below: tuple[str, ...]
+    """Each cell's second line: its stacked uncertainty, or the rest of a long name."""
+    width: float
+    centers: bool
+    """Whether `spec` centres plain text, such as a heading."""
+
+
+@dataclass(frozen=True)
+class _SplitNumber:
+    """A number cut at its decimal point. `whole` and `fraction` are for measuring."""
+
+    value: str
+    whole: str
+    fraction: str
+    tail: str
+
+
+def fit(table: Table, presentation: TablePresentation, page: Page) -> Fit:
+    """Try spacing, the uncertainty's place, both columns of the page, and then broken names.
+
+    Nothing is ever scaled.
+    """
+    size = presentation.font_size or "small"
+    ruler = Ruler(page, getattr(page, size))
+    tabular = cache(lambda choices: _set_tabular(table, choices, ruler))
+    tried = []
+    attempts = (
+        (environment, replace(choices, wrap_names=wrap), sep)
+        for wrap, environment in product((False, True), _environments(presentation, page))
+        for choices, sep in product(_choices(table, presentation, page), _COLUMN_SEPS)
+    )
+    for environment, choices, sep in attempts:
+        # A long table needs a one-column page.
+        available = page.full if environment in ("table*", "longtable") else page.column
+        width = _width(table, tabular(choices), sep, ruler)
+        tried.append(
+            Fit(tabular(choices), choices.uncertainty, sep, environment, size, width, available)
+        )
+        if width * _MARGIN <= available:
+            return tried[-1]
+    return min(tried, key=lambda each: each.excess)
+
+
+def _environments(presentation: TablePresentation, page: Page) -> tuple[str, ...]:
+    if presentation.environment:
+        return (presentation.environment,)
+    return ("table", "table*") if page.full > page.column else ("table",)
+
+
+def _choices(table: Table, presentation: TablePresentation, page: Page) -> Iterator[_Choices]:
+    numbers = [(cell.number, cell.style) for row in table.rows for cell in row.cells]
+    has_limits = any(number and number.low and style == "interval" for number, style in numbers)
+    # Two limits in a subscript are too small to read.
+    places: tuple[Uncertainty, ...] = ("inline", "subscript", "stacked")
+    if has_limits or not page.small_print:
+        places = ("inline", "stacked")
+    long = presentation.environment == "longtable"
+    for place, wrap in product(
+        (presentation.uncertainty,) if presentation.uncertainty else places, (False, True)
+    ):
+        yield _Choices(
+            place,
+            wrap,
+            small_print=page.small_print,
+            siunitx=presentation.siunitx,
+            breaks_pages=long,
+        )
+
+
+def _set_tabular(table: Table, choices: _Choices, ruler: Ruler) -> Tabular:
     columns, headings = zip(
-        *(_column(table, i, setting, ruler) for i in range(len(table.columns))), strict=True
+        *(_column(table, i, choices, ruler) for i in range(len(table.columns))), strict=True
     )
     # Shading would stick out beyond rules that end flush with the text.
     flush = not any((*(r.highlight for r in table.rows), *(c.highlight for c in table.columns)))
@@ -264,15 +163,15 @@ def set_tabular(table: Table, setting: Setting, ruler: Ruler) -> Tabular:
     own, *body = _aligned([_edged(cells, flush) for cells in (headings, *_body(table, columns))])
     spanners = (line for row in table.header_rows[:-1] for line in _spanner_lines(row, flush))
     return Tabular(
-        columns=edge + (" " if setting.siunitx else "").join(c.spec for c in columns) + edge,
+        columns=edge + (" " if choices.siunitx else "").join(c.spec for c in columns) + edge,
         head=(*spanners, own + r" \\"),
-        groups=tuple(_groups(table, columns, iter(body), edge, "*" * setting.breaks_pages)),
+        groups=tuple(_groups(table, columns, iter(body), edge, "*" * choices.breaks_pages)),
         column_widths=tuple(column.width for column in columns),
         flush=flush,
     )
 
 
-def width_of(table: Table, tabular: Tabular, column_sep: int, ruler: Ruler) -> float:
+def _width(table: Table, tabular: Tabular, column_sep: int, ruler: Ruler) -> float:
     """As in TeX, the last column under a spanner takes whatever more the spanner needs."""
     widths, gap = list(tabular.column_widths), 2 * column_sep
     spans = [heading for row in table.header_rows[:-1] for heading in row]
@@ -284,19 +183,19 @@ def width_of(table: Table, tabular: Tabular, column_sep: int, ruler: Ruler) -> f
     return sum(widths) + gap * (len(widths) - tabular.flush)
 
 
-def _column(table: Table, i: int, setting: Setting, ruler: Ruler) -> tuple[SetColumn, str]:
+def _column(table: Table, i: int, choices: _Choices, ruler: Ruler) -> tuple[_SetColumn, str]:
     """A column that is as wide as its heading needs, and that heading."""
     declared, cells = table.columns[i], [row.cells[i] for row in table.rows]
     whole = latex(declared.header[-1])
     lines = [whole]
-    if setting.wrap_headings:
-        lines = two_lines(whole, ruler, in_words=setting.wrap_names)
-    column = set_column(cells, declared.align, widest(lines, ruler), setting, ruler)
+    if choices.wrap_headings:
+        lines = two_lines(whole, ruler, in_words=choices.wrap_names)
+    column = _set_column(cells, declared.align, _widest(lines, ruler), choices, ruler)
     # A heading is only broken where that makes its column narrower.
     if ruler.width(whole) <= column.width:
         lines = [whole]
-    heading = centered(_stack(lines), column.centers or declared.align == "left")
-    return replace(column, width=max(column.width, widest(lines, ruler))), heading
+    heading = _centered(_stack(lines), column.centers or declared.align == "left")
+    return replace(column, width=max(column.width, _widest(lines, ruler))), heading
 
 
 def _stack(lines: Sequence[str]) -> str:
@@ -310,7 +209,7 @@ def _guarded(text: str) -> str:
     return "{}" + text if text.startswith(("[", "*")) else text
 
 
-def _body(table: Table, columns: Sequence[SetColumn]) -> Iterator[list[str]]:
+def _body(table: Table, columns: Sequence[_SetColumn]) -> Iterator[list[str]]:
     for i in range(len(table.rows)):
         first, second = [c.cells[i] for c in columns], [c.below[i] for c in columns]
         for cells in (first, second) if any(second) else (first,):
@@ -352,7 +251,7 @@ def _spanner_lines(row: Sequence[Heading], flush: bool) -> tuple[str, str]:
 
 
 def _groups(
-    table: Table, columns: Sequence[SetColumn], lines: Iterator[str], edge: str, keep: str
+    table: Table, columns: Sequence[_SetColumn], lines: Iterator[str], edge: str, keep: str
 ) -> Iterator[tuple[str, ...]]:
     """`keep` ends a line that a page break must not follow."""
     stacked = (any(below) for below in zip(*(column.below for column in columns), strict=True))
@@ -365,3 +264,181 @@ def _groups(
             for end in (rf" \\{keep}[-2pt]", r" \\") if next(stacked) else (r" \\",):
                 result += [rf"\rowcolor{_SHADE}"] * row.highlight + [next(lines) + end]
         yield tuple(result)
+
+
+def _set_column(
+    cells: Sequence[Cell], align: Align, heading_width: float, choices: _Choices, ruler: Ruler
+) -> _SetColumn:
+    below = tuple(_second_line(cell, choices) for cell in cells)
+    texts = [latex(cell_text(cell)) for cell in cells]
+    if align != "number":
+        return _text_column(texts, align, choices, ruler)
+    parts = {i: _split(cell, choices) for i, cell in enumerate(cells) if cell.number}
+    others = [*below, *(text for i, text in enumerate(texts) if i not in parts)]
+    rest = _widest(others, ruler)
+    fractions = [len(each.fraction) for each in parts.values()]
+    if any(below) and max(fractions) - min(fractions) > 2:
+        # On a common decimal point, such unlike values would drift from their second lines.
+        numbers = {i: each.value + each.tail for i, each in parts.items()}
+        spec, width = "c", max(map(ruler.width, numbers.values()))
+    elif choices.siunitx and parts:
+        spec, numbers, width = _siunitx(cells, parts, ruler)
+    else:
+        spec, numbers, width = _padded(parts, max(heading_width, rest), ruler)
+    centers = spec == "c"
+    return _SetColumn(
+        spec,
+        tuple(numbers.get(i) or _centered(text, centers) for i, text in enumerate(texts)),
+        tuple(_centered(text, centers) for text in below),
+        max(width, rest),
+        centers,
+    )
+
+
+def _text_column(texts: Sequence[str], align: Align, choices: _Choices, ruler: Ruler) -> _SetColumn:
+    wraps = choices.wrap_names and align == "left"
+    lines = _broken_names(texts, ruler) if wraps else [(text, "") for text in texts]
+    first, second = tuple(line for line, _ in lines), tuple(line for _, line in lines)
+    return _SetColumn(align[0], first, second, _widest(first + second, ruler), align == "center")
+
+
+def _centered(text: str, already: bool) -> str:
+    return text if already or not text else rf"\multicolumn{{1}}{{c}}{{{text}}}"
+
+
+def _padded(
+    parts: dict[int, _SplitNumber], widest_other: float, ruler: Ruler
+) -> tuple[str, dict[int, str], float]:
+    """Invisible digits line the numbers up. Only as much is added as the column needs."""
+    whole = max((each.whole for each in parts.values()), key=ruler.width, default="")
+    cells = {
+        i: _indent(each.whole, whole, ruler) + each.value + each.tail for i, each in parts.items()
+    }
+    ends = {i: _DIGIT.sub("0", each.fraction + each.tail) for i, each in parts.items()}
+    end = max(ends.values(), key=ruler.width, default="")
+    width = ruler.width(whole + end)
+    lacking = {i: end.removeprefix(own) for i, own in ends.items() if end.startswith(own)}
+    if len(lacking) == len(parts) and all(_is_whole(text) for text in lacking.values()):
+        return "c", {i: cell + _phantom(lacking[i]) for i, cell in cells.items()}, width
+    if widest_other <= width + 4:
+        return "l", cells, width
+    box = rf"\makebox[{width / ruler.size:.1f}em][l]"
+    return "c", {i: f"{box}{{{cell}}}" for i, cell in cells.items()}, width
+
+
+def _is_whole(text: str) -> bool:
+    """Whether `text` is a few digits or marks that can stand in a phantom by themselves."""
+    return bool(re.fullmatch(r"[.0]*(\\textsuperscript\{[^{}]*\})?", text))
+
+
+def _indent(own: str, widest: str, ruler: Ruler) -> str:
+    sign, own_sign = (re.sub(r"[0,]", "", text) for text in (widest, own))
+    missing = widest.removeprefix(sign).removesuffix(own.removeprefix(own_sign))
+    if bool(sign) == bool(own_sign) and widest.endswith(own.removeprefix(own_sign)):
+        return _phantom(missing)
+    if not own_sign and widest.endswith(own):
+        return _phantom(widest.removesuffix(own))
+    gap = (ruler.width(widest) - ruler.width(own)) / ruler.size
+    return rf"\hspace*{{{gap:.2f}em}}"
+
+
+def _phantom(text: str) -> str:
+    return rf"\phantom{{{text}}}" if text else ""
+
+
+def _siunitx(
+    cells: Sequence[Cell], parts: dict[int, _SplitNumber], ruler: Ruler
+) -> tuple[str, dict[int, str], float]:
+    values = {i: cell_value(cells[i]).plain.replace(",", "") for i in parts}
+    starts = {value[0] for value in values.values()}
+    relation, sign = "<" * bool(starts & {"<", ">"}), "-" * bool(starts & {"+", "-"})
+    pieces = [value.lstrip("+-<>").partition(".") for value in values.values()]
+    before = max(len(whole) for whole, _, _ in pieces)
+    after = max(len(fraction) for _, _, fraction in pieces)
+    tail = max((each.tail for each in parts.values()), key=ruler.width)
+    widest_cell = (
+        latex(digits(relation + sign + "0" * before + "." * bool(after) + "0" * after)) + tail
+    )
+    return (
+        f"S[table-format={_relation_apart(relation)}{sign}{before}.{after}{_braced(tail)}]",
+        {
+            i: _siunitx_cell(cells[i], _relation_apart(value), parts[i])
+            for i, value in values.items()
+        },
+        ruler.width(widest_cell),
+    )
+
+
+def _siunitx_cell(cell: Cell, value: str, parts: _SplitNumber) -> str:
+    if cell.bold:
+        return rf"\bfseries {value}" + _braced(parts.tail and r"\mdseries{}" + parts.tail)
+    # siunitx cannot parse an underlined number, so that one is centred as text.
+    return _braced(parts.value + parts.tail) if cell.rank else value + _braced(parts.tail)
+
+
+def _relation_apart(value: str) -> str:
+    """siunitx would set `<` as text, which without the T1 encoding prints as `¡`."""
+    return re.sub("^[<>]", r"{$\g<0>$}", value)
+
+
+def _braced(text: str) -> str:
+    return text and f"{{{text}}}"
+
+
+def _split(cell: Cell, choices: _Choices) -> _SplitNumber:
+    assert cell.number is not None
+    whole, point, fraction = latex(digits(cell.number.value, signed=cell.signed)).partition(".")
+    uncertainty = "" if choices.uncertainty == "stacked" else _uncertainty(cell, choices)
+    tail = uncertainty + latex(cell_suffix(cell))
+    return _SplitNumber(latex(cell_value(cell)), _DIGIT.sub("0", whole), point + fraction, tail)
+
+
+def _uncertainty(cell: Cell, choices: _Choices) -> str:
+    text = latex(uncertainty_text(cell.number, cell.style)) if cell.number else ""
+    if choices.uncertainty == "inline":
+        return text
+    tight = text.replace(r"\,", "").strip()
+    if not text or "^" in text or choices.uncertainty == "stacked":
+        return tight
+    return rf"\textsubscript{{{tight}}}"
+
+
+def _second_line(cell: Cell, choices: _Choices) -> str:
+    if choices.uncertainty != "stacked" or not (number := cell.number):
+        return ""
+    text = _uncertainty(cell, choices)
+    if "^" in text:
+        text = f"$+${number.plus}/{latex(digits(number.below))}"
+    return rf"{{\scriptsize {text}}}" if text and choices.small_print else text
+
+
+def two_lines(text: str, ruler: Ruler, *, in_words: bool = False) -> list[str]:
+    """The two most even lines, or the one if it cannot be broken."""
+    places = f"{_SPACE}|{_JOINT}" if in_words else _SPACE
+    breaks = [
+        [before, text[place.end() :]]
+        for place in re.finditer(_SEAM if re.search(_SEAM, text) else places, text)
+        if _stands_alone(before := text[: place.start()])
+    ]
+    return min(breaks, key=lambda lines: _widest(lines, ruler), default=[text])
+
+
+def _broken_names(names: Sequence[str], ruler: Ruler) -> list[tuple[str, str]]:
+    """Each name's first and second line. One is only broken if that narrows the column."""
+    halves = [two_lines(name, ruler, in_words=True) for name in names]
+    lines = [(first, _INDENT + rest[0] if rest else "") for first, *rest in halves]
+    room = max([_SHORT * ruler.size, *(_widest(each, ruler) for each in lines)])
+    return [
+        (name, "") if ruler.width(name) <= room else each
+        for name, each in zip(names, lines, strict=True)
+    ]
+
+
+def _widest(lines: Sequence[str], ruler: Ruler) -> float:
+    return max(map(ruler.width, lines), default=0)
+
+
+def _stands_alone(start: str) -> bool:
+    """Whether a line can end here: outside any group or formula, and with no command pending."""
+    closed = start.count("{") == start.count("}") and start.count("$") % 2 == 0
+    return closed and not _ENDS_IN_COMMAND.search(start)

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from truedigits.formats.latex.fonts import COMPUTER_MODERN, Font
-from truedigits.formats.venues import Page
+from truedigits.formats.venues import COMPUTER_MODERN, Font, Page
 
 _TOKEN = re.compile(r"\\[A-Za-z]+ *|\\.|---?|.")
 
@@ -25,13 +24,13 @@ _SCRIPT_SPACE = 0.5
 
 
 @dataclass(frozen=True)
-class _Type:
+class _Typeface:
     size: float
     face: Literal["regular", "bold", "italic"] = "regular"
     math: bool = False
 
     @property
-    def script(self) -> _Type:
+    def script(self) -> _Typeface:
         return replace(self, size=8 if self.size > 10 else 7 if self.size > 9 else 6)
 
 
@@ -44,9 +43,9 @@ class Ruler:
         self.width = lru_cache(maxsize=None)(self._width)
 
     def _width(self, latex: str) -> float:
-        return self._until("", iter(_TOKEN.findall(latex)), _Type(self.size))
+        return self._until("", iter(_TOKEN.findall(latex)), _Typeface(self.size))
 
-    def _until(self, closer: str, tokens: Iterator[str], type_: _Type) -> float:
+    def _until(self, closer: str, tokens: Iterator[str], type_: _Typeface) -> float:
         total = script = 0.0
         for token in tokens:
             if token == closer:
@@ -61,10 +60,10 @@ class Ruler:
                 script = 0.0
         return total + script
 
-    def _argument(self, tokens: Iterator[str], type_: _Type) -> float:
+    def _argument(self, tokens: Iterator[str], type_: _Typeface) -> float:
         return self._token(next(tokens, "").strip(), tokens, type_)
 
-    def _token(self, token: str, tokens: Iterator[str], type_: _Type) -> float:
+    def _token(self, token: str, tokens: Iterator[str], type_: _Typeface) -> float:
         if token == "{":
             return self._until("}", tokens, type_)
         if token == "$":
@@ -83,7 +82,7 @@ class Ruler:
         return _ems(token, font, type_) * type_.size * widening
 
 
-def _ems(token: str, font: Font, type_: _Type) -> float:
+def _ems(token: str, font: Font, type_: _Typeface) -> float:
     widths: dict[str, float] = getattr(font, type_.face)
     if token in _SILENT or not token or (type_.math and token == " "):
         return 0.0

@@ -4,37 +4,71 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from truedigits.formats.numbers import digits, interval_text, p_text, symbol
+from truedigits.formats.numbers import interval_text, p_text, value_text
 from truedigits.kinds.ab.spec import Spec
 from truedigits.layout import cells
-from truedigits.layout.labels import metric_heading, metric_in_sentence, system_label, task_label
+from truedigits.layout.grid import (
+    by_block,
+    number_column,
+    text_column,
+)
+from truedigits.layout.labels import (
+    comma_list,
+    levels_label,
+    metric_heading,
+    metric_in_sentence,
+    setting_label,
+)
 from truedigits.layout.view import View
-from truedigits.model.keys import NO_LEVELS, Key, Levels
+from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
-from truedigits.model.table import Cell, Column, Row, RowGroup, Table
-from truedigits.model.text import Sentence, Text
+from truedigits.model.table import Cell, Row, RowGroup, Table
+from truedigits.model.text import Method, Sentence, Text, Words, symbol
+from truedigits.prose.methods import NORMAL_MEAN, article
 from truedigits.prose.notes import family_note, interval_note
-from truedigits.prose.sentences import adjustment, reported_p
+from truedigits.prose.sentences import p_heading, reported_p
 
 _WORDS = {"too-small": "too small", "keep-collecting": "keep collecting"}
+
+_FIELLER = article(
+    "fieller1954",
+    "Fieller, E. C.",
+    "Some Problems in Interval Estimation",
+    "Journal of the Royal Statistical Society, Series B",
+    "1954 16 175-185",
+)
+
+METHODS = {
+    "sample-ratio": Method(
+        "chi-square test of the arms' sizes", ("each unit was assigned to its arm independently",)
+    ),
+    "fieller": Method("Fieller interval for lift", (NORMAL_MEAN,), (_FIELLER,)),
+}
 
 
 def layout(view: View[Spec]) -> Table:
     arms = [each for key, each in view.entries.items() if key.system is not None]
-    blocks: dict[Key, list[Row]] = {}
-    for each in arms:
-        blocks.setdefault(replace(each.entry.key, compared=NO_LEVELS), []).append(_row(view, each))
-    p = Text.of("Adj. " if adjustment(view) else "", symbol("p"))
-    headings = (symbol("n"), "Mean", "Difference", "Lift (%)", p, "MDE")
-    control, comparisons = system_label(view.study, view.spec.baseline), view.results.comparisons
+    groups = (
+        RowGroup(tuple(_row(view, arm) for arm in block), _heading(view, key))
+        for key, block in by_block(arms).items()
+    )
+    headings: tuple[Words, ...] = (
+        symbol("n"),
+        "Mean",
+        "Difference",
+        "Lift (%)",
+        p_heading(view),
+        "MDE",
+    )
+    control, comparisons = view.system_label(view.spec.baseline), view.results.comparisons
     lifts = (each.comparison.effects.get("lift") for each in comparisons)
     return Table(
         columns=(
-            Column((Text.of("Arm"),), "left"),
-            *(Column((Text.of(heading),)) for heading in headings),
-            Column((Text.of("Decision"),), "left"),
+            text_column("Arm"),
+            *map(number_column, headings),
+            text_column("Decision"),
         ),
-        groups=tuple(RowGroup(tuple(rows), _heading(view, key)) for key, rows in blocks.items()),
+        groups=tuple(groups),
         caption=view.say("caption-ab", baseline=control),
         notes=(
             interval_note(view, (*arms, *comparisons)),
@@ -60,11 +94,11 @@ def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
 def _row(view: View[Spec], arm: RoundedEntry) -> Row:
     key, estimate = arm.entry.key, arm.entry.estimate
     own = (
-        cells.text_cell(system_label(view.study, key.system)),
+        cells.text_cell(levels_label(view.study, key.compared)),
         cells.count_cell(estimate.n_clusters or estimate.n_items or estimate.n_seeds, key),
         cells.entry_cell(arm, view.results.style),
     )
-    against = replace(key, against=Levels.of(system=view.spec.baseline))
+    against = replace(key, against=view.levels_of(view.spec.baseline))
     if (rounded := view.comparisons.get(against)) is None:
         return Row((*own, *(Cell(),) * 5))
     decision, more = rounded.comparison.labels["decision"], _more(rounded)
@@ -98,7 +132,7 @@ def _heading(view: View[Spec], key: Key) -> Text:
     study = view.study
     metric = metric_heading(study, key.metric, with_arrow=True)
     sesoi = next((c.sesoi for k, c in view.comparisons.items() if k.metric == key.metric), None)
-    names = Text.join(", ", filter(None, [task_label(study, key.task), metric]))
+    names = comma_list(setting_label(study, key.setting), metric)
     return names + (f", threshold {sesoi}" if sesoi else "")
 
 
@@ -108,7 +142,7 @@ def _checks(view: View[Spec]) -> list[Sentence]:
             key,
             view.say(
                 "ab-sample-ratio",
-                task=task_label(view.study, key.task),
+                task=setting_label(view.study, key.setting),
                 planned=bool(view.spec.allocation),
                 failed=each.entry.labels["check"] == "failed",
                 p=p_text(each.p),
@@ -124,15 +158,15 @@ def _of_arm(view: View[Spec], rounded: RoundedComparison) -> Sentence:
     key = comparison.key
     text = view.say(
         "ab",
-        system=system_label(view.study, key.system),
-        baseline=system_label(view.study, key.baseline),
+        system=levels_label(view.study, key.compared),
+        baseline=levels_label(view.study, key.against),
         metric=metric_in_sentence(view.study, key.metric),
-        task=task_label(view.study, key.task),
-        value=digits(number.value, signed=True) if number else Text(),
-        interval=interval_text(number) if number else Text(),
+        task=setting_label(view.study, key.setting),
+        value=value_text(number, signed=True),
+        interval=interval_text(number),
         points=comparison.scale.unit == "points",
-        lift=digits(lift.value, signed=True) if lift else Text(),
-        lift_interval=interval_text(lift) if lift else Text(),
+        lift=value_text(lift, signed=True),
+        lift_interval=interval_text(lift),
         p=reported_p(view, rounded),
         decision=comparison.labels["decision"],
         sesoi=Text.of(rounded.sesoi or ""),

@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from truedigits.config.study import Study
-from truedigits.formats.numbers import digits, interval_text, symbol
+from truedigits.formats.numbers import digits, interval_text
 from truedigits.kinds.aggregate.spec import IMPROVEMENT, POOLED_EFFECT, Spec
 from truedigits.layout import cells
-from truedigits.layout.labels import arrow, metric_in_sentence, system_label
+from truedigits.layout.grid import (
+    ColumnsAndRows,
+    grouped,
+    number_column,
+    text_column,
+)
+from truedigits.layout.labels import (
+    arrow,
+    competitor_label,
+    levels_label,
+    metric_in_sentence,
+)
 from truedigits.layout.view import View
 from truedigits.model.findings import Result
-from truedigits.model.keys import Key
+from truedigits.model.keys import NO_LEVELS, Key
 from truedigits.model.rounded import (
     Rounded,
     RoundedComparison,
@@ -21,94 +31,93 @@ from truedigits.model.rounded import (
     RoundedFindings,
     Style,
 )
-from truedigits.model.table import Cell, Column, Row, RowGroup, Table
-from truedigits.model.text import Sentence, Text
+from truedigits.model.table import Cell, Row, RowGroup, Table
+from truedigits.model.text import Method, Sentence, Text, symbol
+from truedigits.model.variance import TASKS
+from truedigits.prose.methods import (
+    EFRON,
+    FIXED_TASKS,
+    HEDGES,
+    MANY_UNITS,
+    OWN_RUNS,
+    RUNS,
+    SAMPLED_TASKS,
+    SATTERTHWAITE,
+    article,
+)
+from truedigits.prose.methods import METHODS as SHARED
 from truedigits.prose.notes import bold_note, family_note, interval_note
-from truedigits.prose.sentences import adjustment, comparison_facts, estimate_facts, reported_p
+from truedigits.prose.sentences import (
+    comparison_facts,
+    estimate_facts,
+    p_heading,
+    reported_p,
+)
 
-HEADINGS = {"mean": "Mean", "median": "Median", "iqm": "IQM", "optimality_gap": "Optimality gap"}
+_G, _TAU2, _I2 = symbol("g"), symbol("τ²"), symbol("I²")
+_HEADINGS = {"mean": "Mean", "median": "Median", "iqm": "IQM", "optimality_gap": "Optimality gap"}
 
+_AGARWAL = article(
+    "agarwal2021",
+    "Agarwal, Rishabh and Schwarzer, Max and Castro, Pablo Samuel and Courville, Aaron and "
+    "Bellemare, Marc G.",
+    "Deep Reinforcement Learning at the Edge of the Statistical Precipice",
+    "Advances in Neural Information Processing Systems",
+    "2021 34 29304-29320",
+)
+_NEWCOMBE = article(
+    "newcombe2006",
+    "Newcombe, Robert G.",
+    "Confidence Intervals for an Effect Size Measure Based on the Mann-Whitney Statistic. "
+    "Part 2: Asymptotic Methods and Evaluation",
+    "Statistics in Medicine",
+    "2006 25 559-573",
+)
 
-def measure(results: RoundedFindings, study: Study) -> Text:
-    """`normalised reward`, or `normalised score` where the tasks have their own metrics."""
-    first = results.estimates[0].entry
-    own = first.labels.get("metrics") == "one"
-    name = metric_in_sentence(study, first.key.metric) if own else Text.of("score")
-    return "normalized " + name if first.labels.get("scores") == "normalized" else name
+# Agarwal et al. proposed the summaries and the stratified bootstrap, but no other interval here.
+_BOOTSTRAP = (MANY_UNITS,), (_AGARWAL, EFRON)
 
-
-def every_sentence(view: View[Spec]) -> Iterator[Sentence]:
-    for key, entry in view.entries.items():
-        if key.statistic in HEADINGS:
-            facts = estimate_facts(view, entry) | _summary(view, entry.entry)
-            yield Sentence(key, view.say("estimate", **facts))
-    for key, comparison in view.comparisons.items():
-        if key.statistic == POOLED_EFFECT:
-            yield Sentence(key, _pooled(view, comparison))
-        else:
-            facts = comparison_facts(view, comparison) | _summary(view, comparison.comparison)
-            yield Sentence(key, view.say("comparison", **facts))
-    for key, entry in view.entries.items():
-        if key.statistic == IMPROVEMENT:
-            facts = _of_pair(view, entry.entry, entry.detailed)
-            yield Sentence(key, view.say("aggregate-improvement", **facts))
-
-
-def _summary(view: View[Spec], result: Result) -> dict[str, object]:
-    name = view.say(
-        "aggregate-name",
-        statistic=result.key.statistic,
-        measure=measure(view.results, view.study),
-        n_tasks=result.estimate.n_tasks,
-        sampled=view.spec.task_set == "sampled",
-    )
-    return {"metric": name, "fixed_test_set": False}
-
-
-def _of_pair(view: View[Spec], result: Result, number: Rounded | None) -> dict[str, object]:
-    assert number is not None
-    return {
-        "system": system_label(view.study, result.key.system),
-        "baseline": system_label(view.study, result.key.baseline),
-        "value": digits(number.value),
-        "interval": interval_text(number),
-        "n_tasks": result.estimate.n_tasks,
-        "sampled": "tasks" in result.estimate.varies,
-    }
-
-
-def _pooled(view: View[Spec], rounded: RoundedComparison) -> Text:
-    comparison, prediction = rounded.comparison, rounded.extras.get("prediction")
-    return view.say(
-        "aggregate-pooled",
-        **_of_pair(view, comparison, rounded.number),
-        **comparison.labels,
-        **{name: digits(rounded.extras[name].value) for name in ("tau2", "i2")},
-        prediction=interval_text(prediction) if prediction else Text(),
-        verdict=comparison.verdict,
-        p=reported_p(view, rounded),
-    )
-
-
-T = TypeVar("T")
-_Parts = tuple[tuple[Column, ...], tuple[RowGroup, ...]]
-
-_G, _TAU2, _I2 = symbol("g"), symbol("τ²", r"\tau^2"), symbol("I²", "I^2")
+METHODS = {
+    "iqm": Method("interquartile mean", references=(_AGARWAL,)),
+    "stratified-t": Method(
+        "t interval stratified by task", (RUNS, FIXED_TASKS, OWN_RUNS), (SATTERTHWAITE,)
+    ),
+    "by-run-t": Method(
+        "t interval that takes a {run} as one run on all tasks", (RUNS, FIXED_TASKS)
+    ),
+    "over-tasks": Method("t interval", (SAMPLED_TASKS,)),
+    "stratified-bootstrap": Method("percentile bootstrap interval", *_BOOTSTRAP),
+    "stratified-bca": Method("BCa bootstrap interval", *_BOOTSTRAP),
+    "improvement": Method(
+        "Newcombe's score interval for the probability of improvement",
+        (RUNS, FIXED_TASKS),
+        (_NEWCOMBE, _AGARWAL),
+    ),
+    "improvement-over-tasks": Method(
+        "score interval for the probability of improvement", (SAMPLED_TASKS,), (_AGARWAL,)
+    ),
+    "meta-unweighted": Method(
+        "unweighted t interval for the pooled effect",
+        ("a pooled effect's tasks are an independent sample",),
+        (HEDGES,),
+    ),
+    "noncentral-t-corrected": SHARED["noncentral-t"],
+}
 
 
 def layout(view: View[Spec]) -> Table:
-    scores = _having(view.entries, *HEADINGS)
+    scores = view.with_statistic(*_HEADINGS)
     show = view.spec.show if scores else ("improvement", "effect")
-    gaps = _having(view.comparisons, *HEADINGS) if "differences" in show else []
-    wins = _having(view.entries, IMPROVEMENT) if "improvement" in show else []
-    pooled = _having(view.comparisons, POOLED_EFFECT) if "effect" in show else []
+    gaps = _comparisons(view, *_HEADINGS) if "differences" in show else []
+    wins = view.with_statistic(IMPROVEMENT) if "improvement" in show else []
+    pooled = _comparisons(view, POOLED_EFFECT) if "effect" in show else []
     tall = bool(gaps or wins or pooled)
     columns, groups = _tall(view, scores, gaps, wins, pooled) if tall else _wide(view, scores)
     facts = {
-        "measure": measure(view.results, view.study),
+        "measure": score_name(view.results, view.study),
         "n_tasks": max(each.entry.estimate.n_tasks or 0 for each in view.results.estimates),
         "percent": any(each.entry.scale.unit != "plain" for each in scores),
-        "baseline": system_label(view.study, view.spec.baseline) if tall else Text(),
+        "baseline": view.system_label(view.spec.baseline) if tall else Text(),
     }
     legend = view.say(
         "note-aggregate",
@@ -127,26 +136,83 @@ def layout(view: View[Spec]) -> Table:
         bold_note(view, per="block" if tall else "column"),
     )
     caption = view.say("caption-aggregate", **facts)
-    methods = ("iqm",) * bool(_having(view.entries, "iqm"))
+    methods = ("iqm",) * bool(view.with_statistic("iqm"))
     return Table(columns=columns, groups=groups, caption=caption, notes=notes, methods=methods)
 
 
-def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
-    return tuple(every_sentence(view))
+def sentences(view: View[Spec]) -> Iterator[Sentence]:
+    for key, entry in view.entries.items():
+        if key.statistic in _HEADINGS:
+            facts = estimate_facts(view, entry) | _summary(view, entry.entry)
+            yield Sentence(key, view.say("estimate", **facts))
+    for key, comparison in view.comparisons.items():
+        if key.statistic == POOLED_EFFECT:
+            yield Sentence(key, _pooled(view, comparison))
+        else:
+            facts = comparison_facts(view, comparison) | _summary(view, comparison.comparison)
+            yield Sentence(key, view.say("comparison", **facts))
+    for key, entry in view.entries.items():
+        if key.statistic == IMPROVEMENT:
+            facts = _of_pair(view, entry.entry, entry.detailed)
+            yield Sentence(key, view.say("aggregate-improvement", **facts))
 
 
-def _having(results: Mapping[Key, T], *statistics: str) -> list[T]:
-    return [each for key, each in results.items() if key.statistic in statistics]
+def score_name(results: RoundedFindings, study: Study) -> Text:
+    """`normalized reward`, or `normalized score` where the tasks have their own metrics."""
+    first = results.estimates[0].entry
+    own = first.labels.get("metrics") == "one"
+    name = metric_in_sentence(study, first.key.metric) if own else Text.of("score")
+    return "normalized " + name if first.labels.get("scores") == "normalized" else name
 
 
-def _wide(view: View[Spec], scores: Sequence[RoundedEntry]) -> _Parts:
-    by_system: dict[str | None, list[Cell]] = {}
-    for each in scores:
-        key = each.entry.key
-        by_system.setdefault(key.system, [_name(view, key)]).append(_score(view, each))
-    headings = (Column((heading,)) for heading in dict.fromkeys(map(_heading, scores)))
-    rows = tuple(Row(tuple(own)) for own in by_system.values())
-    return (Column((Text.of("System"),), "left"), *headings), (RowGroup(rows),)
+def _summary(view: View[Spec], result: Result) -> dict[str, object]:
+    name = view.say(
+        "aggregate-name",
+        statistic=result.key.statistic,
+        measure=score_name(view.results, view.study),
+        n_tasks=result.estimate.n_tasks,
+        sampled=view.spec.task_set == "sampled",
+    )
+    return {"metric": name, "fixed_test_set": False}
+
+
+def _of_pair(view: View[Spec], result: Result, number: Rounded | None) -> dict[str, object]:
+    assert number is not None
+    return {
+        "system": competitor_label(view.study, result.key),
+        "baseline": levels_label(view.study, result.key.against),
+        "value": digits(number.value),
+        "interval": interval_text(number),
+        "n_tasks": result.estimate.n_tasks,
+        "sampled": TASKS.plural in result.estimate.varies,
+    }
+
+
+def _pooled(view: View[Spec], rounded: RoundedComparison) -> Text:
+    comparison, prediction = rounded.comparison, rounded.extras.get("prediction")
+    return view.say(
+        "aggregate-pooled",
+        **_of_pair(view, comparison, rounded.number),
+        **comparison.labels,
+        **{name: digits(rounded.extras[name].value) for name in ("tau2", "i2")},
+        prediction=interval_text(prediction),
+        verdict=comparison.verdict,
+        p=reported_p(view, rounded),
+    )
+
+
+def _comparisons(view: View[Spec], *statistics: str) -> list[RoundedComparison]:
+    return [each for key, each in view.comparisons.items() if key.statistic in statistics]
+
+
+def _wide(view: View[Spec], scores: Sequence[RoundedEntry]) -> ColumnsAndRows:
+    by_system = grouped(scores, lambda each: (each.entry.key.compared, each.entry.key.setting))
+    headings = map(number_column, dict.fromkeys(map(_heading, scores)))
+    rows = tuple(
+        Row((_name(view, own[0].entry.key), *(_score(view, each) for each in own)))
+        for own in by_system.values()
+    )
+    return (text_column("System"), *headings), (RowGroup(rows),)
 
 
 def _tall(
@@ -155,26 +221,22 @@ def _tall(
     gaps: Sequence[RoundedComparison],
     wins: Sequence[RoundedEntry],
     pooled: Sequence[RoundedComparison],
-) -> _Parts:
-    against = {(c.comparison.key.system, c.comparison.key.statistic): c for c in gaps}
+) -> ColumnsAndRows:
+    against = {replace(each.comparison.key, against=NO_LEVELS): each for each in gaps}
     blocks: dict[Text, list[tuple[Cell, ...]]] = {}
     for each in scores:
         key = each.entry.key
-        row = (
-            _name(view, key),
-            _score(view, each),
-            *_test(against.get((key.system, key.statistic))),
-        )
+        row = (_name(view, key), _score(view, each), *_test(against.get(key)))
         blocks.setdefault(_heading(each), []).append(row)
     for each in wins:
         row = (_name(view, each.entry.key), cells.entry_cell(each, "interval"), *_test(None))
         blocks.setdefault(Text.of("Probability of improvement"), []).append(row)
     blocks |= _pooled_blocks(view, pooled)
     columns = (
-        Column((Text.of("System"),), "left"),
-        Column((Text.of("Estimate"),)),
-        Column((Text.of(f"Difference [{view.level} CI]"),)),
-        Column((Text.of("Adj. " if adjustment(view) else "", symbol("p")),)),
+        text_column("System"),
+        number_column("Estimate"),
+        number_column(f"Difference [{view.level} CI]"),
+        number_column(p_heading(view)),
     )
     width = len(columns) if gaps or pooled else 2
     groups = (
@@ -205,11 +267,11 @@ def _pooled_blocks(
 
 def _heading(rounded: RoundedEntry) -> Text:
     falls = rounded.entry.labels["better"] == "lower"
-    return Text.of(HEADINGS[rounded.entry.key.statistic], arrow(False) if falls else "")
+    return Text.of(_HEADINGS[rounded.entry.key.statistic], arrow(False) if falls else "")
 
 
 def _name(view: View[Spec], key: Key) -> Cell:
-    return cells.text_cell(system_label(view.study, key.system))
+    return cells.text_cell(competitor_label(view.study, key))
 
 
 def _style(view: View[Spec]) -> Style:
@@ -226,5 +288,4 @@ def _score(view: View[Spec], rounded: RoundedEntry) -> Cell:
 def _test(rounded: RoundedComparison | None) -> tuple[Cell, Cell]:
     if rounded is None:
         return Cell(), Cell()
-    p = cells.p_cell(rounded.p_adjusted or rounded.p, rounded.comparison.key)
-    return cells.difference_cell(rounded), p
+    return cells.difference_cell(rounded), cells.comparison_p_cell(rounded)

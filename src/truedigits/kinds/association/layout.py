@@ -1,26 +1,48 @@
-"""An association on the page."""
+"""An association on the page: a row for each measure of it, by setting and system."""
 
 from __future__ import annotations
 
 from itertools import groupby
 
 from truedigits.errors import count
-from truedigits.formats.numbers import digits, interval_text, p_text, symbol
+from truedigits.formats.numbers import digits, interval_text, p_text
 from truedigits.kinds.association.spec import Spec
 from truedigits.layout import cells, labels
+from truedigits.layout.grid import (
+    number_column,
+    text_column,
+)
 from truedigits.layout.view import View
 from truedigits.model.findings import Entry
-from truedigits.model.keys import Key
+from truedigits.model.keys import Key, Levels
 from truedigits.model.rounded import RoundedEntry
-from truedigits.model.table import Cell, Column, Row, RowGroup, Table
-from truedigits.model.text import Sentence, Text
+from truedigits.model.table import Cell, Row, RowGroup, Table
+from truedigits.model.text import Method, Sentence, Text, symbol
+from truedigits.prose.methods import FISHER_Z, NONCENTRAL_F, STEIGER, article
 
 _NAMES = {
     "cramers_v": Text.of("Cramér's ", symbol("V")),
     "r": Text.of("Pearson's ", symbol("r")),
-    "r2": symbol("r²", "r^2"),
+    "r2": symbol("r²"),
     "eta2": labels.ETA2,
     "omega2": labels.OMEGA2,
+}
+
+_INDEPENDENT = ("the units counted in a table of frequencies are an independent sample",)
+_WOOLF = article(
+    "woolf1955",
+    "Woolf, Barnet",
+    "On Estimating the Relation between Blood Group and Disease",
+    "Annals of Human Genetics",
+    "1955 19 251-253",
+)
+
+METHODS = {
+    "fisher-z": FISHER_Z,
+    "noncentral-chi2": Method("noncentral chi-square interval", _INDEPENDENT, (STEIGER,)),
+    "noncentral-f": NONCENTRAL_F,
+    "woolf": Method("Woolf's interval", _INDEPENDENT, (_WOOLF,)),
+    "woolf-haldane": Method("Woolf's interval with 0.5 added", _INDEPENDENT, (_WOOLF,)),
 }
 
 
@@ -28,7 +50,9 @@ def layout(view: View[Spec]) -> Table:
     results = view.results.estimates
     blocks = [list(block) for _, block in groupby(results, lambda each: _block(each.entry.key))]
     stub = len(blocks) > 1
-    heading = "System" if len(view.tasks) < 2 else "Task" if not view.systems else "Task, system"
+    heading = (
+        "System" if len(view.settings) < 2 else view.block_stub + ", system" * bool(view.systems)
+    )
     words = [*[heading] * stub, "Measure"]
     numbers = [Text.of(f"Estimate [{view.level} CI]"), symbol("n"), symbol("p")]
     rows = [
@@ -39,11 +63,13 @@ def layout(view: View[Spec]) -> Table:
         for i, each in enumerate(block)
     ]
     return Table(
-        columns=(*(Column((Text.of(w),), "left") for w in words), *(Column((n,)) for n in numbers)),
+        columns=(*map(text_column, words), *map(number_column, numbers)),
         groups=(RowGroup(tuple(rows)),),
         caption=view.say(
             "caption-association",
-            task=labels.task_label(view.study, view.tasks[0]) if len(view.tasks) == 1 else None,
+            task=labels.setting_label(view.study, *view.settings)
+            if len(view.settings) == 1
+            else None,
             **_fields(view),
         ),
         notes=(_note(view, [each.entry for each in results], len(blocks)),),
@@ -57,13 +83,13 @@ def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
             view.say(
                 "association",
                 **_fields(view),
-                task=labels.task_label(view.study, key.task),
-                system=labels.system_label(view.study, key.system),
+                task=labels.setting_label(view.study, key.setting),
+                system=labels.levels_label(view.study, key.compared),
                 measure=_NAMES.get(key.statistic),
                 value=digits(each.detailed.value),
                 interval=interval_text(each.detailed),
                 units=count(_n(each.entry), each.entry.labels["over"].removesuffix("s")),
-                p=p_text(each.p) if each.p else None,
+                p=p_text(each.p),
                 resolved=(each.entry.estimate.p or 0) < view.study.rules.alpha,
                 group=_level(view, key.group),
                 reference=_level(view, each.entry.labels.get("reference")),
@@ -87,17 +113,17 @@ def _cells(view: View[Spec], each: RoundedEntry, place: int) -> tuple[Cell, ...]
 
 
 def _note(view: View[Spec], entries: list[Entry], blocks: int) -> Text:
-    def said(label: str) -> list[str]:
+    def outcomes(label: str) -> list[str]:
         return list(dict.fromkeys(each.labels[label] for each in entries if label in each.labels))
 
     methods = dict.fromkeys(each.estimate.method for each in entries if each.estimate.ci)
     coded = next((each.labels for each in entries if "coded" in each.labels), None)
     return view.say(
         "note-association",
-        over=labels.series(said("over"), "or"),
+        over=labels.series(outcomes("over"), "or"),
         methods=Text.join("; ", (view.method(method).name for method in methods)),
-        exact="fisher-exact" in said("test"),
-        positive=labels.series(said("positive"), "or"),
+        exact="fisher-exact" in outcomes("test"),
+        positive=labels.series(outcomes("positive"), "or"),
         coding=coded and [Text.of(coded[name]) for name in ("coded", "coded_1", "coded_0")],
         several=blocks > 1,
         **_fields(view),
@@ -109,17 +135,17 @@ def _fields(view: View[Spec]) -> dict[str, Text]:
 
 
 def _level(view: View[Spec], name: str | None) -> Text:
-    return labels.level_label(view.study, view.spec.x, name)
+    return view.study.label(view.spec.x, name or "")
 
 
-def _block(key: Key) -> tuple[str | None, str | None]:
-    return key.task, key.system
+def _block(key: Key) -> tuple[Levels, Levels]:
+    return key.setting, key.compared
 
 
 def _where(view: View[Spec], each: RoundedEntry) -> Text:
     key = each.entry.key
-    task = labels.task_label(view.study, key.task if len(view.tasks) > 1 else None)
-    return Text.join(", ", filter(None, (task, labels.system_label(view.study, key.system))))
+    setting = labels.setting_label(view.study, key.setting) if len(view.settings) > 1 else ""
+    return labels.comma_list(setting, labels.levels_label(view.study, key.compared))
 
 
 def _n(entry: Entry) -> int:

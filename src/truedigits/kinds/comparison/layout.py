@@ -1,112 +1,146 @@
-"""The table of comparisons: a row for each pair of systems, under its task and metric."""
+"""The table of comparisons: a row for each pair of systems, under its setting and metric."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from truedigits.config.table import TableSpec
-from truedigits.formats.numbers import interval_text, symbol
+from truedigits.formats.numbers import interval_text
 from truedigits.kinds.comparison.spec import Spec
 from truedigits.layout import cells, labels
+from truedigits.layout.grid import (
+    ColumnOf,
+    block_of,
+    grouped,
+    number_column,
+    rows_of,
+    text_column,
+)
 from truedigits.layout.view import View
-from truedigits.model.keys import AVERAGE, Key
+from truedigits.model.findings import Comparison
+from truedigits.model.keys import AVERAGE, Key, Levels
 from truedigits.model.rounded import RoundedComparison
-from truedigits.model.table import Cell, Column, Row, RowGroup, Table
-from truedigits.model.text import Sentence, Text
-from truedigits.prose.notes import contrast_caption, contrast_notes, sole, verdict_word
-from truedigits.prose.sentences import adjustment, comparison_sentences, effect_name, leading_effect
+from truedigits.model.table import Cell, Column, RowGroup, Table
+from truedigits.model.text import Sentence, Text, Words
+from truedigits.model.variance import axes
+from truedigits.prose.notes import family_note, interval_note
+from truedigits.prose.sentences import (
+    comparison_sentences,
+    effect_name,
+    leading_effect,
+    p_heading,
+)
 
-Field = tuple[Column, Callable[[RoundedComparison], Cell]]
+_VERDICTS = {
+    ("unresolved", "negligible"): "equivalent",
+    ("better", "negligible"): "negligibly better",
+    ("worse", "negligible"): "negligibly worse",
+    ("better", "meaningful"): "meaningfully better",
+    ("worse", "meaningful"): "meaningfully worse",
+}
 
 
-def comparison_table(
-    view: View[TableSpec], show: Sequence[str] = ("scores", "effect", "p", "verdict")
-) -> Table:
-    comparisons = view.results.comparisons
-    keys = list(view.comparisons)
-    blocks: dict[tuple[str | None, str | None], list[RoundedComparison]] = {}
-    for each in comparisons:
-        blocks.setdefault((each.comparison.key.task, each.comparison.key.metric), []).append(each)
-    one_baseline = len({key.baseline for key in keys}) == 1
-    # With a single pair, a heading for every task would double the rows.
-    one_pair = len({(key.system, key.baseline) for key in keys}) == 1 and len(blocks) > 1
-    fields = list(_fields(view, show, one_baseline, one_pair))
-
-    def rows(block: Sequence[RoundedComparison]) -> tuple[Row, ...]:
-        return tuple(Row(tuple(cell(each) for _, cell in fields)) for each in block)
-
-    groups = [
-        RowGroup(
-            rows(block), _measure(view, block[0].comparison.key) if len(blocks) > 1 else Text()
-        )
-        for block in blocks.values()
-    ]
+def layout(view: View[Spec]) -> Table:
+    study, comparisons = view.study, view.results.comparisons
+    blocks = grouped(comparisons, lambda each: block_of(each.comparison.key))
+    # With a single pair, a heading for every block would double the rows.
+    one_pair = len({(k.compared, k.against) for k in view.comparisons}) == 1 and len(blocks) > 1
+    columns = list(_columns(view, one_pair))
+    if one_pair or len(blocks) == 1:
+        groups = [RowGroup(rows_of(comparisons, columns))]
+    else:
+        groups = [RowGroup(rows_of(own, columns), _heading(view, k)) for k, own in blocks.items()]
+    setting = _shared(key.setting for key in view.comparisons)
+    caption = view.say(
+        "caption-comparison",
+        **_sides(view),
+        task=labels.task_label(study, setting),
+        setting=labels.series(labels.factor_labels(study, setting)),
+    )
     return Table(
-        columns=tuple(column for column, _ in fields),
-        groups=(RowGroup(rows(comparisons)),) if one_pair else tuple(groups),
-        caption=contrast_caption(view),
-        notes=contrast_notes(view, show),
+        columns=tuple(column for column, _ in columns),
+        groups=tuple(groups),
+        caption=caption,
+        notes=_notes(view),
     )
 
 
-def _fields(
-    view: View[TableSpec], show: Sequence[str], one_baseline: bool, one_pair: bool
-) -> Iterator[Field]:
-    study, comparisons = view.study, view.results.comparisons
-    system = sole(view, "system", labels.system_label) or Text.of("System")
-    baseline = sole(view, "baseline", labels.system_label) or Text.of("Baseline")
+def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
+    return comparison_sentences(view)
+
+
+def _shared(every: Iterable[Levels]) -> Levels:
+    """The levels that all of these have."""
+    first, *others = every
+    return first.only(*(f for f in first if all(each.get(f) == first[f] for each in others)))
+
+
+def _sides(view: View[Spec]) -> dict[str, Text]:
+    """The labels of the system and of the baseline, where all rows have the same one."""
+    sides = {
+        "system": {key.compared for key in view.comparisons},
+        "baseline": {key.against for key in view.comparisons},
+    }
+    return {
+        name: labels.levels_label(view.study, *own) if len(own) == 1 else Text()
+        for name, own in sides.items()
+    }
+
+
+def _columns(view: View[Spec], one_pair: bool) -> Iterator[ColumnOf[RoundedComparison]]:
+    study, show, comparisons = view.study, view.spec.show, view.results.comparisons
     if one_pair:
-        heading = "Task" if view.tasks else "Metric"
-        yield _words(heading, lambda each: _measure(view, each.comparison.key))
+        yield _words(view.block_stub, lambda key: _heading(view, key))
     else:
-        yield _words("System", lambda each: labels.system_label(study, each.comparison.key.system))
-    if not one_baseline:
-        yield _words("Baseline", lambda c: labels.system_label(study, c.comparison.key.baseline))
+        yield _words("System", lambda key: labels.levels_label(study, key.compared))
+    if len({key.against for key in view.comparisons}) > 1:
+        yield _words("Baseline", lambda key: labels.levels_label(study, key.against))
     if "scores" in show:
-        score = _scores_heading(view)
-        yield Column((score, system)), lambda each: _score(view, each, each.comparison.key.system)
-        yield Column((score, baseline)), lambda c: _score(view, c, c.comparison.key.baseline)
-    yield Column((Text.of(f"Difference [{view.level} CI]"),)), cells.difference_cell
+        sides = _sides(view)
+        yield _scores(view, sides["system"] or "System", lambda key: key.compared)
+        yield _scores(view, sides["baseline"] or "Baseline", lambda key: key.against)
+    yield number_column(f"Difference [{view.level} CI]"), cells.difference_cell
     if any("fixed_test_set" in each.extras for each in comparisons):
-        yield Column((Text.of("On this test set"),), "center"), _seeds_only
+        yield Column((Text.of("On this test set"),), "center"), _fixed_test_set
     if "effect" in show:
         for name in dict.fromkeys(filter(None, map(leading_effect, comparisons))):
-            yield _effect_field(name)
+            yield _effects(name)
     if "p" in show:
-        p = Text.of("Adj. " if adjustment(view) else "", symbol("p"))
-        yield Column((p,)), lambda c: cells.p_cell(c.p_adjusted or c.p, c.comparison.key)
+        yield number_column(p_heading(view)), cells.comparison_p_cell
     if "mde" in show:
         yield (
-            Column((Text.of("Detectable"),)),
+            number_column("Detectable"),
             lambda c: cells.number_cell(c.extras.get("mde"), c.comparison.key, "mde"),
         )
     if "verdict" in show:
-        yield Column((Text.of("Verdict"),), "left"), _verdict
+        yield text_column("Verdict"), _verdict
 
 
-def _scores_heading(view: View[TableSpec]) -> Text:
-    """The metric, if all rows have the same one on its own scale."""
+def _words(heading: str, words: Callable[[Key], Text]) -> ColumnOf[RoundedComparison]:
+    return text_column(heading), lambda each: cells.text_cell(words(each.comparison.key))
+
+
+def _scores(
+    view: View[Spec], heading: Words, side: Callable[[Key], Levels]
+) -> ColumnOf[RoundedComparison]:
+    """One side's own scores, under the metric if all rows have the same one on its own scale."""
+
+    def cell(each: RoundedComparison) -> Cell:
+        entry = view.side(each.comparison.key, side(each.comparison.key))
+        return replace(cells.entry_cell(entry, view.results.style), rank=None)
+
     alike = len(view.metrics) == 1 and not any(map(view.is_normalized, view.tasks))
-    return labels.metric_heading(view.study, view.metrics[0]) if alike else Text.of("Score")
+    spanner = labels.metric_heading(view.study, view.metrics[0]) if alike else "Score"
+    return number_column(spanner, heading), cell
 
 
-def _words(heading: str, words: Callable[[RoundedComparison], Text]) -> Field:
-    return Column((Text.of(heading),), "left"), lambda each: cells.text_cell(words(each))
-
-
-def _score(view: View[TableSpec], rounded: RoundedComparison, system: str | None) -> Cell:
-    entry = view.side(rounded.comparison.key, system)
-    return replace(cells.entry_cell(entry, view.results.style), rank=None)
-
-
-def _seeds_only(rounded: RoundedComparison) -> Cell:
+def _fixed_test_set(rounded: RoundedComparison) -> Cell:
     number = rounded.extras.get("fixed_test_set")
     text = interval_text(number) if number else cells.DASH
     return Cell(text=text, key=rounded.comparison.key, part="fixed_test_set")
 
 
-def _effect_field(name: str) -> Field:
+def _effects(name: str) -> ColumnOf[RoundedComparison]:
     def cell(each: RoundedComparison) -> Cell:
         number = each.effects[name] if leading_effect(each) == name else None
         return cells.number_cell(number, each.comparison.key, name)
@@ -116,28 +150,56 @@ def _effect_field(name: str) -> Field:
 
 def _verdict(rounded: RoundedComparison) -> Cell:
     comparison = rounded.comparison
-    return Cell(text=Text.of(verdict_word(comparison)), key=comparison.key, part="verdict")
+    return Cell(text=Text.of(_verdict_word(comparison)), key=comparison.key, part="verdict")
 
 
-def _measure(view: View[TableSpec], key: Key) -> Text:
-    """The task, and the metric where it is not the same throughout."""
-    task = labels.task_label(view.study, key.task)
-    arrow = labels.arrow(view.higher_is_better(key.task, key.metric or ""))
-    if task and len(view.metrics) == 1:
+def _verdict_word(comparison: Comparison) -> str:
+    return _VERDICTS.get((comparison.verdict, comparison.practical or ""), comparison.verdict)
+
+
+def _heading(view: View[Spec], key: Key) -> Text:
+    """The setting, and the metric where it is not the same throughout."""
+    setting = labels.setting_label(view.study, key.setting)
+    arrow = labels.arrow(view.higher_is_better(key))
+    if setting and len(view.metrics) == 1:
         # Normalising can turn the direction on some tasks alone.
         directions = {each.comparison.higher_is_better for each in view.results.comparisons}
-        return task + arrow if len(directions) > 1 else task
+        return setting + arrow if len(directions) > 1 else setting
     if key.task == AVERAGE and view.averages_unlike(key.metric):
-        return task
+        return setting
     metric = labels.metric_heading(view.study, key.metric)
     if not all(map(view.study.higher_is_better, view.metrics)):
         metric += arrow
-    return Text.join(", ", filter(None, [task, metric]))
+    return labels.comma_list(setting, metric)
 
 
-def layout(view: View[Spec]) -> Table:
-    return comparison_table(view, view.spec.show)
-
-
-def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
-    return comparison_sentences(view)
+def _notes(view: View[Spec]) -> tuple[Text, ...]:
+    show, rounded = view.spec.show, view.results.comparisons
+    comparisons = [each.comparison for each in rounded]
+    effects = dict.fromkeys(
+        (name, each.comparison.effects[name].over)
+        for each in rounded
+        if "effect" in show and (name := leading_effect(each))
+    )
+    judged = rounded if "verdict" in show else ()
+    sesois = {each.comparison.key.metric: each.sesoi for each in judged if each.sesoi}
+    verdicts = {_verdict_word(each.comparison) for each in judged}
+    metrics = {key.metric for key in view.comparisons}
+    legend = view.say(
+        "note-comparison",
+        **_sides(view),
+        metric=labels.metric_in_sentence(view.study, *metrics) if len(metrics) == 1 else Text(),
+        points=all(each.scale.unit == "points" for each in comparisons),
+        some_points=any(each.scale.unit == "points" for each in comparisons),
+        lower_is_better=not any(each.higher_is_better for each in comparisons),
+        normalized=any(map(view.is_normalized, view.tasks)),
+        effects=[(effect_name(name), over) for name, over in effects if over],
+        items_vary=any(axes(each.estimate.varies) != ("runs",) for each in comparisons),
+        sesois=[(labels.metric_in_sentence(view.study, m), Text.of(s)) for m, s in sesois.items()],
+        unresolved="unresolved" in verdicts,
+        equivalent="equivalent" in verdicts,
+        mde="mde" in show,
+        power=view.power,
+    )
+    scores = view.results.estimates if "scores" in show else ()
+    return legend, interval_note(view, (*scores, *rounded)), family_note(view)

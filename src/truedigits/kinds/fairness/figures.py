@@ -8,10 +8,14 @@ from dataclasses import replace
 from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
-from truedigits.formats.figures.rows import Panel, Row, Tone, forest
+from truedigits.formats.figures.rows import PlotRow, RowPanel, Tone, forest
 from truedigits.kinds.fairness.layout import rate_label
 from truedigits.kinds.fairness.spec import Spec
-from truedigits.layout.labels import system_label, task_label
+from truedigits.layout.labels import (
+    comma_list,
+    levels_label,
+    setting_label,
+)
 from truedigits.layout.plots import bars_note, comparison_row, figure_width
 from truedigits.model.findings import Findings
 from truedigits.model.keys import Key
@@ -23,18 +27,19 @@ _TONES: dict[str, Tone] = {"disparity": "worse", "negligible": "better", "attent
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
 ) -> dict[str, Figure]:
-    several = len({each.key.system for each in findings.comparisons}) > 1
-    blocks: dict[tuple[Key, float | None], list[Row]] = defaultdict(list)
+    several = len({each.key.compared for each in findings.comparisons}) > 1
+    blocks: dict[tuple[Key, float | None], list[PlotRow]] = defaultdict(list)
     for each in rounded.comparisons:
         gap = each.comparison
         row = comparison_row(each, gap.key.group or "")
         tone = _TONES.get(gap.labels["assessment"], "unresolved")
         blocks[replace(gap.key, group=None), gap.sesoi].append(replace(row, tone=tone))
 
-    def panel(key: Key, sesoi: float | None, rows: list[Row]) -> Panel:
-        names = (system_label(study, key.system) if several else "", task_label(study, key.task))
+    def panel(key: Key, sesoi: float | None, rows: list[PlotRow]) -> RowPanel:
+        system = levels_label(study, key.compared) if several else ""
+        title = comma_list(system, setting_label(study, key.setting))
         axis = f"Gap in {rate_label(study, key.metric, in_sentence=True)} (points)"
-        return Panel(rows, axis, ", ".join(str(name) for name in names if name), 0.0, sesoi)
+        return RowPanel(rows, axis, title.plain, 0.0, sesoi)
 
     note = (
         f"Each group minus {findings.comparisons[0].key.baseline}. {bars_note(study)} "

@@ -5,44 +5,77 @@ from __future__ import annotations
 from dataclasses import replace
 
 from truedigits.config.study import Study
-from truedigits.formats.numbers import digits, interval_text, number_text, symbol
+from truedigits.formats.numbers import digits, interval_text, number_text, value_text
 from truedigits.kinds.fairness.spec import CALIBRATION, RATES, Spec
 from truedigits.layout import cells
+from truedigits.layout.grid import (
+    grouped,
+    number_column,
+    text_column,
+)
 from truedigits.layout.labels import (
+    comma_list,
+    levels_label,
     metric_in_sentence,
     metric_label,
     series,
-    system_label,
-    task_label,
+    setting_label,
 )
 from truedigits.layout.view import View
-from truedigits.model.keys import NO_LEVELS, Key, Levels
+from truedigits.model.keys import NO_LEVELS, Key
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
-from truedigits.model.table import Cell, Column, Row, RowGroup, Table
-from truedigits.model.text import Sentence, Text
+from truedigits.model.table import Cell, Row, RowGroup, Table
+from truedigits.model.text import Method, Sentence, Text, Words, symbol
+from truedigits.prose.methods import MIETTINEN, WILSON, article
 from truedigits.prose.notes import family_note
-from truedigits.prose.sentences import adjustment, effect_name, reported_p
+from truedigits.prose.sentences import effect_name, p_heading, reported_p
+
+_KORN = article(
+    "korn1998",
+    "Korn, Edward L. and Graubard, Barry I.",
+    "Confidence Intervals for Proportions with Small Expected Number of Positive Counts "
+    "Estimated from Survey Data",
+    "Survey Methodology",
+    "1998 24 193-201",
+)
+_ZOU = article(
+    "zou2008",
+    "Zou, G. Y. and Donner, A.",
+    "Construction of Confidence Limits about Effect Measures: A General Approach",
+    "Statistics in Medicine",
+    "2008 27 1693-1702",
+)
+_SEPARATE = ("the groups are independent samples",)
+
+METHODS = {
+    "wilson-effective": Method(
+        "Wilson score interval at the effective sample size", _SEPARATE, (WILSON, _KORN)
+    ),
+    "miettinen-nurminen-effective": Method(
+        "Miettinen–Nurminen score interval at the effective sample sizes", _SEPARATE, (MIETTINEN,)
+    ),
+    "combined-wilson": Method("combination of two Wilson intervals for h", _SEPARATE, (_ZOU,)),
+    "guarded-t": Method("t interval widened for small groups", _SEPARATE),
+}
 
 
 def layout(view: View[Spec]) -> Table:
     gaps, reference = view.results.comparisons, _reference(view)
-    blocks: dict[Key, list[Row]] = {}
-    for key, each in view.entries.items():
-        blocks.setdefault(replace(key, group=None), []).append(_row(view, each))
+    blocks = grouped(view.results.estimates, lambda each: replace(each.entry.key, group=None))
     sesois = {
         replace(k, group=None, against=NO_LEVELS): c.sesoi for k, c in view.comparisons.items()
     }
-    p = Text.of("Adj. " if adjustment(view) else "", symbol("p"))
-    headings = (symbol("n"), "Rate (%)", "Gap", "Standardized", p)
-    system = system_label(view.study, view.systems[0]) if len(view.systems) == 1 else Text()
+    headings: tuple[Words, ...] = (symbol("n"), "Rate (%)", "Gap", "Standardized", p_heading(view))
+    system = view.system_label(view.systems[0]) if len(view.systems) == 1 else Text()
     return Table(
         columns=(
-            Column((Text.of("Group"),), "left"),
-            *(Column((Text.of(heading),)) for heading in headings),
-            Column((Text.of("Assessment"),), "left"),
+            text_column("Group"),
+            *map(number_column, headings),
+            text_column("Assessment"),
         ),
         groups=tuple(
-            RowGroup(tuple(rows), _heading(view, key, sesois[key])) for key, rows in blocks.items()
+            RowGroup(tuple(_row(view, rate) for rate in block), _heading(view, key, sesois[key]))
+            for key, block in blocks.items()
         ),
         caption=view.say("caption-fairness", system=system, reference=Text.of(reference)),
         notes=(_note(view), family_note(view)),
@@ -74,7 +107,7 @@ def _row(view: View[Spec], rate: RoundedEntry) -> Row:
         cells.count_cell(rate.entry.estimate.n_items, key),
         cells.entry_cell(rate, view.results.style),
     )
-    against = replace(key, against=Levels.of(group=_reference(view)))
+    against = replace(key, against=view.results.comparisons[0].comparison.key.against)
     if (gap := view.comparisons.get(against)) is None:
         return Row((*own, Cell(), Cell(), Cell(), cells.text_cell("reference")))
     effect = next(iter(gap.comparison.effects), "")
@@ -91,17 +124,16 @@ def _row(view: View[Spec], rate: RoundedEntry) -> Row:
 
 def _heading(view: View[Spec], key: Key, sesoi: str | None) -> Text:
     names = [
-        system_label(view.study, key.system) if len(view.systems) > 1 else Text(),
-        task_label(view.study, key.task),
+        levels_label(view.study, key.compared) if len(view.systems) > 1 else Text(),
+        setting_label(view.study, key.setting),
         rate_label(view.study, key.metric),
     ]
-    return Text.join(", ", filter(None, names)) + (f" (tolerance {sesoi})" if sesoi else "")
+    return comma_list(*names) + (f" (tolerance {sesoi})" if sesoi else "")
 
 
 def _note(view: View[Spec]) -> Text:
     results = view.results
-    estimates = [each.entry.estimate for each in results.estimates]
-    estimates += [each.comparison.estimate for each in results.comparisons]
+    estimates = results.all_estimates
     uncertain = [each for each in estimates if each.ci]
     threshold = view.spec.threshold
     return view.say(
@@ -131,16 +163,16 @@ def _of_gap(view: View[Spec], rounded: RoundedComparison) -> Sentence:
     )
     text = view.say(
         "fairness",
-        system=system_label(view.study, key.system),
-        task=task_label(view.study, key.task),
+        system=levels_label(view.study, key.compared),
+        task=setting_label(view.study, key.setting),
         metric=rate_label(view.study, key.metric, in_sentence=True),
         group=Text.of(key.group or ""),
         reference=Text.of(key.baseline or ""),
-        rate=digits(own.value) if own else Text(),
-        reference_rate=digits(other.value) if other else Text(),
+        rate=value_text(own),
+        reference_rate=value_text(other),
         unit=" points" if key.metric == CALIBRATION else "%",
-        value=digits(number.value, signed=True) if number else Text(),
-        interval=interval_text(number) if number else Text(),
+        value=value_text(number, signed=True),
+        interval=interval_text(number),
         reason=gap.estimate.reason,
         effect=Text.of(*effects),
         p=reported_p(view, rounded),

@@ -1,4 +1,4 @@
-"""A power report on the page."""
+"""A power report on the page: what each setting can detect, and what more it would take."""
 
 from __future__ import annotations
 
@@ -6,85 +6,89 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from truedigits.errors import count
-from truedigits.formats.numbers import digits
+from truedigits.formats.numbers import value_text
 from truedigits.kinds.power.spec import Spec
 from truedigits.layout import cells, labels
-from truedigits.layout.blocks import by_measure, heading, in_sentence, with_statistic
+from truedigits.layout.grid import (
+    ColumnOf,
+    by_block,
+    number_column,
+    rows_of,
+    text_column,
+)
 from truedigits.layout.view import View
 from truedigits.model.findings import Entry
-from truedigits.model.rounded import RoundedEntry
-from truedigits.model.table import Cell, Column, Row, RowGroup, Table
+from truedigits.model.table import Cell, RowGroup, Table
 from truedigits.model.text import Sentence, Text
-
-Field = tuple[Column, Callable[[Entry], Cell]]
+from truedigits.model.variance import ITEMS, SOURCES, axes
 
 
 def layout(view: View[Spec]) -> Table:
-    blocks = by_measure(with_statistic(view, "mde"))
-    grouped = any(len(block) > 1 for block in blocks.values())
-    fields = list(_fields(view, grouped))
-
-    def rows(block: list[RoundedEntry]) -> tuple[Row, ...]:
-        return tuple(Row(tuple(cell(each.entry) for _, cell in fields)) for each in block)
+    blocks = by_block(view.with_statistic("mde"))
+    entries = [each.entry for each in view.with_statistic("mde")]
+    by_system = any(len(block) > 1 for block in blocks.values())
+    columns = list(_columns(view, by_system))
 
     groups = [
-        RowGroup(rows(block), heading(view, key) if len(blocks) > 1 else Text())
+        RowGroup(
+            rows_of((each.entry for each in block), columns),
+            view.block_heading(key) if len(blocks) > 1 else Text(),
+        )
         for key, block in blocks.items()
     ]
     return Table(
-        columns=tuple(column for column, _ in fields),
-        groups=tuple(groups) if grouped else (RowGroup(rows(with_statistic(view, "mde"))),),
+        columns=tuple(column for column, _ in columns),
+        groups=tuple(groups) if by_system else (RowGroup(rows_of(entries, columns)),),
         caption=view.say(
             "caption-power",
-            subject=in_sentence(view, next(iter(blocks))) if len(blocks) == 1 else None,
+            subject=view.block_in_sentence(next(iter(blocks))) if len(blocks) == 1 else None,
             metric=labels.metric_in_sentence(view.study, view.metrics[0])
             if len(view.metrics) == 1
             else None,
         ),
-        notes=(_note(view, grouped),),
+        notes=(_note(view, by_system),),
     )
 
 
 def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
     return tuple(
         Sentence(each.entry.key, view.say("power", **_facts(view, each.entry)))
-        for each in with_statistic(view, "mde")
+        for each in view.with_statistic("mde")
     )
 
 
-def _fields(view: View[Spec], grouped: bool) -> Iterator[Field]:
-    def column(*header: str) -> Column:
-        return Column(tuple(map(Text.of, header)))
-
+def _columns(view: View[Spec], by_system: bool) -> Iterator[ColumnOf[Entry]]:
     def of(statistic: str) -> Callable[[Entry], Cell]:
         return lambda entry: _cell(view, entry, statistic)
 
     def name(entry: Entry) -> Cell:
-        system = labels.system_label(view.study, entry.key.system) or "Noisiest pair"
-        return cells.text_cell(system if grouped else heading(view, entry.key))
+        system = labels.levels_label(view.study, entry.key.compared) or "Noisiest pair"
+        return cells.text_cell(system if by_system else view.block_heading(entry.key))
 
-    stub = "System" if grouped else "Task" if view.tasks else "Metric"
-    yield Column((Text.of(stub),), "left"), name
-    yield column("This study", "Seeds"), lambda e: cells.count_cell(e.estimate.n_seeds, e.key)
+    stub = "System" if by_system else view.block_stub
+    runs, items = view.run_source.plural.capitalize(), ITEMS.plural.capitalize()
+    yield text_column(stub), name
+    yield number_column("This study", runs), lambda e: cells.count_cell(e.estimate.n_seeds, e.key)
     if any(each.entry.estimate.n_items for each in view.results.estimates):
-        yield column("This study", "Items"), lambda e: cells.count_cell(e.estimate.n_items, e.key)
-    yield column("This study", "Detectable"), of("mde")
-    if with_statistic(view, "power"):
-        yield column("This study", "Power"), of("power")
-    for noun in ("seeds", "items"):
-        if with_statistic(view, f"n_{noun}_needed"):
-            yield column("Needed", noun.capitalize()), of(f"n_{noun}_needed")
-    if with_statistic(view, "times_both_needed"):
-        yield column("Needed", "Both (×)"), of("times_both_needed")
+        yield (
+            number_column("This study", items),
+            lambda e: cells.count_cell(e.estimate.n_items, e.key),
+        )
+    yield number_column("This study", "Detectable"), of("mde")
+    if view.with_statistic("power"):
+        yield number_column("This study", "Power"), of("power")
+    needs = {"n_seeds_needed": runs, "n_items_needed": items, "times_both_needed": "Both (×)"}
+    for statistic, heading in needs.items():
+        if view.with_statistic(statistic):
+            yield number_column("Needed", heading), of(statistic)
     if _shows_limit(view):
-        limit = Column((Text.of("Limited by"),), "left")
-        yield limit, lambda entry: cells.text_cell(entry.labels["limited_by"])
+        yield text_column("Limited by"), lambda entry: cells.text_cell(entry.labels["limited_by"])
 
 
 def _shows_limit(view: View[Spec]) -> bool:
     """With a sesoi, the numbers that are needed say it better."""
     both_vary = any(len(each.entry.estimate.varies) > 1 for each in view.results.estimates)
-    return both_vary and not with_statistic(view, "power")
+    return both_vary and not view.with_statistic("power")
 
 
 def _cell(view: View[Spec], entry: Entry, statistic: str) -> Cell:
@@ -96,22 +100,17 @@ def _cell(view: View[Spec], entry: Entry, statistic: str) -> Cell:
     return cells.number_cell(found.number, key)
 
 
-def _digits(view: View[Spec], entry: Entry, statistic: str) -> Text:
-    number = _cell(view, entry, statistic).number
-    return digits(number.value) if number else Text()
-
-
-def _note(view: View[Spec], grouped: bool) -> Text:
-    entries = [each.entry for each in with_statistic(view, "mde")]
+def _note(view: View[Spec], by_system: bool) -> Text:
+    entries = [each.entry for each in view.with_statistic("mde")]
     named = [entry for entry in entries if entry.key.system]
-    needs = [e for name in ("n_seeds_needed", "n_items_needed") for e in with_statistic(view, name)]
+    needs = view.with_statistic("n_seeds_needed", "n_items_needed")
     return view.say(
         "note-power",
         power=view.power,
         alpha=view.alpha,
-        baseline=labels.system_label(view.study, view.spec.baseline if named else None),
+        baseline=view.system_label(view.spec.baseline if named else None),
         system=None
-        if grouped
+        if by_system
         else labels.series(dict.fromkeys(_side(view, e, "of") for e in named)),
         noisiest=any(not e.key.system and e.labels["of"] != e.labels["against"] for e in entries),
         points=any(view.study.metric(metric).percent for metric in view.metrics),
@@ -121,35 +120,38 @@ def _note(view: View[Spec], grouped: bool) -> Text:
             if (sesoi := view.study.metric(metric).sesoi)
         ],
         unreachable=any(each.number is None for each in needs),
-        both=bool(with_statistic(view, "times_both_needed")),
+        both=bool(view.with_statistic("times_both_needed")),
         limited=_shows_limit(view),
-        fixed_test_set=any(entry.estimate.varies == ("seeds",) for entry in entries),
+        fixed_test_set=any(axes(entry.estimate.varies) == ("runs",) for entry in entries),
         one_run=any(entry.estimate.n_seeds == 1 for entry in entries),
     )
 
 
 def _facts(view: View[Spec], entry: Entry) -> dict[str, object]:
     estimate, metric = entry.estimate, view.study.metric(entry.key.metric or "")
-    sizes = [count(estimate.n_seeds or 1, "seed" if "seeds" in estimate.varies else "run")]
-    if estimate.n_items and estimate.varies != ("seeds",):
-        sizes.append(count(estimate.n_items, "item"))
+    n_runs, varying = estimate.n_seeds or 1, axes(estimate.varies)
+    sizes = [
+        SOURCES[estimate.replicate].count(n_runs) if "runs" in varying else count(n_runs, "run")
+    ]
+    if estimate.n_items and varying != ("runs",):
+        sizes.append(ITEMS.count(estimate.n_items))
     power = view.entries.get(replace(entry.key, statistic="power"))
     return {
-        "subject": in_sentence(view, entry.key),
-        "system": labels.system_label(view.study, entry.key.system),
+        "subject": view.block_in_sentence(entry.key),
+        "system": labels.levels_label(view.study, entry.key.compared),
         "baseline": _side(view, entry, "against"),
         "sizes": labels.series(sizes),
-        "fixed_test_set": estimate.varies == ("seeds",),
+        "fixed_test_set": varying == ("runs",),
         "target": view.power,
         "points": metric.percent,
         "sesoi": metric.sesoi and f"{metric.sesoi:g}",
         "enough": power and (power.entry.estimate.value or 0) >= view.study.rules.power,
         **{
-            name: _digits(view, entry, name)
+            name: value_text(_cell(view, entry, name).number)
             for name in ("mde", "power", "n_seeds_needed", "n_items_needed", "times_both_needed")
         },
     }
 
 
 def _side(view: View[Spec], entry: Entry, side: str) -> Text:
-    return labels.system_label(view.study, entry.labels[side])
+    return view.system_label(entry.labels[side])

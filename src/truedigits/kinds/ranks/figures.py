@@ -7,21 +7,23 @@ from collections.abc import Iterator, Sequence
 from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
-from truedigits.formats.figures.critical_difference import Ranked, critical_difference
+from truedigits.formats.figures.critical_difference import MeanRank, critical_difference
 from truedigits.kinds.ranks.spec import Spec
-from truedigits.layout.labels import system_label
+from truedigits.layout.labels import (
+    levels_label,
+)
 from truedigits.layout.plots import figure_width, printed
 from truedigits.model.findings import Comparison, Findings
 from truedigits.model.rounded import RoundedFindings
-from truedigits.prose.sentences import ADJUSTMENTS
+from truedigits.prose.methods import ADJUSTMENTS
 
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
 ) -> dict[str, Figure]:
     ranked = {
-        key.system: Ranked(
-            system_label(study, key.system).plain,
+        key.system: MeanRank(
+            levels_label(study, key.compared).plain,
             each.entry.estimate.value or 0,
             each.detailed.value,
         )

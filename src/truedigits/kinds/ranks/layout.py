@@ -2,25 +2,69 @@
 
 from __future__ import annotations
 
-from truedigits.formats.numbers import digits, interval_text, p_text, symbol
+from dataclasses import replace
+
+from truedigits.formats.numbers import digits, interval_text, p_text, value_text
 from truedigits.kinds.ranks.spec import Spec
 from truedigits.layout import cells
-from truedigits.layout.labels import metric_in_sentence, system_label
+from truedigits.layout.grid import (
+    block_of,
+    number_column,
+    text_column,
+)
+from truedigits.layout.labels import (
+    competitor_label,
+    levels_label,
+    metric_in_sentence,
+)
 from truedigits.layout.view import View
 from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
-from truedigits.model.table import Cell, Column, Row, RowGroup, Table
-from truedigits.model.text import Sentence, Text, Words
+from truedigits.model.table import Cell, Row, RowGroup, Table
+from truedigits.model.text import Method, Sentence, Text, Words, symbol
+from truedigits.prose.methods import SAMPLED_TASKS, article
 from truedigits.prose.notes import bold_note, family_note, interval_note
 from truedigits.prose.sentences import adjustment, reported_p
 
 _RECORD = ("wins", "ties", "losses")
 
+_TASKS = (SAMPLED_TASKS,)
+_DEMSAR = article(
+    "demsar2006",
+    r"Dem{\v{s}}ar, Janez",
+    "Statistical Comparisons of Classifiers over Multiple Data Sets",
+    "Journal of Machine Learning Research",
+    "2006 7 1-30",
+)
+_HODGES = article(
+    "hodges1963",
+    "Hodges, J. L. and Lehmann, E. L.",
+    "Estimates of Location Based on Rank Tests",
+    "The Annals of Mathematical Statistics",
+    "1963 34 598-611",
+)
+
+METHODS = {
+    "bounded-rank": Method("t interval adjusted for the range of ranks", _TASKS),
+    "friedman": Method("Friedman test", _TASKS, (_DEMSAR,)),
+    "iman-davenport": Method("Iman–Davenport test", _TASKS),
+    "nemenyi": Method("Nemenyi test", _TASKS),
+    "hodges-lehmann": Method(
+        "Wilcoxon signed-rank test with the Hodges–Lehmann interval",
+        (SAMPLED_TASKS, "two systems' differences are symmetric over tasks"),
+        (_HODGES,),
+    ),
+}
+
 
 def layout(view: View[Spec]) -> Table:
-    ranked, first = _ranked(view), view.results.comparisons[0].comparison
-    rival = system_label(view.study, first.key.baseline)
-    against = {k.system: c for k, c in view.comparisons.items() if k.baseline == first.key.baseline}
+    ranked, first = view.with_statistic("mean_rank"), view.results.comparisons[0].comparison
+    rival = levels_label(view.study, first.key.against)
+    against = {
+        (key.compared, key.setting): each
+        for key, each in view.comparisons.items()
+        if key.against == first.key.against
+    }
     nemenyi = first.estimate.method == "nemenyi"
     headings: list[Words] = [
         *(name.capitalize() for name in _RECORD),
@@ -30,14 +74,14 @@ def layout(view: View[Spec]) -> Table:
     rows = (
         Row(
             (
-                cells.text_cell(system_label(view.study, each.entry.key.system)),
+                cells.text_cell(competitor_label(view.study, each.entry.key)),
                 cells.entry_cell(each, view.results.style),
-                *_record(against.get(each.entry.key.system)),
+                *_record(against.get((each.entry.key.compared, each.entry.key.setting))),
             )
         )
         for each in ranked
     )
-    facts = _omnibus(view)
+    facts = _omnibus(view, first.key)
     legend = {
         "baseline": rival,
         "nemenyi": nemenyi,
@@ -46,9 +90,9 @@ def layout(view: View[Spec]) -> Table:
     }
     return Table(
         columns=(
-            Column((Text.of("System"),), "left"),
-            Column((Text.of("Mean rank"),)),
-            *(Column(("Against " + rival, Text.of(heading))) for heading in headings),
+            text_column("System"),
+            number_column("Mean rank"),
+            *(number_column("Against " + rival, heading) for heading in headings),
         ),
         groups=(RowGroup(tuple(rows)),),
         caption=view.say("caption-ranks", **facts),
@@ -63,20 +107,12 @@ def layout(view: View[Spec]) -> Table:
 
 
 def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
-    facts = _omnibus(view)
+    tests = (each.entry.key for each in view.with_statistic("friedman"))
     return (
-        Sentence(_key(view, "friedman"), view.say("ranks-omnibus", **facts)),
-        *(_of_system(view, each, facts) for each in _ranked(view)),
-        *(_of_pair(view, each, facts) for each in view.results.comparisons),
+        *(Sentence(key, view.say("ranks-omnibus", **_omnibus(view, key))) for key in tests),
+        *(_of_system(view, each) for each in view.with_statistic("mean_rank")),
+        *(_of_pair(view, each) for each in view.results.comparisons),
     )
-
-
-def _ranked(view: View[Spec]) -> list[RoundedEntry]:
-    return [each for key, each in view.entries.items() if key.statistic == "mean_rank"]
-
-
-def _key(view: View[Spec], statistic: str) -> Key:
-    return Key.of(metric=view.spec.metrics[0], statistic=statistic)
 
 
 def _record(rounded: RoundedComparison | None) -> tuple[Cell, ...]:
@@ -90,9 +126,10 @@ def _record(rounded: RoundedComparison | None) -> tuple[Cell, ...]:
     )
 
 
-def _omnibus(view: View[Spec]) -> dict[str, object]:
+def _omnibus(view: View[Spec], key: Key) -> dict[str, object]:
+    """The facts of the test of all systems, in the block of this key."""
     chi2, f, critical = (
-        view.entries[_key(view, name)]
+        view.entries[replace(block_of(key), statistic=name)]
         for name in ("friedman", "iman_davenport", "critical_difference")
     )
     n_tasks, df = chi2.entry.estimate.n_tasks or 0, len(view.systems) - 1
@@ -104,28 +141,28 @@ def _omnibus(view: View[Spec]) -> dict[str, object]:
         "n_tasks": f"{n_tasks:,}",
         "df": df,
         "df_error": df * (n_tasks - 1),
-        **{name: digits(number.value) if number else Text() for name, number in values.items()},
+        **{name: value_text(number) for name, number in values.items()},
         "w": digits(chi2.extras["kendalls_w"].value),
-        "chi2_p": p_text(chi2.p) if chi2.p else Text(),
-        "f_p": p_text(f.p) if f.p else Text(),
+        "chi2_p": p_text(chi2.p),
+        "f_p": p_text(f.p),
     }
 
 
-def _of_system(view: View[Spec], rounded: RoundedEntry, facts: dict[str, object]) -> Sentence:
+def _of_system(view: View[Spec], rounded: RoundedEntry) -> Sentence:
     key, number = rounded.entry.key, rounded.detailed
     assert number is not None
     own = {"value": digits(number.value), "interval": interval_text(number)}
-    system = system_label(view.study, key.system)
-    return Sentence(key, view.say("ranks-system", **facts, **own, system=system))
+    system = competitor_label(view.study, key)
+    return Sentence(key, view.say("ranks-system", **_omnibus(view, key), **own, system=system))
 
 
-def _of_pair(view: View[Spec], rounded: RoundedComparison, facts: dict[str, object]) -> Sentence:
+def _of_pair(view: View[Spec], rounded: RoundedComparison) -> Sentence:
     comparison, number = rounded.comparison, rounded.number
     assert number is not None and rounded.p_adjusted is not None
     nemenyi = comparison.estimate.method == "nemenyi"
     own = {
-        "system": system_label(view.study, comparison.key.system),
-        "baseline": system_label(view.study, comparison.key.baseline),
+        "system": competitor_label(view.study, comparison.key),
+        "baseline": levels_label(view.study, comparison.key.against),
         **{name: rounded.extras[name].value for name in _RECORD},
         "nemenyi": nemenyi,
         "value": digits(number.value, signed=True),
@@ -134,4 +171,4 @@ def _of_pair(view: View[Spec], rounded: RoundedComparison, facts: dict[str, obje
         "p": p_text(rounded.p_adjusted) if nemenyi else reported_p(view, rounded),
         "verdict": comparison.verdict,
     }
-    return Sentence(comparison.key, view.say("ranks-pair", **facts, **own))
+    return Sentence(comparison.key, view.say("ranks-pair", **_omnibus(view, comparison.key), **own))

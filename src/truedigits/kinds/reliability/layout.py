@@ -6,23 +6,52 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from truedigits.errors import count
-from truedigits.formats.numbers import digits, interval_text, symbol
+from truedigits.formats.numbers import digits, interval_text
 from truedigits.kinds.reliability.spec import Spec
 from truedigits.layout import cells, labels
-from truedigits.layout.blocks import by_measure, heading, in_sentence
+from truedigits.layout.grid import (
+    by_block,
+    text_column,
+)
 from truedigits.layout.view import View
 from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedEntry
 from truedigits.model.table import Cell, Column, Row, RowGroup, Table
-from truedigits.model.text import Sentence, Text
+from truedigits.model.text import Method, Sentence, Text, symbol
+from truedigits.prose.methods import FISHER_Z, ITEMS, article
 from truedigits.prose.sentences import effect_name
 
-_ALPHA = symbol("α", r"\alpha")
+_ALPHA = symbol("α")
+
+METHODS = {
+    "feldt": Method(
+        "Feldt's interval for Cronbach's alpha",
+        (ITEMS, "respondents are independent, and items alike in variance"),
+        (
+            article(
+                "cronbach1951",
+                "Cronbach, Lee J.",
+                "Coefficient Alpha and the Internal Structure of Tests",
+                "Psychometrika",
+                "1951 16 297-334",
+            ),
+            article(
+                "feldt1965",
+                "Feldt, Leonard S.",
+                "The Approximate Sampling Distribution of Kuder-Richardson Reliability "
+                "Coefficient Twenty",
+                "Psychometrika",
+                "1965 30 357-370",
+            ),
+        ),
+    ),
+    "fisher-z": FISHER_Z,
+}
 
 
 @dataclass(frozen=True)
-class Report:
-    """The results of one task and metric."""
+class _Reliability:
+    """The results of one setting and metric."""
 
     alpha: RoundedEntry
     trimmed_alpha: RoundedEntry | None
@@ -39,8 +68,8 @@ class Report:
 
 
 def layout(view: View[Spec]) -> Table:
-    reports = list(_reports(view))
-    gaps = [report.gap for report in reports if report.gap]
+    blocks = list(_blocks(view))
+    gaps = [block.gap for block in blocks if block.gap]
     effect = "d" if gaps and all("d" in gap.extras for gap in gaps) else "dz"
     headers: list[tuple[Text, ...]] = [(_ALPHA,), (Text.of("Item–rest ", symbol("r")),)]
     if gaps:
@@ -50,47 +79,47 @@ def layout(view: View[Spec]) -> Table:
             (spanner, Text.of(h)) for h in ("Difference", effect_name(effect), "Detectable")
         ]
     groups = []
-    for report in reports:
-        label = heading(view, report.key) if len(reports) > 1 else Text()
-        groups.append(RowGroup(_padded(_test_rows(report, effect), len(headers)), label))
-        if report.weakest:
-            groups.append(RowGroup(_padded(map(_item_row, report.weakest), len(headers))))
+    for block in blocks:
+        label = view.block_heading(block.key) if len(blocks) > 1 else Text()
+        groups.append(RowGroup(_padded(_test_rows(block, effect), len(headers)), label))
+        if block.weakest:
+            groups.append(RowGroup(_padded(map(_item_row, block.weakest), len(headers))))
     return Table(
-        columns=(Column((Text.of("Items"),), "left"), *map(Column, headers)),
+        columns=(text_column("Items"), *map(Column, headers)),
         groups=tuple(groups),
         caption=view.say(
             "caption-reliability",
-            subject=in_sentence(view, reports[0].key) if len(reports) == 1 else None,
+            subject=view.block_in_sentence(blocks[0].key) if len(blocks) == 1 else None,
         ),
-        notes=(_note(view, reports),),
+        notes=(_note(view, blocks),),
     )
 
 
 def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
     return tuple(
         Sentence(
-            report.key,
+            block.key,
             view.say(
                 "reliability",
-                subject=in_sentence(view, report.key),
+                subject=view.block_in_sentence(block.key),
                 value=digits(number.value),
                 interval=interval_text(number),
-                n_items=count(report.alpha.entry.estimate.n_items or 0, "item"),
-                respondents=count(report.n("respondents"), view.spec.respondents),
-                constant=report.n("constant"),
-                against=report.n("against"),
+                n_items=count(block.alpha.entry.estimate.n_items or 0, "item"),
+                respondents=count(block.n("respondents"), view.spec.respondents),
+                constant=block.n("constant"),
+                against=block.n("against"),
             ),
         )
-        for report in _reports(view)
-        if (number := report.alpha.detailed)
+        for block in _blocks(view)
+        if (number := block.alpha.detailed)
     )
 
 
-def _reports(view: View[Spec]) -> Iterator[Report]:
-    for key, own in by_measure(e for e in view.results.estimates if e.entry.citable).items():
+def _blocks(view: View[Spec]) -> Iterator[_Reliability]:
+    for key, own in by_block(e for e in view.results.estimates if e.entry.citable).items():
         gaps = {e.entry.key.group: e for e in own if e.entry.key.statistic == "difference"}
         items = (each for each in own if each.entry.key.statistic == "item_rest")
-        yield Report(
+        yield _Reliability(
             view.entries[replace(key, statistic="alpha")],
             view.entries.get(replace(key, statistic="alpha_unflagged")),
             gaps.get("all"),
@@ -99,11 +128,11 @@ def _reports(view: View[Spec]) -> Iterator[Report]:
         )
 
 
-def _test_rows(report: Report, effect: str) -> Iterator[list[Cell]]:
-    flagged = report.n("constant") + report.n("against")
+def _test_rows(block: _Reliability, effect: str) -> Iterator[list[Cell]]:
+    flagged = block.n("constant") + block.n("against")
     for name, alpha, gap in (
-        (f"All {report.alpha.entry.estimate.n_items:,}", report.alpha, report.gap),
-        (f"Without the {flagged:,} flagged", report.trimmed_alpha, report.trimmed_gap),
+        (f"All {block.alpha.entry.estimate.n_items:,}", block.alpha, block.gap),
+        (f"Without the {flagged:,} flagged", block.trimmed_alpha, block.trimmed_gap),
     ):
         if alpha:
             row = [
@@ -131,23 +160,26 @@ def _padded(rows: Iterator[list[Cell]], numbers: int) -> tuple[Row, ...]:
     return tuple(Row((*row, *[Cell()] * (numbers + 1 - len(row)))) for row in rows)
 
 
-def _note(view: View[Spec], reports: list[Report]) -> Text:
-    gaps = [(report, report.gap) for report in reports if report.gap]
+def _note(view: View[Spec], blocks: list[_Reliability]) -> Text:
+    gaps = [(block, block.gap) for block in blocks if block.gap]
     differ = len({_pair(view, gap) for _, gap in gaps}) > 1
-    sizes = sorted({report.n("respondents") for report in reports})
+    sizes = sorted({block.n("respondents") for block in blocks})
     return view.say(
         "note-reliability",
         respondents=f"{sizes[0]} to " * (len(sizes) > 1) + count(sizes[-1], view.spec.respondents),
-        constant=sum(report.n("constant") for report in reports),
-        against=sum(report.n("against") for report in reports),
-        listed=any(report.weakest for report in reports),
+        constant=sum(block.n("constant") for block in blocks),
+        against=sum(block.n("against") for block in blocks),
+        listed=any(block.weakest for block in blocks),
         compares=bool(gaps),
         has_baseline=view.spec.baseline is not None,
         points=any(gap.entry.scale.unit == "points" for _, gap in gaps),
         power=view.power,
-        pairs=[(in_sentence(view, report.key), _pair(view, gap)) for report, gap in gaps if differ],
+        pairs=[
+            (view.block_in_sentence(block.key), _pair(view, gap)) for block, gap in gaps if differ
+        ],
     )
 
 
 def _pair(view: View[Spec], gap: RoundedEntry) -> Text:
-    return labels.difference_label(view.study, gap.entry.key.system, gap.entry.labels["against"])
+    names = gap.entry.key.system, gap.entry.labels["against"]
+    return labels.difference_label(*map(view.system_label, names))

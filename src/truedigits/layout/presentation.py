@@ -14,13 +14,13 @@ from truedigits.model.table import Cell, Row, Table
 from truedigits.model.text import Text
 
 
-def dressed(table: Table, view: View[TableSpec]) -> Table:
+def with_presentation(table: Table, view: View[TableSpec]) -> Table:
+    """A kind's table as it is printed, with the warnings' notes and every method behind it."""
     spec, results = view.spec, view.results
     caption = table.caption if spec.caption is None else Text.of(spec.caption.strip())
-    if spec.caption_latex is not None:
-        caption = Text.marked(caption.plain, " ".join(spec.caption_latex.split()))
-    estimates = [each.entry.estimate for each in results.estimates]
-    estimates += [each.comparison.estimate for each in results.comparisons]
+    if spec.raw_caption:
+        caption = Text.with_raw(caption.plain, spec.raw_caption)
+    estimates = results.all_estimates
     methods = (each.method for each in estimates if each.ci or each.p is not None)
     has_bold = any(cell.bold for row in table.rows for cell in row.cells)
     # Where nothing has an interval, the note on bold already says that nothing was tested.
@@ -68,17 +68,16 @@ def _shaded(table: Table, view: View[TableSpec]) -> Table:
 
 
 def _footnotes(table: Table, view: View[TableSpec]) -> Iterator[tuple[Text, str]]:
+    """The label and the note of each level and each metric in the table that has a note."""
     study = view.study
-    keys = [*view.entries, *view.comparisons]
-    keys += [cell.key for row in table.rows for cell in row.cells if cell.key]
-    for field, declared, label in (
-        ("system", study.system, labels.system_label),
-        ("task", study.task, labels.task_label),
-        ("metric", study.metric, labels.metric_label),
-    ):
-        for name in dict.fromkeys(getattr(key, field) for key in keys):
-            if name is not None and (note := declared(name).note):
-                yield label(study, name), note.strip()
+    keys = [*view.keys, *(cell.key for row in table.rows for cell in row.cells if cell.key)]
+    every = dict.fromkeys([*(key.compared for key in keys), *(key.setting for key in keys)])
+    for factor, level in dict.fromkeys(pair for levels in every for pair in levels.items()):
+        if (named := study.declared(factor).get(level)) and named.note:
+            yield study.label(factor, level), named.note.strip()
+    for name in dict.fromkeys(key.metric for key in keys):
+        if name is not None and (note := study.metric(name).note):
+            yield labels.metric_label(study, name), note.strip()
 
 
 def _with_footnotes(table: Table, view: View[TableSpec]) -> Table:

@@ -1,10 +1,39 @@
-"""Plain text for pdflatex, in the OT1 and T1 font encodings alike and with no further package."""
+"""Text for pdflatex, in the OT1 and T1 font encodings alike and with no further package."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 from functools import cache, lru_cache
+from itertools import groupby
+
+from truedigits.model.text import Span, Text, Words
+
+_FACES = {
+    "bold": "textbf",
+    "italic": "textit",
+    "underline": "underline",
+    "superscript": "textsuperscript",
+}
+_SYMBOLS = {
+    "α": r"\alpha",
+    "δ": r"\delta",
+    "Δ": r"\Delta",
+    "η²": r"\eta^2",
+    "τ²": r"\tau^2",
+    "χ²": r"\chi^2",
+    "ω²": r"\omega^2",
+    "I²": "I^2",
+    "r²": "r^2",
+}
+_SIGNS = {
+    " ↑": r"\,$\uparrow$",
+    " ↓": r"\,$\downarrow$",
+    "†": r"\dag",
+    "‡": r"\ddag",
+    "*": r"$\ast$",
+}
+_IN_NUMBERS = str.maketrans({"-": "$-$", "+": "$+$", "<": "$<$", ">": "$>$", " ": "~"})
 
 _ASCII = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -30,6 +59,18 @@ _OPENING_QUOTE = re.compile(r"(?<![^ (\[])'(?=\w[^']*'(?!\w))")
 _STAND_IN = re.compile(r"\{\[U\+([0-9A-F]{4,6})\]\}")
 
 
+def latex(words: Words) -> str:
+    parts = []
+    for face, spans in Text.of(words).by_face():
+        # Plain neighbours are escaped together, since a quote depends on what stands beside it.
+        body = "".join(
+            "".join(map(_marked, run)) if marked else escape_latex("".join(s.plain for s in run))
+            for marked, run in groupby(spans, key=lambda span: bool(span.notation or span.raw))
+        )
+        parts.append(rf"\{_FACES[face]}{{{body}}}" if face else body)
+    return "".join(parts)
+
+
 @lru_cache(maxsize=2**12)
 def escape_latex(text: str) -> str:
     """A character that pdflatex cannot print becomes its code point, as in `[U+6A21]`."""
@@ -48,6 +89,34 @@ def escape_latex(text: str) -> str:
 def unprintable(latex: str) -> str:
     """The characters that `escape_latex` had to replace in making `latex`."""
     return "".join(dict.fromkeys(chr(int(code, 16)) for code in _STAND_IN.findall(latex)))
+
+
+def _marked(span: Span) -> str:
+    plain = span.plain
+    if span.raw and (raw := dict(span.raw).get("latex")) is not None:
+        return raw
+    match span.notation:
+        case "number":
+            return plain.translate(_IN_NUMBERS).replace("$$", "")
+        case "spread":
+            return plain.replace(" ± ", r"\,$\pm$\,")
+        case "distances":
+            above, below = plain.strip().split("/")
+            return rf"\,$^{{{above}}}_{{{below}}}$"
+        case "symbol" if plain in _SYMBOLS or plain.isascii():
+            return f"${_SYMBOLS.get(plain, plain)}$"
+        case "relation":
+            return f"~${plain[1:-1]}$~"
+        case "sign" if plain in _SIGNS:
+            return _SIGNS[plain]
+        case "unbroken":
+            return escape_latex(plain).replace(" ", "~")
+        case "reference":
+            return rf"\ref{{{span.target}}}"
+        case "citation":
+            return rf"~\cite{{{span.target}}}"
+        case _:
+            return escape_latex(plain)
 
 
 @cache
