@@ -8,7 +8,7 @@ from random import Random
 
 from benchmarks.audit.printing import Sheet, Typed, typed
 from benchmarks.audit.tables import FAMILIES
-from truedigits.audit.report import Finding
+from truedigits.audit.report import AuditFinding
 from truedigits.audit.run import audit
 
 
@@ -39,7 +39,7 @@ def trial(seed: int, folder: Path) -> Trial:
     return Trial(seed, case.code, errors, warnings, min(hits, default="missed"))
 
 
-def _audited(sheet: Sheet, seed: int, stem: Path) -> tuple[Typed, list[Finding]]:
+def _audited(sheet: Sheet, seed: int, stem: Path) -> tuple[Typed, list[AuditFinding]]:
     file = typed(sheet, Random(f"style {seed}"))
     path = stem.with_suffix(file.suffix)
     path.write_text("\n".join(file.lines) + "\n", encoding="utf-8")

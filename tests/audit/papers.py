@@ -1,14 +1,14 @@
 """Small papers, and what the audit makes of them."""
 
 from tests.support import write
+from truedigits.audit.manuscript import read_source
 from truedigits.audit.run import READERS, audit
-from truedigits.audit.sizes import Given
-from truedigits.audit.source import read_source
-from truedigits.audit.structure import tables_of
+from truedigits.audit.sizes import GivenSizes
+from truedigits.audit.table import tables_of
 
 
 def audited(folder, text, name="paper.tex", **given):
-    return audit([write(folder, {name: text}) / name], Given(**given))
+    return audit([write(folder, {name: text}) / name], GivenSizes(**given))
 
 
 def found(report, *codes):

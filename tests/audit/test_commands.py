@@ -9,8 +9,8 @@ import yaml
 
 from tests.audit.papers import tabular
 from tests.support import ROOT, write
-from truedigits.audit.known_sets import KNOWN_SETS
 from truedigits.audit.report import CODES
+from truedigits.audit.sizes import KNOWN_SETS
 from truedigits.cli.main import main
 
 WRONG = tabular("M|Acc; a|91.0; b|96.8; c|*95.6")

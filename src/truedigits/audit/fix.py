@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 
-from truedigits.audit.document import Style
-from truedigits.audit.report import Report, Trim
-from truedigits.audit.source import Source
+from truedigits.audit.manuscript import GlyphStyle, SourceFile
+from truedigits.audit.report import AuditReport, Trim
 from truedigits.formats import MARK
 from truedigits.pipeline.files import replacing
 
 
 @dataclass(frozen=True)
 class Patch:
-    source: Source
+    source: SourceFile
     text: str
     trimmed: int
 
@@ -37,9 +36,9 @@ class Patch:
             shutil.copymode(path, draft)
 
 
-def patches(report: Report) -> Iterator[Patch]:
+def patches(report: AuditReport) -> Iterator[Patch]:
     """One for each file. What may not be edited is noted in the report."""
-    sources: dict[Path, Source] = {}
+    sources: dict[Path, SourceFile] = {}
     edits: dict[Path, dict[tuple[int, int], str]] = defaultdict(dict)
     for trim in (trim for finding in report.findings for trim in finding.trims):
         place = trim.number.place
@@ -58,7 +57,7 @@ def patches(report: Report) -> Iterator[Patch]:
         yield Patch(source, text, len(edits[path]))
 
 
-def _is_not_ours_to_edit(source: Source) -> bool:
+def _is_not_ours_to_edit(source: SourceFile) -> bool:
     raw = "/results/raw/" in source.path.resolve().as_posix()
     return raw or MARK in source.line(1)
 
@@ -69,7 +68,9 @@ def _extent(trim: Trim) -> tuple[int, int] | None:
     first = glyphs[0]
     start, end = first.offset, first.offset + len(glyphs)
     in_place = all(
-        glyph.source is first.source and glyph.offset == at and Style.INDIRECT not in glyph.style
+        glyph.source is first.source
+        and glyph.offset == at
+        and GlyphStyle.INDIRECT not in glyph.style
         for at, glyph in enumerate(glyphs, start)
     )
     typed = first.source.text[start:end].replace(",", ".")

@@ -1,4 +1,4 @@
-"""A printed number, and the span of true values that it stands for."""
+"""Printed numbers and cells, and the span of true values that each stands for."""
 
 from __future__ import annotations
 
@@ -9,22 +9,46 @@ from decimal import Decimal
 from math import gcd
 from typing import NamedTuple
 
-from truedigits.audit.document import Place, Text
+from truedigits.audit.manuscript import GlyphStyle, LocatedText, SourceLine
 
-DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,20})?|\d{1,15}(?:\.\d{1,20})?|\.\d{1,20})(?!\d)"
-EXPONENT = r"(?:[eE][-+]?\d\d?|\ ?[×x·⋅]\ ?10\ ?\^\ ?[-+]?\d\d?)(?!\d)"
-UNSIGNED = rf"(?:10\^-\d\d?(?!\d)|{DIGITS}(?:{EXPONENT})?)"
+_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,20})?|\d{1,15}(?:\.\d{1,20})?|\.\d{1,20})(?!\d)"
+_EXPONENT = r"(?:[eE][-+]?\d\d?|\ ?[×x·⋅]\ ?10\ ?\^\ ?[-+]?\d\d?)(?!\d)"
+UNSIGNED = rf"(?:10\^-\d\d?(?!\d)|{_DIGITS}(?:{_EXPONENT})?)"
 NUMBER = rf"(?:[<>≤≥]\ ?)?(?:[-+–]\ ?)?{UNSIGNED}"
 _PARTS = re.compile(r"([<>≤≥]?) ?([-+–]?) ?([\d.,]+)(?:.*?([-+]?\d+))?")
 _FLOAT_NOISE = 1e-9
+_MAX_LENGTH = 90
+_MISSING = re.compile(r"(?:[-–—×✗/?. ]*|n/?\.?a\.?|nan|none|null|oo[mt]|ref\.?|tbd)[*†‡^]*", re.I)
+_UNIT = r"(?:\ ?(?:%|pp|pts?\.?|points?))?"
+_TO = r"\ ?(?:[,;–—~]|to|-)\ ?"
+_ARROW = r"(?P<arrow>[↑↓▲▼]\ ?)?"
+_HEAD = re.compile(rf"[*†‡~≈$^ ]*{_ARROW}(?P<a>{NUMBER}){_UNIT}")
+_RANGE = re.compile(rf"(?P<a>{NUMBER})%?(?:\ ?(?:[–—]|to)\ ?|\ -\ |-|,\ )(?P<b>{NUMBER}){_UNIT}")
+_TAILS = {
+    name: re.compile(rf"[ _^]*(?:{pattern})")
+    for name, pattern in {
+        "lopsided": rf"\+(?P<a>{UNSIGNED})[ _/]+[-+](?P<b>{UNSIGNED})",
+        "lopsided down": rf"-(?P<b>{UNSIGNED})[ ^/]+\+(?P<a>{UNSIGNED})",
+        "spread": rf"[(\[]?\ ?(?:±|\+/?-)[ _]*(?P<a>{UNSIGNED}){_UNIT}\ ?[)\]]?",
+        "limits": rf"[(\[]\ ?(?P<a>{NUMBER})%?{_TO}(?P<b>{NUMBER})%?\ ?[)\]]{_UNIT}",
+        "count": r"\((?P<a>\d{1,9})\ ?/\ ?(?P<b>\d{1,9})\)",
+        "delta": rf"\(?\ ?{_ARROW}(?P<a>(?(arrow)|(?<!\d)(?=[-+–])){NUMBER}){_UNIT}\ ?[↑↓]?\)?",
+        "delta then arrow": rf"\((?P<a>{UNSIGNED}){_UNIT}\ ?(?P<arrow>[↑↓▲▼])\)",
+        "aside": rf"(?:\(\ ?|(?<=_)|(?<=\ )(?=\d*\.\d))(?P<a>{UNSIGNED}){_UNIT}\ ?\)?{_UNIT}",
+        "other": rf"/\ ?(?P<a>{NUMBER}){_UNIT}",
+        "mark": r"[*†‡§¶↑↓▲▼✓∘•°]+|(?<=\^)[\w,]{1,3}|\[ref\]",
+    }.items()
+}
 
 
-class Span(NamedTuple):
+class ValueSpan(NamedTuple):
+    """All the values that something may have had before it was rounded."""
+
     low: float
     high: float
 
     @classmethod
-    def of(cls, values: Iterable[float]) -> Span:
+    def of(cls, values: Iterable[float]) -> ValueSpan:
         ordered = sorted(values)
         return cls(ordered[0], ordered[-1])
 
@@ -37,35 +61,35 @@ class Span(NamedTuple):
         return self.high - self.low
 
     @property
-    def size(self) -> Span:
+    def size(self) -> ValueSpan:
         """The span of the absolute value."""
-        return Span(max(self.low, -self.high, 0), max(-self.low, self.high))
+        return ValueSpan(max(self.low, -self.high, 0), max(-self.low, self.high))
 
-    def minus(self, other: Span) -> Span:
-        return Span(self.low - other.high, self.high - other.low)
+    def minus(self, other: ValueSpan) -> ValueSpan:
+        return ValueSpan(self.low - other.high, self.high - other.low)
 
-    def times(self, factor: float) -> Span:
-        return Span.of((self.low * factor, self.high * factor))
+    def times(self, factor: float) -> ValueSpan:
+        return ValueSpan.of((self.low * factor, self.high * factor))
 
-    def over(self, other: Span) -> Span:
+    def over(self, other: ValueSpan) -> ValueSpan:
         """The ratio to a span that is not negative. A divisor of zero counts as a tiny one."""
-        return Span.of(a / max(b, 1e-30) for a in self for b in other)
+        return ValueSpan.of(a / max(b, 1e-30) for a in self for b in other)
 
-    def widened(self, by: float) -> Span:
-        return Span(self.low - by, self.high + by)
+    def widened(self, by: float) -> ValueSpan:
+        return ValueSpan(self.low - by, self.high + by)
 
-    def gap(self, other: Span) -> float:
+    def gap(self, other: ValueSpan) -> float:
         """How far apart two spans are: zero if they meet."""
         gap = max(self.low - other.high, other.low - self.high)
         return gap if gap > _FLOAT_NOISE * max(abs(self.low), abs(self.high)) else 0.0
 
-    def meets(self, other: Span) -> bool:
+    def meets(self, other: ValueSpan) -> bool:
         return not self.gap(other)
 
 
 @dataclass(frozen=True, eq=False)
 class Number:
-    text: Text
+    text: LocatedText
     digits: Decimal
     step: float
     """What the last digit that counts stands for."""
@@ -85,11 +109,11 @@ class Number:
         return -int(self.digits.as_tuple().exponent)
 
     @property
-    def span(self) -> Span:
-        return Span(self.value - self.step / 2, self.value + self.step / 2)
+    def span(self) -> ValueSpan:
+        return ValueSpan(self.value - self.step / 2, self.value + self.step / 2)
 
     @property
-    def place(self) -> Place:
+    def place(self) -> SourceLine:
         return self.text.place()
 
     def coarser(self) -> Number:
@@ -97,9 +121,9 @@ class Number:
         return replace(self, step=self.step * 10)
 
 
-def number(text: Text, start: int, end: int) -> Number:
-    """The number that a match of `NUMBER` found."""
-    part = text.part(start, end)
+def captured(text: LocatedText, match: re.Match[str], group: str | int) -> Number:
+    """The number that a group of a match of `NUMBER` holds."""
+    part = text.part(*match.span(group))
     found = _PARTS.fullmatch(part.plain)
     assert found, part
     relation, sign, digits, exponent = found.groups()
@@ -115,10 +139,6 @@ def number(text: Text, start: int, end: int) -> Number:
     return Number(part, value, step, relation.replace("≤", "<").replace("≥", ">"), bool(sign))
 
 
-def captured(text: Text, match: re.Match[str], group: str | int) -> Number:
-    return number(text, *match.span(group))
-
-
 class Limits(NamedTuple):
     """An interval. Its limits may have been rounded to nearest, or outward."""
 
@@ -129,19 +149,19 @@ class Limits(NamedTuple):
         return f"[{self.low}, {self.high}]"
 
     @property
-    def lower(self) -> Span:
-        return Span(self.low.span.low, self.low.value + self.low.step)
+    def lower(self) -> ValueSpan:
+        return ValueSpan(self.low.span.low, self.low.value + self.low.step)
 
     @property
-    def upper(self) -> Span:
-        return Span(self.high.value - self.high.step, self.high.span.high)
+    def upper(self) -> ValueSpan:
+        return ValueSpan(self.high.value - self.high.step, self.high.span.high)
 
     @property
-    def widest(self) -> Span:
-        return Span.of((*self.low.span, *self.high.span))
+    def widest(self) -> ValueSpan:
+        return ValueSpan.of((*self.low.span, *self.high.span))
 
     @property
-    def half_width(self) -> Span:
+    def half_width(self) -> ValueSpan:
         return self.upper.minus(self.lower).size.times(0.5)
 
 
@@ -156,10 +176,122 @@ def with_placeholders(value: Number, limits: Limits) -> tuple[Number, Limits]:
     return value, Limits(low, high)
 
 
-def shown(value: float, like: Number, more: int = 1) -> str:
+def printed_like(value: float, like: Number, more: int = 1) -> str:
     """A computed value, with `more` decimals than a printed one."""
     return f"{value:.{max(like.decimals + more, 0)}f}"
 
 
-def shown_span(span: Span, like: Number) -> str:
-    return f"{shown(span.low, like)} to {shown(span.high, like)}"
+def span_like(span: ValueSpan, like: Number) -> str:
+    return f"{printed_like(span.low, like)} to {printed_like(span.high, like)}"
+
+
+# --- Cells ---------------------------------------------------------------------------------------
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PrintedCell:
+    """What a cell says: `84.8 ± 0.4`, `84.8 [84.1, 85.5]`, `63.0 (+2.0)` or `84.1/85.2`."""
+
+    text: LocatedText
+    value: Number | None = None
+    percent: bool = False
+    spread: Number | None = None
+    """What follows a ±, or stands in a subscript or in parentheses."""
+    plus_minus: bool = False
+    limits: Limits | None = None
+    distances: tuple[Number, Number] | None = None
+    """Down and up."""
+    delta: Number | None = None
+    """A signed change beside the value."""
+    count: tuple[int, int] | None = None
+    others: tuple[Number, ...] = ()
+    """Values after a slash."""
+    marked: bool = False
+
+    @property
+    def style(self) -> GlyphStyle:
+        """That of the value: a bold ± alone is no claim."""
+        return (self.value.text if self.value else self.text).style
+
+    @property
+    def bold(self) -> bool:
+        return GlyphStyle.BOLD in self.style
+
+    @property
+    def uncertain(self) -> bool:
+        return bool(self.spread or self.limits or self.distances)
+
+    @property
+    def place(self) -> SourceLine:
+        return self.value.place if self.value else self.text.place()
+
+
+def is_missing(text: LocatedText) -> bool:
+    return _MISSING.fullmatch(text.plain) is not None
+
+
+def read_cell(text: LocatedText) -> PrintedCell | None:
+    """None unless the whole cell is understood."""
+    if len(text.plain) > _MAX_LENGTH or not re.search(r"\d", text.plain):
+        return None
+    text = _with_decimal_points(text)
+    plain = text.plain
+    cell, at = PrintedCell(text=text, percent="%" in plain), 0
+    if span := _RANGE.fullmatch(plain):
+        return replace(cell, limits=Limits(captured(text, span, "a"), captured(text, span, "b")))
+    if head := _HEAD.match(plain):
+        marked = any(mark in plain[: head.start("a")] for mark in "*†‡")
+        cell = replace(cell, value=_directed(text, head), percent="%" in head[0], marked=marked)
+        at = head.end()
+    while at < len(plain):
+        tails = ((name, pattern.match(plain, at)) for name, pattern in _TAILS.items())
+        name, tail = next(((name, tail) for name, tail in tails if tail), ("", None))
+        if tail is None:
+            return None
+        cell, at = _with_tail(cell, name, tail), tail.end()
+    if cell.value and cell.limits and not cell.percent:
+        value, limits = with_placeholders(cell.value, cell.limits)
+        return replace(cell, value=value, limits=limits)
+    return cell if cell.value or cell.uncertain else None
+
+
+def _with_tail(cell: PrintedCell, name: str, tail: re.Match[str]) -> PrintedCell:
+    if name == "mark":
+        return replace(cell, marked=True)
+    text = cell.text
+    first = captured(text, tail, "a")
+    if name.startswith("lopsided"):
+        return replace(cell, distances=(captured(text, tail, "b"), first))
+    if name == "limits":
+        return replace(cell, limits=Limits(first, captured(text, tail, "b")))
+    if name == "count":
+        return replace(cell, count=(int(tail["a"]), int(tail["b"])))
+    if name == "other":
+        return replace(cell, others=(*cell.others, first))
+    if name.startswith("delta"):
+        return replace(cell, delta=_directed(text, tail))
+    if tail[0].startswith("(") and name == "aside" and cell.value and not first.decimals:
+        # siunitx's 84.8(4) counts in the value's last digit.
+        scaled = first.digits.scaleb(-cell.value.decimals)
+        first = replace(first, digits=scaled, step=cell.value.step)
+    percent = cell.percent or (name == "spread" and "%" in tail[0])
+    if cell.spread:
+        return cell
+    return replace(cell, spread=first, plus_minus=name == "spread", percent=percent)
+
+
+def _directed(text: LocatedText, match: re.Match[str]) -> Number:
+    """An arrow says how large a change is, but may mean `better` as well as `higher`."""
+    found = captured(text, match, "a")
+    return replace(found, signed=False) if match["arrow"] else found
+
+
+def _with_decimal_points(text: LocatedText) -> LocatedText:
+    """`84,8 ± 0,4`. A comma before three digits stays a thousands mark, unless after a lone 0."""
+    plain = text.plain
+    if "," not in plain or re.search(r"[.\[]|\(\d+, ?\d+\)", plain):
+        return text
+    commas = {m.end() - 1 for m in re.finditer(r"\d,(?=\d\d?(?!\d))|(?<!\d)0,(?=\d)", plain)}
+    return LocatedText(
+        g._replace(char=".") if i in commas else g for i, g in enumerate(text.glyphs)
+    )

@@ -5,85 +5,98 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from truedigits.audit import prose
+from truedigits.audit import sentences
 from truedigits.audit.checks.averages import check_averages
 from truedigits.audit.checks.bold import check_bold
-from truedigits.audit.checks.claims import check_claims
-from truedigits.audit.checks.differences import check_differences
-from truedigits.audit.checks.prose_shares import check_prose_shares
-from truedigits.audit.checks.row_statistics import check_row_statistics
-from truedigits.audit.checks.sentences import check_sentence
-from truedigits.audit.checks.shares import check_shares
-from truedigits.audit.checks.typed_numbers import check_typed_cells, check_typed_numbers
-from truedigits.audit.document import Document, Grid, Place, Text
-from truedigits.audit.published import Projects, Published
+from truedigits.audit.checks.differences import check_differences, check_gain
+from truedigits.audit.checks.shares import check_prose_shares, check_shares
+from truedigits.audit.checks.statistics import (
+    check_row_statistics,
+    check_sentence,
+    check_significance,
+)
+from truedigits.audit.checks.typed_numbers import (
+    ProjectCache,
+    PublishedResults,
+    check_typed_cells,
+    check_typed_numbers,
+)
+from truedigits.audit.manuscript import (
+    CellGrid,
+    LocatedText,
+    Manuscript,
+    SourceFile,
+    SourceLine,
+    read_source,
+)
 from truedigits.audit.readers.delimited import read_delimited
-from truedigits.audit.readers.latex.read import read_latex
+from truedigits.audit.readers.latex import read_latex
 from truedigits.audit.readers.markdown import read_markdown
-from truedigits.audit.report import Report
-from truedigits.audit.sizes import Given, Sizes
-from truedigits.audit.source import Source, read_source
-from truedigits.audit.structure import tables_of, unread_cells
+from truedigits.audit.report import AuditReport
+from truedigits.audit.sizes import GivenSizes, TableSizes
+from truedigits.audit.table import tables_of, unread_cells
 from truedigits.audit.words import mentions
 from truedigits.errors import count, listing, refusal
 
-READERS: dict[str, Callable[[Source], Document]] = {
+READERS: dict[str, Callable[[SourceFile], Manuscript]] = {
     **dict.fromkeys((".tex", ".ltx"), read_latex),
     **dict.fromkeys((".md", ".markdown", ".qmd", ".rmd"), read_markdown),
     **dict.fromkeys((".csv", ".tsv"), read_delimited),
 }
 
 
-def audit(paths: Iterable[Path], given: Given | None = None, ignored: Iterable[str] = ()) -> Report:
-    run = _Run(given or Given(), Report(tuple(ignored)))
-    documents = [
+def audit(
+    paths: Iterable[Path], given: GivenSizes | None = None, ignored: Iterable[str] = ()
+) -> AuditReport:
+    run = _Auditor(given or GivenSizes(), AuditReport(tuple(ignored)))
+    manuscripts = [
         (source, READERS[source.path.suffix.lower()](source)) for source in map(_read, paths)
     ]
     # A file that another one includes is best read there, under that file's macros and caption.
-    included = {path for _, document in documents for path in document.included}
-    for source, document in documents:
+    included = {path for _, manuscript in manuscripts for path in manuscript.included}
+    for source, manuscript in manuscripts:
         if (path := source.path.resolve()) not in included:
             included.add(path)
-            run.check(source, document)
+            run.check(source, manuscript)
     for name in run.unused_names:
-        if documents:
+        if manuscripts:
             run.report.skip(
-                Place(documents[0][0], 1), f"--n {name}: no row or column has that name"
+                SourceLine(manuscripts[0][0], 1), f"--n {name}: no row or column has that name"
             )
     return run.report
 
 
-def _read(path: Path) -> Source:
+def _read(path: Path) -> SourceFile:
     if path.suffix.lower() not in READERS and path.is_file():
         remedy = f"Give the paper's source: {listing(READERS)}."
         raise refusal("the audit cannot read this kind of file.", remedy, file=str(path))
     return read_source(path)
 
 
-class _Run:
-    def __init__(self, given: Given, report: Report) -> None:
+class _Auditor:
+    def __init__(self, given: GivenSizes, report: AuditReport) -> None:
         self.given, self.report = given, report
         self.unused_names = list(given.n_by_name)
-        self._projects = Projects()
+        self._projects = ProjectCache()
 
-    def check(self, source: Source, document: Document) -> None:
+    def check(self, source: SourceFile, manuscript: Manuscript) -> None:
         first = len(self.report.findings)
-        self.report.checked["file"] += 1 + len(document.included)
-        for place, why in document.unread:
+        self.report.checked["file"] += 1 + len(manuscript.included)
+        for place, why in manuscript.unread:
             self.report.skip(place, why)
         published = self._projects.around(source, self.report)
-        for grid in document.grids:
+        for grid in manuscript.grids:
             self.report.table = grid.place
             self._check_grid(grid, published)
         self.report.table = None
-        for paragraph in document.paragraphs:
-            for sentence in prose.sentences(paragraph):
+        for paragraph in manuscript.paragraphs:
+            for sentence in sentences.of_paragraph(paragraph):
                 self._check_sentence(sentence, published)
         found = self.report.findings[first:]
         found.sort(key=lambda finding: (finding.place.source.path, finding.place.line))
         self.report.findings[first:] = found
 
-    def _check_grid(self, grid: Grid, published: Published | None) -> None:
+    def _check_grid(self, grid: CellGrid, published: PublishedResults | None) -> None:
         report, tables = self.report, list(tables_of(grid))
         if unread := unread_cells(grid):
             what = (
@@ -98,7 +111,7 @@ class _Run:
             self.unused_names = [
                 given for given in self.unused_names if not any(mentions(n, given) for n in names)
             ]
-            sizes = Sizes(table, self.given)
+            sizes = TableSizes(table, self.given)
             check_shares(table, sizes, report)
             check_averages(table, sizes, report)
             check_differences(table, report)
@@ -107,13 +120,14 @@ class _Run:
             if published:
                 check_typed_cells(table, published, report)
 
-    def _check_sentence(self, sentence: Text, published: Published | None) -> None:
-        if len(sentence.plain) > prose.MAX_SENTENCE:
+    def _check_sentence(self, sentence: LocatedText, published: PublishedResults | None) -> None:
+        if len(sentence.plain) > sentences.MAX_SENTENCE:
             self.report.skip(sentence.place(), "a sentence that is too long to follow")
             return
         self.report.checked["sentence"] += 1
         check_sentence(sentence, self.report)
-        check_claims(sentence, self.report)
+        check_significance(sentence, self.report)
+        check_gain(sentence, self.report)
         check_prose_shares(sentence, self.given, self.report)
         if published:
             check_typed_numbers(sentence, published, self.report)

@@ -10,12 +10,57 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from truedigits.audit import words
-from truedigits.audit.cells import Reading
-from truedigits.audit.known_sets import BY_KEY, KnownSet
-from truedigits.audit.table import Lane, Table
-from truedigits.audit.words import Role
+from truedigits.audit.numbers import PrintedCell
+from truedigits.audit.table import Lane, PrintedTable
+from truedigits.audit.words import LaneRole
 
-COUNT = r"(?<![\w.,–-])(\d{1,3}(?:,\d{3}){1,3}|\d{1,9})(?![.,]?\d|\ ?[%kKMB]\b|\ ?(?:–|to)\ ?\d)"
+_TFDS = "TensorFlow Datasets catalogue, "
+_INSPECT = "inspect-evals 0.28.0, "
+
+
+class KnownSet(NamedTuple):
+    """A well-known test set that is scored by counting right answers."""
+
+    name: str
+    split: str
+    n: int
+    source: str
+    aliases: tuple[str, ...] = ()
+
+
+KNOWN_SETS = (
+    KnownSet("MNIST", "test", 10_000, _TFDS + "mnist"),
+    KnownSet("CIFAR-10", "test", 10_000, _TFDS + "cifar10"),
+    KnownSet("CIFAR-100", "test", 10_000, _TFDS + "cifar100"),
+    KnownSet("ImageNet", "validation", 50_000, _TFDS + "imagenet2012", ("ImageNet-1k", "IN-1k")),
+    KnownSet("SST-2", "validation", 872, _TFDS + "glue"),
+    KnownSet("MRPC", "validation", 408, _TFDS + "glue"),
+    KnownSet("QQP", "validation", 40_430, _TFDS + "glue"),
+    KnownSet("MNLI", "matched validation", 9_815, _TFDS + "glue", ("MNLI-m",)),
+    KnownSet("MNLI-mm", "mismatched validation", 9_832, _TFDS + "glue"),
+    KnownSet("QNLI", "validation", 5_463, _TFDS + "glue"),
+    KnownSet("RTE", "validation", 277, _TFDS + "glue"),
+    KnownSet("MMLU", "test", 14_042, "its Hugging Face dataset card, subset all"),
+    KnownSet("MMLU-Pro", "test", 12_032, _INSPECT + "mmlu_pro"),
+    KnownSet("GSM8K", "test", 1_319, _INSPECT + "gsm8k"),
+    KnownSet("HumanEval", "test", 164, _INSPECT + "humaneval"),
+    KnownSet("HellaSwag", "validation", 10_042, _INSPECT + "hellaswag"),
+    KnownSet("ARC-Easy", "test", 2_376, _INSPECT + "arc", ("ARC-e",)),
+    KnownSet("ARC-Challenge", "test", 1_172, _INSPECT + "arc", ("ARC-c",)),
+    KnownSet("PIQA", "validation", 1_838, _INSPECT + "piqa"),
+    KnownSet("WinoGrande", "validation", 1_267, _INSPECT + "winogrande"),
+    KnownSet("BoolQ", "validation", 3_270, _INSPECT + "boolq"),
+    KnownSet("CommonsenseQA", "validation", 1_221, _INSPECT + "commonsense_qa", ("CSQA",)),
+    KnownSet("GPQA Diamond", "only", 198, _INSPECT + "gpqa", ("GPQA-D",)),
+    KnownSet("SWE-bench Verified", "test", 500, _INSPECT + "swe_bench"),
+    KnownSet("AIME 2024", "only", 30, _INSPECT + "aime2024", ("AIME24",)),
+    KnownSet("AIME 2025", "only", 30, _INSPECT + "aime2025", ("AIME25",)),
+)
+_KNOWN_BY_NAME = {
+    words.simplified(name): known for known in KNOWN_SETS for name in (known.name, *known.aliases)
+}
+
+_COUNT = r"(?<![\w.,–-])(\d{1,3}(?:,\d{3}){1,3}|\d{1,9})(?![.,]?\d|\ ?[%kKMB]\b|\ ?(?:–|to)\ ?\d)"
 _SPELLED = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
 RUNS = re.compile(
     rf"(?<![\w.,–-])(?<!to )(\d{{1,4}}|{'|'.join(_SPELLED)}|single)[ -]"
@@ -24,10 +69,10 @@ RUNS = re.compile(
     re.IGNORECASE,
 )
 ITEMS = re.compile(
-    rf"{COUNT}[ -](?:(?!train)[A-Za-z-]+ ){{0,2}}?(?:items?|examples|questions|problems|samples"
+    rf"{_COUNT}[ -](?:(?!train)[A-Za-z-]+ ){{0,2}}?(?:items?|examples|questions|problems|samples"
     r"|instances|images|records|prompts|cases|sentences|documents)\b(?! (?:per|each|for train))"
 )
-_N_EQUALS = re.compile(rf"(?<![^\W_])[Nn](?:_?\ ?test)?\ ?=\ ?{COUNT}(?! (?:seed|run|trial))")
+_N_EQUALS = re.compile(rf"(?<![^\W_])[Nn](?:_?\ ?test)?\ ?=\ ?{_COUNT}(?! (?:seed|run|trial))")
 _TRAINING = re.compile(r"(?:train\w*|tun\w+|calibrat\w+|label\w+)(?: \w+){0,2} $", re.IGNORECASE)
 _REPEATED = re.compile(r"averag|\bmean\b|\bavg@|samples? per|per item|folds?\b|\bseeds\b", re.I)
 _NOT_THE_NAME = re.compile(
@@ -37,7 +82,7 @@ _SMALLEST_TEST_SET = 20
 
 
 @dataclass(frozen=True)
-class Given:
+class GivenSizes:
     """What the command line says."""
 
     n: int | None = None
@@ -45,7 +90,7 @@ class Given:
     seeds: int | None = None
 
 
-class Size(NamedTuple):
+class ItemCount(NamedTuple):
     n: int
     origin: Literal["given", "table", "caption"] | KnownSet
     named: bool = False
@@ -59,7 +104,9 @@ class Size(NamedTuple):
 
 
 class Share(NamedTuple):
-    size: Size
+    """What makes a cell a share of items."""
+
+    size: ItemCount
     whole: int
     """100 for a percentage, 1 for a fraction."""
     certain: bool
@@ -75,14 +122,16 @@ def whole_number(digits: str) -> int:
     return int(digits.replace(",", ""))
 
 
-class Sizes:
-    def __init__(self, table: Table, given: Given) -> None:
+class TableSizes:
+    """The items and runs behind each cell of one table."""
+
+    def __init__(self, table: PrintedTable, given: GivenSizes) -> None:
         self.table, self.given = table, given
         self._of_lane = {lane: self._lane_size(lane) for lane in (*table.rows, *table.columns)}
         named = filter(None, self._of_lane.values())
         self._stated_lanes = any(size.origin in ("table", "caption") for size in named)
-        self._n_columns = table.having(Role.N)
-        self._n_rows = [row for row in table.rows if row.role is Role.N]
+        self._n_columns = table.having(LaneRole.N)
+        self._n_rows = [row for row in table.rows if row.role is LaneRole.N]
         self._fractions = {
             column: all(abs(value.value) <= 1 for *_, value in table.numbers(column))
             for column in table.columns
@@ -90,21 +139,21 @@ class Sizes:
 
     def runs(self, row: Lane) -> int | None:
         """The seeds behind a row, where they are stated."""
-        for column in self.table.having(Role.SEEDS):
+        for column in self.table.having(LaneRole.SEEDS):
             if (stated := self.table.number(row, column)) and stated.value >= 1:
                 return int(stated.value)
         return self.given.seeds or self._caption_runs
 
-    def size(self, row: Lane, column: Lane) -> Size | None:
+    def size(self, row: Lane, column: Lane) -> ItemCount | None:
         own = [size for lane in (column, row) if (size := self._of_lane[lane])]
         found = [*own, *self._in_table(row, column), *filter(None, [self._caption_size])]
         if self.given.n:
-            found.append(Size(self.given.n, "given"))
+            found.append(ItemCount(self.given.n, "given"))
         if re.search(r"\btrain(?:ing)?[ _](?:acc|err|set)", column.name, re.IGNORECASE):
             found = [size for size in found if size.named and size.origin == "given"]
         return min(found, key=_precedence, default=None)
 
-    def share(self, row: Lane, column: Lane, cell: Reading) -> Share | None:
+    def share(self, row: Lane, column: Lane, cell: PrintedCell) -> Share | None:
         """What makes this cell a share of N items, if anything does."""
         counts = self.counts_items(row, column)
         size = self.size(row, column)
@@ -123,7 +172,7 @@ class Sizes:
 
     def counts_items(self, row: Lane, column: Lane) -> bool | None:
         """Whether the metric is an accuracy or the like. None if no name tells."""
-        if column.role is not Role.VALUE or row.role is not Role.VALUE:
+        if column.role is not LaneRole.VALUE or row.role is not LaneRole.VALUE:
             return False
         if words.AVERAGE_ALONE.fullmatch(row.names[0]):
             return False
@@ -148,7 +197,7 @@ class Sizes:
         return found.pop() if len(found) == 1 else None
 
     @cached_property
-    def _caption_size(self) -> Size | None:
+    def _caption_size(self) -> ItemCount | None:
         """The one N that the caption states, or else that of the one test set that it names."""
         known_columns = any(self._of_lane.values())
         # Beside well-known test sets, a bare `N = 64` more likely counts something else.
@@ -158,13 +207,19 @@ class Sizes:
         if found:
             alone = len(found | self._caption_counts(_N_EQUALS)) == 1 and not self._stated_lanes
             return (
-                Size(max(found), "caption") if alone and max(found) >= _SMALLEST_TEST_SET else None
+                ItemCount(max(found), "caption")
+                if alone and max(found) >= _SMALLEST_TEST_SET
+                else None
             )
         tokens = re.findall(r"[\w+-]+", self.table.caption)
         names = (name for name in (*tokens, *map(" ".join, pairwise(tokens))) if "+" not in name)
-        known = {BY_KEY[key] for key in map(words.key, names) if key in BY_KEY}
-        shares = all(words.SHARE.search(column.name) for column in self.table.having(Role.VALUE))
-        return Size(max(known).n, max(known)) if len(known) == 1 and shares else None
+        known = {
+            _KNOWN_BY_NAME[key] for key in map(words.simplified, names) if key in _KNOWN_BY_NAME
+        }
+        shares = all(
+            words.SHARE.search(column.name) for column in self.table.having(LaneRole.VALUE)
+        )
+        return ItemCount(max(known).n, max(known)) if len(known) == 1 and shares else None
 
     def _caption_counts(self, pattern: re.Pattern[str]) -> set[int]:
         caption = self.table.caption
@@ -174,34 +229,36 @@ class Sizes:
             if not _TRAINING.search(caption[max(match.start() - 40, 0) : match.start()])
         }
 
-    def _in_table(self, row: Lane, column: Lane) -> Iterator[Size]:
+    def _in_table(self, row: Lane, column: Lane) -> Iterator[ItemCount]:
         beside = [c for c in self._n_columns if c.block == column.block] or self._n_columns
         numbers = [self.table.number(row, each) for each in beside if len(beside) == 1]
         numbers += [self.table.number(each, column) for each in self._n_rows[:1]]
         for found in numbers:
             if found and not found.decimals and found.value >= _SMALLEST_TEST_SET:
-                yield Size(int(found.value), "table")
+                yield ItemCount(int(found.value), "table")
 
-    def _lane_size(self, lane: Lane) -> Size | None:
+    def _lane_size(self, lane: Lane) -> ItemCount | None:
         named = [name for name in self.given.n_by_name if words.mentions(lane.name, name)]
         if named:
-            return Size(self.given.n_by_name[max(named, key=len)], "given", named=True)
+            return ItemCount(self.given.n_by_name[max(named, key=len)], "given", named=True)
         if (found := _N_EQUALS.search(lane.name)) and whole_number(found[1]) >= _SMALLEST_TEST_SET:
-            return Size(whole_number(found[1]), "table", named=True)
+            return ItemCount(whole_number(found[1]), "table", named=True)
         for name in filter(None, map(words.without_units, lane.names)):
             task = re.escape(name)
-            pattern = rf"(?<!\w){task}:? \(?[Nn] ?= ?{COUNT}"
-            pattern += rf"|{COUNT}(?: items)? (?:\(|for |on ){task}(?![\w-])"
+            pattern = rf"(?<!\w){task}:? \(?[Nn] ?= ?{_COUNT}"
+            pattern += rf"|{_COUNT}(?: items)? (?:\(|for |on ){task}(?![\w-])"
             if name in self.table.caption and (found := re.search(pattern, self.table.caption)):
                 n = whole_number(found[1] or found[2])
                 if n >= _SMALLEST_TEST_SET:
-                    return Size(n, "caption", named=True)
+                    return ItemCount(n, "caption", named=True)
         for name in () if self._caption_counts(ITEMS) else lane.names:
-            if "+" not in name and (known := BY_KEY.get(words.key(_NOT_THE_NAME.sub("", name)))):
-                return Size(known.n, known, named=True)
+            if "+" not in name and (
+                known := _KNOWN_BY_NAME.get(words.simplified(_NOT_THE_NAME.sub("", name)))
+            ):
+                return ItemCount(known.n, known, named=True)
         return None
 
 
-def _precedence(size: Size) -> tuple[int, bool]:
+def _precedence(size: ItemCount) -> tuple[int, bool]:
     order = ("given", "table", "caption")
     return (3 if isinstance(size.origin, KnownSet) else order.index(size.origin)), not size.named

@@ -1,14 +1,36 @@
-"""A table as its reader understands it: named rows and columns of numbers."""
+"""Finding the headings, labels, sections and numbers in a grid of cells."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
-from truedigits.audit.cells import Reading
-from truedigits.audit.document import Place, Style
-from truedigits.audit.numbers import Number
-from truedigits.audit.words import Role
+from truedigits.audit.manuscript import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    CellGrid,
+    GlyphStyle,
+    LocatedText,
+    SourceLine,
+    too_large,
+)
+from truedigits.audit.numbers import Number, PrintedCell, is_missing, read_cell
+from truedigits.audit.words import LaneRole, mentions, role_of
+from truedigits.vocabulary import other_names
+
+_MAX_HEADER_ROWS = 4
+_MAX_CAPTION = 4_000
+_PERCENTAGES = re.compile(r"(?<![\d ])\ ?%|\(%|percent|\bacc", re.IGNORECASE)
+_LABEL_HEADING = re.compile(
+    rf"(?:system|{'|'.join(other_names('system'))}|name|version|config\w*|setting)s?", re.I
+)
+_DERIVED_ROW = re.compile(
+    r"(?:avg|average|macro|micro|weighted|overall|improv|gain|diff|rel|abs|p[- ]val|std|#|\d+% CI)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +40,10 @@ class Lane:
     index: int
     names: tuple[str, ...]
     """From the outermost to its own. All the rows have equally many, and so have the columns."""
-    role: Role
+    role: LaneRole
     block: int = 0
     """Rules and section headings part the rows into blocks."""
-    style: Style = Style.PLAIN
+    style: GlyphStyle = GlyphStyle.PLAIN
 
     @property
     def name(self) -> str:
@@ -37,17 +59,20 @@ class Lane:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    place: Place
+class PrintedTable:
+    """A table as its reader understands it: named rows and columns of numbers."""
+
+    place: SourceLine
     caption: str
     """With the notes, and the headings of the columns that hold no numbers."""
     rows: list[Lane]
     columns: list[Lane]
-    cells: list[list[Reading | None]]
+    cells: list[list[PrintedCell | None]]
     prints_as_typed: bool = True
     turned: bool = False
+    """Its rows were printed as columns."""
 
-    def cell(self, row: Lane, column: Lane) -> Reading | None:
+    def cell(self, row: Lane, column: Lane) -> PrintedCell | None:
         return self.cells[row.index][column.index]
 
     def number(self, row: Lane, column: Lane | None) -> Number | None:
@@ -55,16 +80,291 @@ class Table:
         cell = self.cell(row, column) if column else None
         return cell.value if cell and cell.value and not cell.value.relation else None
 
-    def numbers(self, column: Lane) -> Iterator[tuple[Lane, Reading, Number]]:
+    def numbers(self, column: Lane) -> Iterator[tuple[Lane, PrintedCell, Number]]:
         for row in self.rows:
             if (cell := self.cell(row, column)) and (value := self.number(row, column)):
                 yield row, cell, value
 
-    def having(self, *roles: Role) -> list[Lane]:
+    def having(self, *roles: LaneRole) -> list[Lane]:
         return [column for column in self.columns if column.role in roles]
 
-    def transposed(self) -> Table:
+    def transposed(self) -> PrintedTable:
         cells = [list(column) for column in zip(*self.cells, strict=True)]
         return replace(
             self, rows=self.columns, columns=self.rows, cells=cells, turned=not self.turned
         )
+
+
+@dataclass
+class _SpreadRow:
+    """A row with one text for each column. A merged cell's text stands in all that it covers."""
+
+    texts: list[LocatedText]
+    cells: list[PrintedCell | None]
+    ruled: bool
+
+    @property
+    def numeric(self) -> bool:
+        return any(self.cells[1:])
+
+    @property
+    def whole_numbers(self) -> bool:
+        return all(not cell or (cell.value and not cell.value.decimals) for cell in self.cells)
+
+    @property
+    def distinct(self) -> list[str]:
+        return list(dict.fromkeys(text.plain for text in self.texts if not is_missing(text)))
+
+
+def tables_of(grid: CellGrid) -> Iterator[PrintedTable]:
+    """One table, or several where new headings follow some rows. None without numbers."""
+    lines = _unstacked(_spread_out(grid))
+    size = _header_size(lines, grid.header_rows)
+    header, body = lines[:size], list[_SpreadRow]()
+    for line in lines[size:]:
+        if line.numeric or not _is_heading(line, body):
+            body.append(line)
+        elif any(each.numeric for each in body):
+            yield from _table(grid, header, body)
+            header, body = [line], []
+        else:
+            header.append(line)
+    yield from _table(grid, header, body)
+
+
+def unread_cells(grid: CellGrid) -> list[LocatedText]:
+    """Cells that start like a decimal number, in a form that is not understood."""
+    texts = (cell.text for row in grid.rows[1:] for cell in row.cells[1:])
+    return [
+        t
+        for t in texts
+        if re.match(r"[-+]?\d*\.\d+(?: \d| ?[^\w ×])", t.plain) and not read_cell(t)
+    ]
+
+
+# --- Merged and stacked cells --------------------------------------------------------------------
+
+
+def _spread_out(grid: CellGrid) -> list[_SpreadRow]:
+    width = max((sum(cell.columns for cell in row.cells) for row in grid.rows), default=0)
+    if width > MAX_COLUMNS or len(grid.rows) > min(MAX_ROWS, MAX_CELLS // max(width, 1)):
+        raise too_large(grid.place)
+    lines = [_SpreadRow([LocatedText()] * width, [None] * width, row.ruled) for row in grid.rows]
+    for index, row in enumerate(grid.rows):
+        column = 0
+        for cell in row.cells:
+            reach = range(index, index + cell.rows, -1 if cell.rows < 0 else 1)
+            for line in (lines[at] for at in reach or [index] if 0 <= at < len(lines)):
+                for at in range(column, column + cell.columns):
+                    if cell.text and (line is lines[index] or not line.texts[at]):
+                        line.texts[at] = cell.text
+            if cell.columns == 1:
+                lines[index].cells[column] = read_cell(cell.text)
+            column += cell.columns
+    return lines
+
+
+def _unstacked(lines: list[_SpreadRow]) -> list[_SpreadRow]:
+    """Join a line of bare uncertainties to the values above it."""
+    kept: list[_SpreadRow] = []
+    for line in lines:
+        above = kept[-1] if kept else None
+        found = [cell for cell in line.cells if cell]
+        hanging = above and all(
+            upper and upper.value and not upper.uncertain
+            for upper, lower in zip(above.cells, line.cells, strict=True)
+            if lower
+        )
+        if not (above and hanging and found and all(_is_uncertainty(cell) for cell in found)):
+            kept.append(line)
+            continue
+        if line.texts[0] and line.texts[0] is not above.texts[0]:
+            above.texts[0] = _joined(above.texts[0], line.texts[0])
+        for index, (upper, lower) in enumerate(zip(above.cells, line.cells, strict=True)):
+            if upper and lower:
+                above.cells[index] = read_cell(_joined(upper.text, lower.text)) or upper
+    return kept
+
+
+def _joined(upper: LocatedText, lower: LocatedText) -> LocatedText:
+    return LocatedText([*upper.glyphs, lower.glyphs[0]._replace(char=" "), *lower.glyphs])
+
+
+def _is_uncertainty(cell: PrintedCell) -> bool:
+    return cell.value is None or bool(
+        re.fullmatch(r"\^?\+[\d.,]+ ?[/_] ?[-+][\d.,]+", cell.text.plain)
+    )
+
+
+# --- Headings, labels and sections ---------------------------------------------------------------
+
+
+def _header_size(lines: list[_SpreadRow], stated: int | None) -> int:
+    if stated is not None:
+        return stated
+    # Headings may be numbers (1, 5, 10 shots), if a rule parts them from the body.
+    for index, line in enumerate(lines[1 : _MAX_HEADER_ROWS + 1], 1):
+        if line.ruled and (line.numeric or len(line.distinct) <= 1):
+            above = lines[:index]
+            named_below = line.whole_numbers and not line.texts[0] and not above[-1].numeric
+            if not named_below and (index == 1 or not any(_is_data(each) for each in above)):
+                return index
+    first_data = next((index for index, line in enumerate(lines) if line.numeric), 0)
+    return min(first_data, 1)
+
+
+def _is_data(line: _SpreadRow) -> bool:
+    label = line.texts[0].plain
+    return line.numeric and bool(label) and not _LABEL_HEADING.fullmatch(label)
+
+
+def _is_heading(line: _SpreadRow, body: list[_SpreadRow]) -> bool:
+    """A line of words over the numbers, unlike a section's title or a row of `failed`."""
+    words = [text.plain for text in line.texts[1:] if not is_missing(text)]
+    if len(line.distinct) < 2 or len(set(words)) < 2 or 2 * len(words) < len(line.texts) - 1:
+        return False
+    return line.ruled or not body or not any(re.match(r"[-+<>~]?[\d.]", word) for word in words)
+
+
+def _table(
+    grid: CellGrid, header: list[_SpreadRow], body: list[_SpreadRow]
+) -> Iterator[PrintedTable]:
+    data = [line for line in body if line.numeric]
+    if not data:
+        return
+    width = len(data[0].texts)
+    numeric = [index for index in range(width) if _holds_numbers(data, index)]
+    worded = [index for index in range(width) if index not in numeric]
+    if not numeric:
+        return
+    notes = [line.distinct[0] for line in body if not line.numeric and len(line.distinct) == 1]
+    corner = [line.texts[index].plain for line in header for index in worded]
+    headings = [text.plain for line in header for text in line.texts]
+    caption = " ".join(filter(None, [grid.caption, *corner, *(n for n in notes if len(n) > 60)]))
+    in_percent = _PERCENTAGES.search(" ".join([grid.caption, *headings]))
+    yield PrintedTable(
+        place=grid.place,
+        caption=caption[:_MAX_CAPTION],
+        rows=_with_letters_as_names(list(_rows(body, worded, numeric[0]))),
+        columns=_with_letters_as_names(_columns(header, data, numeric)),
+        cells=[
+            [line.cells[at] if in_percent else _in_tens(line.cells[at]) for at in numeric]
+            for line in data
+        ],
+        prints_as_typed=grid.prints_as_typed,
+    )
+
+
+def _with_letters_as_names(lanes: list[Lane]) -> list[Lane]:
+    """`F`, `t` and `d` are statistics beside a p value or an interval, and otherwise just names."""
+    if any(lane.role in (LaneRole.P, LaneRole.INTERVAL) for lane in lanes):
+        return lanes
+    letters = (LaneRole.SUMMARY, LaneRole.EFFECT, LaneRole.T)
+    return [
+        replace(lane, role=LaneRole.VALUE)
+        if lane.role in letters and len(lane.own_name) == 1 and lane.own_name.isascii()
+        else lane
+        for lane in lanes
+    ]
+
+
+def _in_tens(cell: PrintedCell | None) -> PrintedCell | None:
+    """A score of 60 may have been rounded to tens, unless it is a percentage."""
+    value = cell.value if cell and not cell.percent else None
+    if cell and value and value.step == 1 and value.value and not value.value % 10:
+        return replace(cell, value=value.coarser())
+    return cell
+
+
+def _holds_numbers(data: list[_SpreadRow], index: int) -> bool:
+    cells = [cell for line in data if (cell := line.cells[index])]
+    filled = sum(not is_missing(line.texts[index]) for line in data)
+    if index == 0:
+        return len(cells) == len(data) and all(c.value and c.value.decimals for c in cells)
+    return bool(cells) and 2 * len(cells) >= filled
+
+
+def _columns(header: list[_SpreadRow], data: list[_SpreadRow], numeric: list[int]) -> list[Lane]:
+    # Markdown has one line of headings, so it writes a spanner as `MNLI: Accuracy`.
+    levels = [
+        [name for line in header for name in re.split(" / |: ", line.texts[index].plain)]
+        for index in numeric
+    ]
+    columns, depth = [], max(map(len, levels))
+    for position, (index, own) in enumerate(zip(numeric, levels, strict=True)):
+        names = ("",) * (depth - len(own)) + tuple(own)
+        cells = [cell for line in data if (cell := line.cells[index])]
+        role = _role(names)
+        if all(cell.limits and not cell.value for cell in cells):
+            role = LaneRole.INTERVAL
+        elif role is LaneRole.P and (
+            index == 0 or any(c.value and c.value.value > 1 for c in cells)
+        ):
+            role = LaneRole.VALUE
+        elif mentions(own[-1] if own else "", "id") and not _has_decimals(cells):
+            role = LaneRole.SETTING  # With decimals, `ID` means in distribution.
+        columns.append(Lane(position, names, role))
+    blocks = groupby(columns, key=lambda column: column.names[:-1])
+    return [replace(c, block=block) for block, (_, run) in enumerate(blocks) for c in run]
+
+
+def _has_decimals(cells: list[PrintedCell]) -> bool:
+    return any(cell.value and cell.value.decimals for cell in cells)
+
+
+def _role(names: tuple[str, ...]) -> LaneRole:
+    """The innermost name that says more than `a value`."""
+    roles = [role_of(name) for name in reversed(names) if name]
+    inherited = (
+        LaneRole.AVERAGE,
+        LaneRole.DIFFERENCE,
+        LaneRole.SETTING,
+        LaneRole.P,
+        LaneRole.SUMMARY,
+    )
+    own = roles[0] if roles else LaneRole.VALUE
+    if own is LaneRole.AVERAGE and LaneRole.DIFFERENCE in roles:
+        return LaneRole.SUMMARY
+    return next((r for r in roles if r in inherited), own) if own is LaneRole.VALUE else own
+
+
+def _rows(body: list[_SpreadRow], worded: list[int], first_number: int) -> Iterator[Lane]:
+    index = block = 0
+    section, labels = "", [""] * len(worded)
+    # A rule under every row parts nothing.
+    all_ruled = len(body) > 2 and all(line.ruled for line in body[1:])
+    for line in body:
+        is_section = not line.numeric and len(line.distinct) == 1 and _is_title(line)
+        # Markdown has no rules, so a row that is blank or all dashes stands for one.
+        block += is_section or not line.distinct or (line.ruled and not all_ruled)
+        if is_section:
+            section = line.distinct[0]
+        if not line.numeric:
+            continue
+        own = [line.texts[at].plain for at in worded]
+        # A label that is left blank before another repeats the one above.
+        blank = next((at for at, label in enumerate(own) if label), 0)
+        labels = labels[:blank] + own[blank:]
+        style = GlyphStyle.PLAIN
+        for at in worded:
+            style |= line.texts[at].style
+        leading = [label for at, label in zip(worded, own, strict=True) if at < first_number]
+        yield Lane(index, (section, *labels), _row_role(leading), block, style)
+        index += 1
+
+
+def _is_title(line: _SpreadRow) -> bool:
+    """Unlike a system whose results are all dashes."""
+    return all(not text or text.plain == line.distinct[0] for text in line.texts)
+
+
+def _row_role(labels: list[str]) -> LaneRole:
+    """Rows mostly name systems, which may be called anything: `Mean Teacher`, `Max pooling`."""
+    for label in filter(None, reversed(labels)):
+        role = role_of(label)
+        words = re.sub(r"\(.*\)", "", label).split()
+        if label.startswith("Δ"):
+            return LaneRole.DIFFERENCE
+        if role is not LaneRole.VALUE and (len(words) == 1 or _DERIVED_ROW.match(label)):
+            return role
+    return LaneRole.VALUE

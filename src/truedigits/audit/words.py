@@ -13,7 +13,9 @@ def _any(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W\d_])(?:{pattern})(?![^\W\d_])", re.IGNORECASE)
 
 
-class Role(Enum):
+class LaneRole(Enum):
+    """What a row or a column holds."""
+
     VALUE = auto()
     SETTING = auto()
     """A size or a cost, which averages leave out."""
@@ -36,36 +38,37 @@ class Role(Enum):
 
 _CI = r"(?:\d\d ?% ?)?(?:ci|conf\w*\.? int\w*\.?)(?: ?\d\d%?)?"
 _WHOLE_HEADING = {
-    Role.SUMMARY: r"(?-i:df|F|W|U|z)|(?:\w+ )?[ηωχr]\ ?[²2]|[αρτκ]|standardi[sz]ed",
-    Role.P: r"(?:[\w.'-]+ )*(?:(?-i:p)|p[- ]?val\w*\.?)(?: (?:adj\w*\.?|holm|bonf\w*|bh|vs.*))?",
-    Role.EFFECT: r"(?:cohen'?s? |hedges'?s? )?(?-i:[dg])(?: ?z)?|effect(?: size)?",
-    Role.T: r"(?:\w+ )?(?-i:t)(?:[- ]stat\w*\.?|[- ]value)?",
-    Role.SD: r"(?:\w+ )?(?:s\.?d\.?|std\.?(?: ?dev\w*\.?)?|stdev|standard deviation)|σ",
-    Role.SE: r"(?:\w+ )?(?:s\.?e\.?m?\.?|std\.? ?err\w*\.?|standard error)",
-    Role.VARIANCE: r"var\.?|variance",
-    Role.LOW: rf"{_CI} (?:lo|low|lower)|(?:low|lower) {_CI}",
-    Role.HIGH: rf"{_CI} (?:hi|high|upper)|(?:high|upper) {_CI}",
-    Role.INTERVAL: rf"(?:\w+ )?{_CI}|interval",
-    Role.SEEDS: r"(?:n |# ?|num\.? )?(?:seeds|runs|trials)",
-    Role.N: r"n|support|n ?test|"
+    LaneRole.SUMMARY: r"(?-i:df|F|W|U|z)|(?:\w+ )?[ηωχr]\ ?[²2]|[αρτκ]|standardi[sz]ed",
+    LaneRole.P: r"(?:[\w.'-]+ )*(?:(?-i:p)|p[- ]?val\w*\.?)"
+    r"(?: (?:adj\w*\.?|holm|bonf\w*|bh|vs.*))?",
+    LaneRole.EFFECT: r"(?:cohen'?s? |hedges'?s? )?(?-i:[dg])(?: ?z)?|effect(?: size)?",
+    LaneRole.T: r"(?:\w+ )?(?-i:t)(?:[- ]stat\w*\.?|[- ]value)?",
+    LaneRole.SD: r"(?:\w+ )?(?:s\.?d\.?|std\.?(?: ?dev\w*\.?)?|stdev|standard deviation)|σ",
+    LaneRole.SE: r"(?:\w+ )?(?:s\.?e\.?m?\.?|std\.? ?err\w*\.?|standard error)",
+    LaneRole.VARIANCE: r"var\.?|variance",
+    LaneRole.LOW: rf"{_CI} (?:lo|low|lower)|(?:low|lower) {_CI}",
+    LaneRole.HIGH: rf"{_CI} (?:hi|high|upper)|(?:high|upper) {_CI}",
+    LaneRole.INTERVAL: rf"(?:\w+ )?{_CI}|interval",
+    LaneRole.SEEDS: r"(?:n |# ?|num\.? )?(?:seeds|runs|trials)",
+    LaneRole.N: r"n|support|n ?test|"
     r"(?:n |# ?|num\.? )?(?:test )?(?:items|examples|questions|problems|samples)",
 }
 _HEADINGS = {role: re.compile(pattern, re.IGNORECASE) for role, pattern in _WHOLE_HEADING.items()}
 _WORD_IN_HEADING = {
-    Role.DIFFERENCE: _any(
+    LaneRole.DIFFERENCE: _any(
         r"(?-i:Δ)\w*|delta|diff(?!-\w)|difference|gains?|(?<!optimality )gap|improv\w*|impr?v?"
         r"|change|(?-i:[Dd]rop)|lift|reduction|increase|decrease"
     ),
-    Role.SUMMARY: _any(
+    LaneRole.SUMMARY: _any(
         r"median|iqm|min|(?<!\w-)max|total|sum|ranks?|wins|ties|losses|ratio|optimality"
         r"|mde|detectable|power|needed|p(?:25|50|75|9[059])|percentile|quantile"
     ),
-    Role.SETTING: _any(
+    LaneRole.SETTING: _any(
         r"#.*|params?|parameters|size|[gmt]?flops|[gm]?macs|bits?|epochs?|steps?|layers?|year|seed"
         r"|shots?|tokens?|tok|time|latency|memory|mem|speed\w*|throughput|fps|cost|usd|lr|dim"
         r"|depth|width|length|resolution|res|sparsity|ms|[gm]b|count|pixels"
     ),
-    Role.AVERAGE: _any(
+    LaneRole.AVERAGE: _any(
         r"(?:avg|ave|average|mean|macro|overall|all)(?!\W*(?:teacher|shift|field|flow|pool|minilm))"
     ),
 }
@@ -106,7 +109,7 @@ OTHER_TEST = _any(
 SAYS_SD = _any(r"s\.?d|std|stdev|standard deviations?")
 SAYS_SE = _any(r"(?-i:SEM?)|s\.e|std\.? ?err\w*|standard errors?")
 SAYS_CI = _any(r"(?-i:CIs?)|confidence")
-LEVEL = re.compile(r"(?<![\d.])([5-9]\d(?:\.\d)?) ?% ?(?:[\w-]+ )?(?:CI|conf)", re.IGNORECASE)
+_LEVEL = re.compile(r"(?<![\d.])([5-9]\d(?:\.\d)?) ?% ?(?:[\w-]+ )?(?:CI|conf)", re.IGNORECASE)
 
 
 def without_units(heading: str) -> str:
@@ -116,20 +119,20 @@ def without_units(heading: str) -> str:
     )
 
 
-def role_of(heading: str) -> Role:
+def role_of(heading: str) -> LaneRole:
     bare = without_units(heading)
     whole = (role for role, pattern in _HEADINGS.items() if pattern.fullmatch(bare))
     rest = _NAMES_A_SCORE.sub("", bare)
     word = (role for role, pattern in _WORD_IN_HEADING.items() if pattern.search(rest))
-    return next(whole, None) or next(word, Role.VALUE)
+    return next(whole, None) or next(word, LaneRole.VALUE)
 
 
 def level_in(text: str) -> float:
-    found = LEVEL.search(text)
+    found = _LEVEL.search(text)
     return float(found[1]) / 100 if found else 0.95
 
 
-def key(name: str) -> str:
+def simplified(name: str) -> str:
     """A name without its case and punctuation: `SST-2` and `sst2` are one."""
     return re.sub(r"[\W_]+", "", name).casefold()
 

@@ -11,11 +11,10 @@ import json
 import sys
 from pathlib import Path
 
-from truedigits.audit import summary
 from truedigits.audit.fix import patches
-from truedigits.audit.report import CODES
+from truedigits.audit.report import CODES, as_json, as_lines
 from truedigits.audit.run import audit
-from truedigits.audit.sizes import Given
+from truedigits.audit.sizes import GivenSizes
 from truedigits.cli.digits import positive_count
 from truedigits.errors import count
 
@@ -50,15 +49,15 @@ def run(args: argparse.Namespace) -> int:
     if args.write and not args.fix:
         args.usage_error("--write needs --fix.")
     by_name = dict(args.n)
-    report = audit(args.files, Given(by_name.pop("", None), by_name, args.seeds), args.ignore)
+    report = audit(args.files, GivenSizes(by_name.pop("", None), by_name, args.seeds), args.ignore)
     fixes = list(patches(report)) if args.fix else []
     diff = "".join(patch.diff() for patch in fixes)
     for patch in fixes if args.write else ():
         patch.write()
     if args.json:
-        print(json.dumps(summary.as_json(report) | ({"diff": diff} if args.fix else {}), indent=2))
+        print(json.dumps(as_json(report) | ({"diff": diff} if args.fix else {}), indent=2))
     else:
-        lines = list(summary.as_lines(report))
+        lines = list(as_lines(report))
         if args.fix:
             trimmed = count(sum(patch.trimmed for patch in fixes), "number")
             lines.append(f"Trimmed {trimmed}." if args.write else f"--write would trim {trimmed}.")

@@ -13,8 +13,8 @@ import json
 import re
 from decimal import Decimal
 
-from truedigits.audit import smell_test
-from truedigits.audit.smell_test import Verdict
+from truedigits.audit import digits
+from truedigits.audit.digits import DigitSupport
 
 _WHOLE = r"(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})"
 _NUMBER = re.compile(
@@ -32,12 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    verdict = _verdict(args)
-    print(
-        json.dumps(vars(verdict), indent=2)
-        if args.json
-        else "\n".join(smell_test.describe(verdict))
-    )
+    support = _support(args)
+    print(json.dumps(vars(support), indent=2) if args.json else "\n".join(digits.describe(support)))
     return 0
 
 
@@ -50,13 +46,13 @@ def positive_count(text: str) -> int:
     return n
 
 
-def _verdict(args: argparse.Namespace) -> Verdict:
+def _support(args: argparse.Namespace) -> DigitSupport:
     text = " ".join(args.values).replace("−", "-").strip()
     if counts := _COUNTS.fullmatch(text):
         k, n = (int(part.replace(",", "")) for part in counts.groups())
         if not n or args.se or args.n not in (None, n):
             args.usage_error("a count needs a total above 0, and neither --n nor --se.")
-        return smell_test.of_counts(k, n)
+        return digits.of_counts(k, n)
     if re.fullmatch(r"\d+,\d+ ?%?", text):
         args.usage_error(f"`{text}` is unclear. Use a decimal point, and spaces between values.")
     typed = [_number(word, args) for word in re.split(r"[ ,;]+(?!%)", text.strip(" ,;"))]
@@ -64,15 +60,15 @@ def _verdict(args: argparse.Namespace) -> Verdict:
     if args.se and (args.n or len(values) > 1):
         args.usage_error("--se goes with one value, and without --n.")
     if len(values) > 1:
-        return smell_test.of_seeds(values, percent, args.n)
+        return digits.of_seeds(values, percent, args.n)
     if args.n:
-        return smell_test.of_share(values[0], percent, args.n)
+        return digits.of_share(values[0], percent, args.n)
     if not args.se:
         args.usage_error("one number says nothing of its noise: add --n or --se, or more seeds.")
     se, se_percent = _number(args.se, args)
     if se <= 0 or (se_percent and not percent):
         args.usage_error("--se must be above 0, and on the value's own scale.")
-    return smell_test.of_value(values[0], percent, float(se))
+    return digits.of_value(values[0], percent, float(se))
 
 
 def _number(word: str, args: argparse.Namespace) -> tuple[Decimal, bool]:

@@ -74,7 +74,7 @@ Ask = Callable[[Question], str | None]
 
 
 @dataclass(frozen=True)
-class _Setting:
+class _DraftValue:
     value: Any
     comment: str | None
     pending: bool
@@ -88,17 +88,19 @@ class ConfigDraft:
     forced: Mapping[str, str] = field(default_factory=dict)
     """Answers to assume, by the text of their question."""
     open_forks: list[tuple[str, Sequence[str]]] = field(default_factory=list)
-    _entries: dict[tuple[str, ...], _Setting] = field(default_factory=dict)
+    _entries: dict[tuple[str, ...], _DraftValue] = field(default_factory=dict)
 
     def put(self, path: Sequence[str], value: object, why: str | None = None) -> None:
         """Set the key at `path`. `why` marks the value as a guess."""
-        self._entries[tuple(path)] = _Setting(value, why and f"guess: {why}", pending=False)
+        self._entries[tuple(path)] = _DraftValue(value, why and f"guess: {why}", pending=False)
 
     def decide(self, path: Sequence[str], question: Question) -> str:
         """Ask for a key's value. With no answer, guessing goes on with the first option."""
         answer = self.ask(question)
         value = answer or next(iter(question.options))
-        self._entries[tuple(path)] = _Setting(value, None if answer else str(question), not answer)
+        self._entries[tuple(path)] = _DraftValue(
+            value, None if answer else str(question), not answer
+        )
         return value
 
     def fork(self, text: str, options: Sequence[str]) -> str:
@@ -125,7 +127,7 @@ class ConfigDraft:
                 if all(_flow(answer) == value for answer, value in values.items()):
                     each = [f"Write {' or '.join(map(_flow, values))}."]
                 own = self._entries.get(path)
-                self._entries[path] = _Setting(
+                self._entries[path] = _DraftValue(
                     own and own.value, f"{text} {'. '.join(each)}", pending=True
                 )
 
@@ -141,7 +143,7 @@ class ConfigDraft:
         """The YAML. `provisional` writes each open question's first option in place of FILL_IN."""
         return "".join(f"{line}\n" for line, _ in self._lines(provisional))
 
-    def _lines(self, provisional: bool) -> Iterator[tuple[str, _Setting | None]]:
+    def _lines(self, provisional: bool) -> Iterator[tuple[str, _DraftValue | None]]:
         head = "Written by `truedigits init`. Check each guess, then run `truedigits build`."
         for note in (head, *self.notes):
             yield from ((line, None) for line in _comment(note, ""))
@@ -180,10 +182,10 @@ def drafted(ask: Ask, fill: Callable[[ConfigDraft], None]) -> ConfigDraft:
 
 def _block(
     node: Mapping[str, Any], indent: str, provisional: bool
-) -> Iterator[tuple[str, _Setting | None]]:
+) -> Iterator[tuple[str, _DraftValue | None]]:
     for key, child in node.items():
         start = f"{indent}{_flow(key)}:"
-        if not isinstance(child, _Setting):
+        if not isinstance(child, _DraftValue):
             yield start, None
             yield from _block(child, indent + "  ", provisional)
             continue

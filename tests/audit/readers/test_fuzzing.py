@@ -6,9 +6,9 @@ import pytest
 from benchmarks.audit.printing import typed
 from benchmarks.audit.tables import FAMILIES
 from truedigits.audit.fix import patches
+from truedigits.audit.report import as_lines
 from truedigits.audit.run import audit
-from truedigits.audit.sizes import Given
-from truedigits.audit.summary import as_lines
+from truedigits.audit.sizes import GivenSizes
 from truedigits.errors import InputError
 
 COMMANDS = r"""
@@ -42,7 +42,7 @@ def test_damaged_files_get_a_report_or_a_refusal(tmp_path, first):
         path = tmp_path / f"{seed}{suffix}"
         path.write_bytes(text.encode())
         with suppress(InputError):
-            report = audit([path], Given(n=500))
+            report = audit([path], GivenSizes(n=500))
             reports += bool(list(as_lines(report)))
             for finding in report.findings:
                 assert 1 <= finding.place.line <= len(text.splitlines())

@@ -1,1 +1,1 @@
-"""One check a module. Each reads a table or a sentence, and writes to a Report."""
+"""The checks, by what they check. Each reads a table or a sentence, and adds to an AuditReport."""

@@ -7,14 +7,13 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from truedigits.audit import words
-from truedigits.audit.cells import Reading
-from truedigits.audit.known_sets import KnownSet
-from truedigits.audit.numbers import Number, Span, shown
-from truedigits.audit.report import Finding, Report, Severity, Trim
-from truedigits.audit.sizes import Share, Sizes
-from truedigits.audit.table import Lane, Table
-from truedigits.audit.words import Role
+from truedigits.audit import sentences, words
+from truedigits.audit.manuscript import LocatedText
+from truedigits.audit.numbers import Number, PrintedCell, ValueSpan, printed_like
+from truedigits.audit.report import AuditFinding, AuditReport, Severity, Trim
+from truedigits.audit.sizes import GivenSizes, KnownSet, Share, TableSizes
+from truedigits.audit.table import Lane, PrintedTable
+from truedigits.audit.words import LaneRole
 from truedigits.errors import count, listing
 from truedigits.model.estimate import Interval
 from truedigits.model.findings import PERCENT
@@ -23,20 +22,23 @@ from truedigits.precision.decimals import digits_of
 from truedigits.stats.proportions import wilson
 
 _ACCURACY = re.compile(r"(?:test |top-[15] )?acc(?:\.|uracy)?|pass@\d+", re.IGNORECASE)
-_UNCERTAINTY = (Role.SD, Role.SE, Role.INTERVAL, Role.LOW, Role.VARIANCE)
+_UNCERTAINTY = (LaneRole.SD, LaneRole.SE, LaneRole.INTERVAL, LaneRole.LOW, LaneRole.VARIANCE)
+_METRIC_AFTER = re.compile(rf" ?% (?:\w+ )?(?P<metric>{words.SHARE.pattern})", re.IGNORECASE)
+_METRIC_BEFORE = re.compile(rf"(?P<metric>{words.SHARE.pattern}) (?:of|is|was) $", re.IGNORECASE)
+_CHANGE = re.compile(r"\bby\b|±|gain|drop|improve|increase|decrease|reduc|higher|lower|average")
 
 
-class _Cell(NamedTuple):
+class _ShareCell(NamedTuple):
     row: Lane
     column: Lane
-    reading: Reading
+    printed: PrintedCell
     value: Number
     share: Share
 
     @property
     def quoted(self) -> bool:
         """Marked as numbers from another paper usually are."""
-        return self.reading.marked or any(m in self.row.name + self.column.name for m in "†‡")
+        return self.printed.marked or any(m in self.row.name + self.column.name for m in "†‡")
 
     @property
     def ci(self) -> Interval:
@@ -47,23 +49,23 @@ class _Cell(NamedTuple):
         return ci
 
 
-def check_shares(table: Table, sizes: Sizes, report: Report) -> None:
+def check_shares(table: PrintedTable, sizes: TableSizes, report: AuditReport) -> None:
     cells, without_n = [], []
-    for column in table.having(Role.VALUE):
+    for column in table.having(LaneRole.VALUE):
         own = []
-        for row, reading, value in table.numbers(column):
-            _check_count(reading, value, report)
+        for row, printed, value in table.numbers(column):
+            _check_count(printed, value, report)
             if _ACCURACY.fullmatch(words.without_units(column.own_name)):
                 _check_range(row, column, value, table.caption, report)
-            if share := sizes.share(row, column, reading):
-                own.append(_Cell(row, column, reading, value, share))
+            if share := sizes.share(row, column, printed):
+                own.append(_ShareCell(row, column, printed, value, share))
                 if isinstance(known := share.size.origin, KnownSet):
                     what = f"{known.name} is its {known.split} split, N = {known.n:,}"
                     report.assume(table.place, f"{what} ({known.source})")
             elif sizes.counts_items(row, column) is not False and not sizes.size(row, column):
                 without_n.append(column.name or str(column.index + 1))
         if own and table.prints_as_typed and not _has_uncertainty(table, column):
-            _check_digits([cell for cell in own if not cell.reading.uncertain], report)
+            _check_digits([cell for cell in own if not cell.printed.uncertain], report)
         cells += own
     report.checked["proportion"] += len(cells)
     _check_attainable(cells, sizes, report)
@@ -74,30 +76,54 @@ def check_shares(table: Table, sizes: Sizes, report: Report) -> None:
         report.skip(table.place, "the digits: siunitx rounds them when it prints")
 
 
-def _has_uncertainty(table: Table, column: Lane) -> bool:
+def check_prose_shares(sentence: LocatedText, given: GivenSizes, report: AuditReport) -> None:
+    """`52.34% accuracy on 3,000 examples` is checked as a table of one cell."""
+    plain = sentence.plain
+    if "%" not in plain or _CHANGE.search(plain) or sentences.CI.search(plain):
+        return
+    for match, number in sentences.free_numbers(sentence):
+        metric = _METRIC_AFTER.match(plain, match.end())
+        if plain[match.end() :].lstrip().startswith("%"):
+            metric = metric or _METRIC_BEFORE.search(plain[: match.start()])
+        if not metric or number.signed or words.NOT_SHARE.search(plain):
+            continue
+        row, column = (
+            Lane(0, ("this sentence",), LaneRole.VALUE),
+            Lane(0, (metric["metric"],), LaneRole.VALUE),
+        )
+        cell = PrintedCell(text=number.text, value=number, percent=True)
+        table = PrintedTable(number.place, plain, [row], [column], [[cell]])
+        # A paper's sentences speak of many test sets, so --n for all columns is not for them.
+        sizes = TableSizes(table, GivenSizes(seeds=given.seeds))
+        if sizes.size(row, column):
+            check_shares(table, sizes, report)
+
+
+def _has_uncertainty(table: PrintedTable, column: Lane) -> bool:
     after = table.columns[column.index + 1 : column.index + 2]
     return any(lane.role in _UNCERTAINTY for lane in (*after, *table.rows))
 
 
-def _check_digits(cells: list[_Cell], report: Report) -> None:
+def _check_digits(cells: list[_ShareCell], report: AuditReport) -> None:
     trimmed = [(cell, digits) for cell in cells if not cell.quoted and (digits := _trimmed(cell))]
     if not trimmed:
         return
     first, digits = trimmed[0]
-    low, high = (limit * first.share.whole / 100 for limit in first.ci)
-    more = f" The same holds for {count(len(trimmed) - 1, 'more value')} there." * (
-        len(trimmed) > 1
+    low, high = (
+        printed_like(limit * first.share.whole / 100, first.value, 0) for limit in first.ci
     )
+    others = len(trimmed) - 1
+    more = f" The same holds for {count(others, 'more value')} there." if others else ""
     message = (
         f"{first.value} under {first.column} has more digits than {first.share.size} supports: "
-        f"its 95% interval is [{shown(low, first.value, 0)}, {shown(high, first.value, 0)}].{more}"
+        f"its 95% interval is [{low}, {high}].{more}"
     )
     remedy = f"Print {digits}, or add the interval. `--fix` shows the edit."
     trims = tuple(Trim(cell.value, digits) for cell, digits in trimmed)
-    report.add(Finding("digits", "warning", first.value.place, message, remedy, trims))
+    report.add(AuditFinding("digits", "warning", first.value.place, message, remedy, trims))
 
 
-def _trimmed(cell: _Cell) -> str | None:
+def _trimmed(cell: _ShareCell) -> str | None:
     """The value without its unsupported digits, if it has any."""
     shift = 0 if cell.share.whole == 100 else -2
     typed = cell.value.digits
@@ -108,19 +134,19 @@ def _trimmed(cell: _Cell) -> str | None:
     return digits_of(typed, unit) if -unit < cell.value.decimals else None
 
 
-def _check_attainable(cells: list[_Cell], sizes: Sizes, report: Report) -> None:
-    telling, odd = 0, list[tuple[_Cell, int | None]]()
+def _check_attainable(cells: list[_ShareCell], sizes: TableSizes, report: AuditReport) -> None:
+    telling, impossible = 0, list[tuple[_ShareCell, int | None]]()
     for cell in cells:
         runs = sizes.runs(cell.row)
-        if runs is None and (cell.reading.spread or sizes.may_repeat):
+        if runs is None and (cell.printed.spread or sizes.may_repeat):
             continue
         total, whole = cell.share.size.n * (runs or 1), cell.share.whole
         telling += cell.value.step * total < whole and 0 < cell.value.value < whole
         if not _attainable(cell.value.span, total, whole):
-            odd.append((cell, runs))
-    # Where many values fail, our reading of N or of the runs is the likelier mistake.
-    widespread = len(odd) > 1 and 3 * len(odd) > telling
-    for cell, runs in odd:
+            impossible.append((cell, runs))
+    # Where many values fail, our guess at N or at the runs is the likelier mistake.
+    widespread = len(impossible) > 1 and 3 * len(impossible) > telling
+    for cell, runs in impossible:
         told = sizes.given.seeds and cell.share.size.origin == "given"
         if widespread and not told:
             why = "many values are no count out of N, so they may be means over runs"
@@ -137,18 +163,18 @@ def _check_attainable(cells: list[_Cell], sizes: Sizes, report: Report) -> None:
             and not sampled
             and not _has_excuse(cell, runs or 1)
         )
-        _report_odd(cell, runs, "error" if sure else "warning", report)
+        _report_impossible(cell, runs, "error" if sure else "warning", report)
 
 
-def _attainable(span: Span, total: int, whole: int) -> bool:
+def _attainable(span: ValueSpan, total: int, whole: int) -> bool:
     nearest = round(span.middle * total / whole) * whole / total
-    return span.meets(Span(nearest, nearest))
+    return span.meets(ValueSpan(nearest, nearest))
 
 
-def _has_excuse(cell: _Cell, runs: int) -> bool:
+def _has_excuse(cell: _ShareCell, runs: int) -> bool:
     """Cut off rather than rounded, padded with a zero, or copied from another paper."""
     value, total, whole = cell.value, cell.share.size.n * runs, cell.share.whole
-    cut = Span(value.value, value.value + value.step * 0.999)
+    cut = ValueSpan(value.value, value.value + value.step * 0.999)
     padded = value.decimals > 1 and str(value).endswith("0")
     return (
         _attainable(cut, total, whole)
@@ -158,11 +184,13 @@ def _has_excuse(cell: _Cell, runs: int) -> bool:
     )
 
 
-def _report_odd(cell: _Cell, runs: int | None, severity: Severity, report: Report) -> None:
+def _report_impossible(
+    cell: _ShareCell, runs: int | None, severity: Severity, report: AuditReport
+) -> None:
     value, whole, total = cell.value, cell.share.whole, cell.share.size.n * (runs or 1)
     below = math.floor(value.value * total / whole)
     nearest = " and ".join(
-        f"{k:,}/{total:,} = {shown(k * whole / total, value)}" for k in (below, below + 1)
+        f"{k:,}/{total:,} = {printed_like(k * whole / total, value)}" for k in (below, below + 1)
     )
     over = f" times {runs} runs" if runs and runs > 1 else ""
     message = (
@@ -170,28 +198,28 @@ def _report_odd(cell: _Cell, runs: int | None, severity: Severity, report: Repor
         f"the nearest are {nearest}."
     )
     remedy = "Check the value and N. If it is a mean over runs, say how many, or give --seeds."
-    report.add(Finding("impossible-value", severity, value.place, message, remedy))
+    report.add(AuditFinding("impossible-value", severity, value.place, message, remedy))
 
 
-def _check_range(row: Lane, column: Lane, value: Number, caption: str, report: Report) -> None:
+def _check_range(row: Lane, column: Lane, value: Number, caption: str, report: AuditReport) -> None:
     rescaled = re.search(
         r"relative|normali|recover|retain|reten|ratio|% of", caption + column.name, re.I
     )
-    if value.span.low > 100 and not (rescaled or value.signed) and row.role is Role.VALUE:
+    if value.span.low > 100 and not (rescaled or value.signed) and row.role is LaneRole.VALUE:
         message = f"{value} ({row}, {column}) is more than 100%."
         remedy = "Correct it, or say in the caption what it is relative to."
-        report.add(Finding("impossible-value", "error", value.place, message, remedy))
+        report.add(AuditFinding("impossible-value", "error", value.place, message, remedy))
 
 
-def _check_count(reading: Reading, value: Number, report: Report) -> None:
+def _check_count(printed: PrintedCell, value: Number, report: AuditReport) -> None:
     """`67.1 (110/164)` states its own count."""
-    if not reading.count or not 0 <= reading.count[0] <= reading.count[1] > 0:
+    if not printed.count or not 0 <= printed.count[0] <= printed.count[1] > 0:
         return
-    k, n = reading.count
+    k, n = printed.count
     report.checked["proportion"] += 1
     span = value.span.widened(value.step / 2)
-    if not any(span.meets(Span(k * whole / n, k * whole / n)) for whole in (1, 100)):
-        exact = shown(k / n * (100 if value.value > 1 or reading.percent else 1), value)
-        severity: Severity = "error" if reading.percent else "warning"
+    if not any(span.meets(ValueSpan(k * whole / n, k * whole / n)) for whole in (1, 100)):
+        exact = printed_like(k / n * (100 if value.value > 1 or printed.percent else 1), value)
+        severity: Severity = "error" if printed.percent else "warning"
         message = f"{k}/{n} is {exact}, not {value}."
-        report.add(Finding("impossible-value", severity, value.place, message, "Correct one."))
+        report.add(AuditFinding("impossible-value", severity, value.place, message, "Correct one."))

@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from truedigits.audit import prose, words
-from truedigits.audit.document import Text
-from truedigits.audit.numbers import Number, Span
-from truedigits.audit.published import Published, Result
-from truedigits.audit.report import Finding, Report, Severity
-from truedigits.audit.table import Table
-from truedigits.audit.words import Role
-from truedigits.model.keys import AVERAGE
+from truedigits.audit import sentences, words
+from truedigits.audit.manuscript import LocatedText, SourceFile, SourceLine
+from truedigits.audit.numbers import Number, ValueSpan
+from truedigits.audit.report import AuditFinding, AuditReport, Severity
+from truedigits.audit.table import PrintedTable
+from truedigits.audit.words import LaneRole
+from truedigits.errors import InputError
+from truedigits.model.keys import AVERAGE, KEY_NAMES, Key
+from truedigits.pipeline.files import read_or_none, read_record
 
+if TYPE_CHECKING:
+    from truedigits.pipeline.project import Project
+
+_RECORDS = Path("results/.build")
+_DEFINITION = re.compile(r"^\\truedigitsdefine\{(.*?)\}\{(.*)\}$", re.MULTILINE)
+_DECIMAL = re.compile(r"\d+(?:\.\d+)?")
 _RESULT_UNIT = re.compile(r" ?(?:%|percent|pp\b|points?\b)")
 _NOT_A_RESULT = re.compile(
     r"(?:rate|decay|dropout|momentum|temperature|threshold|lr|[αβλτε]|p|Python|PyTorch)"
@@ -23,9 +33,37 @@ _NOT_A_RESULT = re.compile(
 _OTHER_UNIT = re.compile(r" ?(?:[×x]|[KMBG]B?|m?s|sec\w*|min\w*|hours?|days?|[mb]illion|times)\b")
 
 
-def check_typed_numbers(sentence: Text, published: Published, report: Report) -> None:
+@dataclass(frozen=True)
+class _PublishedResult:
+    key: str
+    """That of its macro."""
+    systems: tuple[str, ...]
+    task: tuple[str, ...]
+    metric: tuple[str, ...]
+    """Ids and labels."""
+    is_difference: bool
+    value: float
+    printed: str
+    numbers: tuple[float, ...]
+    """Everything that belongs to it, exact and as printed: limits, SD, effects."""
+    former: tuple[str, ...]
+    """What earlier builds printed for its value."""
+
+
+@dataclass(frozen=True)
+class PublishedResults:
+    output: Path
+    results: list[_PublishedResult]
+
+    def generated(self, source: SourceFile) -> bool:
+        return source.path.resolve().is_relative_to(self.output)
+
+
+def check_typed_numbers(
+    sentence: LocatedText, published: PublishedResults, report: AuditReport
+) -> None:
     plain = sentence.plain
-    for match, number in prose.free_numbers(sentence):
+    for match, number in sentences.free_numbers(sentence):
         before, after = plain[: match.start()], plain[match.end() :]
         if _NOT_A_RESULT.search(before) or _OTHER_UNIT.match(after) or before.endswith(("±", "± ")):
             continue
@@ -33,14 +71,16 @@ def check_typed_numbers(sentence: Text, published: Published, report: Report) ->
             _check(number, plain, published, report)
 
 
-def check_typed_cells(table: Table, published: Published, report: Report) -> None:
-    for column in table.having(Role.VALUE, Role.AVERAGE, Role.DIFFERENCE):
+def check_typed_cells(
+    table: PrintedTable, published: PublishedResults, report: AuditReport
+) -> None:
+    for column in table.having(LaneRole.VALUE, LaneRole.AVERAGE, LaneRole.DIFFERENCE):
         for row, _, number in table.numbers(column):
-            average = " average" * (column.role is Role.AVERAGE)
+            average = " average" * (column.role is LaneRole.AVERAGE)
             _check(number, f"{row.name}, {column.name}{average}", published, report)
 
 
-def _check(number: Number, context: str, published: Published, report: Report) -> None:
+def _check(number: Number, context: str, published: PublishedResults, report: AuditReport) -> None:
     if not published.results or published.generated(number.place.source):
         return
     named = cache(lambda names: any(words.mentions(context, name) for name in names))
@@ -74,11 +114,11 @@ def _rounds_to(number: Number, values: Sequence[float]) -> bool:
     return any(span.low <= abs(each) <= span.high for span in spans for each in values)
 
 
-def _is_gap(number: Number, results: list[Result]) -> bool:
+def _is_gap(number: Number, results: list[_PublishedResult]) -> bool:
     """Whether it is the difference of two current results on one task."""
     size = number.span.size
     return any(
-        size.meets(Span(gap := abs(a.value - b.value), gap))
+        size.meets(ValueSpan(gap := abs(a.value - b.value), gap))
         for index, a in enumerate(results[:100])
         for b in results[:index]
         if (a.task, a.metric, a.is_difference) == (b.task, b.metric, False)
@@ -86,7 +126,12 @@ def _is_gap(number: Number, results: list[Result]) -> bool:
 
 
 def _report(
-    code: str, severity: Severity, number: Number, message: str, result: Result, report: Report
+    code: str,
+    severity: Severity,
+    number: Number,
+    message: str,
+    result: _PublishedResult,
+    report: AuditReport,
 ) -> None:
     key = f"{result.key}:{'size' if result.is_difference and not number.signed else 'value'}"
     if number.place.source.path.suffix.lower() in (".tex", ".ltx"):
@@ -94,4 +139,90 @@ def _report(
     else:
         region = f"<!-- truedigits: {key} -->{result.printed}<!-- /truedigits -->"
         remedy = f"Write {region}, and list the file under `refresh` in the config."
-    report.add(Finding(code, severity, number.place, f"{message}{result.printed}.", remedy))
+    report.add(AuditFinding(code, severity, number.place, f"{message}{result.printed}.", remedy))
+
+
+# --- The project's results, now and in earlier builds --------------------------------------------
+
+
+class ProjectCache:
+    """Loads each project once."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[Path, PublishedResults | None] = {}
+
+    def around(self, source: SourceFile, report: AuditReport) -> PublishedResults | None:
+        root = _project_root(source.path)
+        if root is None:
+            return None
+        if root not in self._loaded:
+            self._loaded[root] = _load(root, SourceLine(source, 1), report)
+        return self._loaded[root]
+
+
+def _project_root(path: Path) -> Path | None:
+    for folder in path.resolve().parents:
+        if (folder / "config").is_dir():
+            from truedigits.pipeline.project import CONFIG_FILES
+
+            # Other Snakemake workflows have a config/config.yaml too.
+            configs = (read_or_none(folder / name) or b"" for name in CONFIG_FILES)
+            if any(b"sources:" in config and b"tables:" in config for config in configs):
+                return folder
+    return None
+
+
+def _load(root: Path, place: SourceLine, report: AuditReport) -> PublishedResults | None:
+    from truedigits.pipeline.project import load_project
+
+    try:
+        project = load_project(root)
+    except InputError:
+        report.skip(place, "numbers typed by hand: the project's config fails `truedigits check`")
+        return None
+    results = list(_results(project))
+    if not results:
+        report.skip(place, "numbers typed by hand: the project has not been built")
+    return PublishedResults(project.output.resolve(), results)
+
+
+def _results(project: Project) -> Iterator[_PublishedResult]:
+    from truedigits.prose.macros import result_key
+
+    former = read_record(project.root / _RECORDS / "former.json")
+    macros = (read_or_none(project.output / "truedigits.macros.tex") or b"").decode(errors="ignore")
+    printed = dict(_DEFINITION.findall(macros))
+    study = project.study
+    for table in project.tables:
+        published = read_record(project.output / f"{table}.json")
+        for row in (*published.get("estimates", ()), *published.get("comparisons", ())):
+            if row.get("value") is None:
+                continue
+            parts = {name: row[name] for name in KEY_NAMES if row.get(name) is not None}
+            key = result_key(table, Key.of(**parts))
+            texts = f"{row.get('text')} {printed.get(key, '')} {printed.get(f'{key}:ci', '')}"
+            shown = _DECIMAL.search(row.get("text") or "")
+            yield _PublishedResult(
+                key=key,
+                systems=_names(study.systems, row.get("system")),
+                task=_names(study.tasks, row.get("task")),
+                metric=_names(study.metrics, row.get("metric")),
+                is_difference=row.get("baseline") is not None,
+                value=row["value"],
+                printed=shown[0] if shown else f"{row['value']:.3g}",
+                numbers=(*_floats(row | {"runs": None}), *map(float, _DECIMAL.findall(texts))),
+                former=tuple(_DECIMAL.findall(" ".join(former.get(f"{key}:value", ())))),
+            )
+
+
+def _names(declared: dict[str, Any], name: str | None) -> tuple[str, ...]:
+    label = getattr(declared.get(name or ""), "label", None)
+    return tuple(filter(None, (name, label)))
+
+
+def _floats(data: Any) -> Iterator[float]:
+    if isinstance(data, float):
+        yield data
+    elif isinstance(data, list | dict):
+        for part in data.values() if isinstance(data, dict) else data:
+            yield from _floats(part)

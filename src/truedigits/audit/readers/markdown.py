@@ -1,25 +1,80 @@
-"""Markdown's tables and paragraphs."""
+"""Markdown's paragraphs and tables, and the HTML tables that it uses for merged cells."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
+from html import unescape
+from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from truedigits.audit.document import Cell, Document, Glyph, Grid, Place, Row, Style, Text, typed
-from truedigits.audit.readers.html_tables import TAG_MARKS, TAG_STYLES, read_html_tables
-from truedigits.audit.readers.latex.read import read_embedded, read_formula
-from truedigits.audit.source import Source
+from truedigits.audit.manuscript import (
+    MAX_COLUMNS,
+    CellGrid,
+    Glyph,
+    GlyphStyle,
+    GridCell,
+    GridRow,
+    LocatedText,
+    Manuscript,
+    SourceFile,
+    glyphs_at,
+)
+from truedigits.audit.readers.latex import read_embedded, read_formula
 
+_TAG_STYLES = {
+    **dict.fromkeys(("b", "strong"), GlyphStyle.BOLD),
+    **dict.fromkeys(("i", "em", "u", "ins", "s", "del", "font"), GlyphStyle.SET_APART),
+    "span": GlyphStyle.UNKNOWN,
+}
+_TAG_MARKS = {"sub": "_", "sup": "^", "br": " ", "small": " "}
 _FORMULA = re.compile(r"\$(?!\s)([^$\n]{1,300})(?<![\s\\])\$(?!\d)")
 _RAW_LATEX = re.compile(r"[ \t]*\\begin(\{(?:table\*?|tabular|longtable)\})")
 _TAG = re.compile(r"<(/?)(\w+)")
 _LINK_TARGET = re.compile(r"\](\([^)]{0,2000}\)|\[[^\]]{0,200}\])?|>")
 _CAPTION = re.compile(r"(Table\b|Tab\.|: )", re.IGNORECASE)
 _NOTE = re.compile(r"Notes?\b|[*†‡±^]|.*\b(bold|±|intervals?|CI)\b|.*±", re.IGNORECASE)
+
+
+def read_markdown(source: SourceFile) -> Manuscript:
+    # Without text_join an escape stays a token of its own, which keeps how it was typed.
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join")
+    parser.inline.ruler.before("escape", "formula", _formula)
+    manuscript = Manuscript()
+    blocks: list[CellGrid | LocatedText] = []
+    rows: list[GridRow] | None = None
+    locator, raw_end = _Locator(source, 0, 0), 0
+    for token in parser.parse(source.text.removeprefix("\ufeff")):
+        if token.map and (token.type == "tr_open" or rows is None):
+            locator = _Locator(source, *(source.start_of(line + 1) for line in token.map))
+        if token.type == "table_open":
+            rows = []
+            blocks.append(CellGrid(source.place(locator.at), rows, header_rows=1))
+        elif token.type == "table_close":
+            rows = None
+        elif token.type == "html_block":
+            blocks += _read_html_tables(source, locator.at, locator.end)
+        elif rows is not None and token.type == "tr_open":
+            rows.append(GridRow([]))
+        elif rows is not None and token.type == "inline":
+            rows[-1].cells.append(GridCell(locator.text(token)))
+        elif token.type == "inline" and (raw := _RAW_LATEX.match(source.text, locator.at)):
+            if locator.at >= raw_end:
+                closing = source.text.find(f"\\end{raw[1]}", raw.end())
+                raw_end = closing if closing >= 0 else len(source.text)
+                manuscript.grids += read_embedded(source, locator.at, raw_end).grids
+        elif token.type == "inline":
+            blocks.append(locator.text(token))
+    for index, block in enumerate(blocks):
+        if isinstance(block, CellGrid):
+            block.caption = block.caption or _caption(blocks, index)
+            manuscript.grids.append(block)
+        elif block:
+            manuscript.paragraphs.append(block)
+    return manuscript
 
 
 def _formula(state: StateInline, silent: bool) -> bool:
@@ -32,53 +87,15 @@ def _formula(state: StateInline, silent: bool) -> bool:
     return found is not None
 
 
-def read_markdown(source: Source) -> Document:
-    # Without text_join an escape stays a token of its own, which keeps how it was typed.
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join")
-    parser.inline.ruler.before("escape", "formula", _formula)
-    document = Document()
-    blocks: list[Grid | Text] = []
-    rows: list[Row] | None = None
-    locator, raw_end = _Locator(source, 0, 0), 0
-    for token in parser.parse(source.text.removeprefix("\ufeff")):
-        if token.map and (token.type == "tr_open" or rows is None):
-            locator = _Locator(source, *(source.start_of(line + 1) for line in token.map))
-        if token.type == "table_open":
-            rows = []
-            blocks.append(Grid(Place(source, source.line_of(locator.at)), rows, header_rows=1))
-        elif token.type == "table_close":
-            rows = None
-        elif token.type == "html_block":
-            blocks += read_html_tables(source, locator.at, locator.end)
-        elif rows is not None and token.type == "tr_open":
-            rows.append(Row([]))
-        elif rows is not None and token.type == "inline":
-            rows[-1].cells.append(Cell(locator.text(token)))
-        elif token.type == "inline" and (raw := _RAW_LATEX.match(source.text, locator.at)):
-            if locator.at >= raw_end:
-                closing = source.text.find(f"\\end{raw[1]}", raw.end())
-                raw_end = closing if closing >= 0 else len(source.text)
-                document.grids += read_embedded(source, locator.at, raw_end).grids
-        elif token.type == "inline":
-            blocks.append(locator.text(token))
-    for index, block in enumerate(blocks):
-        if isinstance(block, Grid):
-            block.caption = block.caption or _caption(blocks, index)
-            document.grids.append(block)
-        elif block:
-            document.paragraphs.append(block)
-    return document
-
-
-def _caption(blocks: list[Grid | Text], index: int) -> str:
+def _caption(blocks: list[CellGrid | LocatedText], index: int) -> str:
     """Markdown has no captions, so the paragraphs that touch a table stand in for one."""
 
     def text(at: int) -> str:
         block = blocks[at] if 0 <= at < len(blocks) else None
-        return block.plain if isinstance(block, Text) else ""
+        return block.plain if isinstance(block, LocatedText) else ""
 
     def grid(at: int) -> bool:
-        return 0 <= at < len(blocks) and isinstance(blocks[at], Grid)
+        return 0 <= at < len(blocks) and isinstance(blocks[at], CellGrid)
 
     before, after = text(index - 1), text(index + 1)
     if grid(index - 2) and _NOTE.match(before) and not _CAPTION.match(before):
@@ -93,16 +110,16 @@ def _caption(blocks: list[Grid | Text], index: int) -> str:
 class _Locator:
     """Finds inline tokens in their block's lines, since markdown-it keeps no columns."""
 
-    def __init__(self, source: Source, at: int, end: int) -> None:
+    def __init__(self, source: SourceFile, at: int, end: int) -> None:
         self.source, self.at, self.end = source, at, end
 
-    def text(self, inline: Token) -> Text:
+    def text(self, inline: Token) -> LocatedText:
         glyphs: list[Glyph] = []
         opened = Counter[str]()
         for token in inline.children or []:
-            style = Style.PLAIN
+            style = GlyphStyle.PLAIN
             for tag in +opened:
-                style |= TAG_STYLES.get(tag, Style.PLAIN)
+                style |= _TAG_STYLES.get(tag, GlyphStyle.PLAIN)
             tag, nesting = token.tag, token.nesting
             if token.type == "html_inline":
                 self._find(token.content)
@@ -113,20 +130,22 @@ class _Locator:
                 self.at = target.end() if target else self.at
             else:
                 glyphs += self._glyphs(token, style)
-            if nesting >= 0 and tag in TAG_MARKS:
-                glyphs += typed(TAG_MARKS[tag], self.source, self.at, style | Style.INDIRECT)
-            if tag in TAG_STYLES:
+            if nesting >= 0 and tag in _TAG_MARKS:
+                glyphs += glyphs_at(
+                    _TAG_MARKS[tag], self.source, self.at, style | GlyphStyle.INDIRECT
+                )
+            if tag in _TAG_STYLES:
                 opened[tag] = max(opened[tag] + nesting, 0)
-        return Text(glyphs)
+        return LocatedText(glyphs)
 
-    def _glyphs(self, token: Token, style: Style) -> list[Glyph]:
+    def _glyphs(self, token: Token, style: GlyphStyle) -> list[Glyph]:
         special = token.type == "text_special"
         offset = self._find(token.markup if special else token.content)
         if offset is None or special:
-            offset, style = self.at - 1 if special else self.at, style | Style.INDIRECT
+            offset, style = self.at - 1 if special else self.at, style | GlyphStyle.INDIRECT
         if token.type == "formula":
             return read_formula(token.content, self.source, offset, style)
-        return list(typed(token.content, self.source, offset, style))
+        return list(glyphs_at(token.content, self.source, offset, style))
 
     def _find(self, typed_text: str) -> int | None:
         offset = self.source.text.find(typed_text, self.at, self.end)
@@ -134,3 +153,85 @@ class _Locator:
             return None
         self.at = offset + len(typed_text)
         return offset
+
+
+# --- HTML tables ---------------------------------------------------------------------------------
+
+
+def _read_html_tables(source: SourceFile, start: int, end: int) -> list[CellGrid]:
+    if "<table" not in source.text[start:end].lower():
+        return []
+    # A blank line ends Markdown's block, but not the table.
+    closing = source.text.find("</table>", start)
+    parser = _HtmlTableParser(source, start, max(end, closing + len("</table>")))
+    # Some versions of the parser raise on a `<![` that opens no marked section.
+    parser.feed(parser.html.text.replace("<![", "<!-"))
+    return parser.grids
+
+
+class _HtmlTableParser(HTMLParser):
+    def __init__(self, source: SourceFile, start: int, end: int) -> None:
+        super().__init__(convert_charrefs=False)
+        self.source, self.start = source, start
+        self.html = SourceFile(source.path, source.text[start:end].replace("\r", " "))
+        self.grids: list[CellGrid] = []
+        self._glyphs: list[Glyph] | None = None
+        self._spans = (1, 1)
+        self._style = GlyphStyle.PLAIN
+        self._hanging: dict[int, int] = {}
+        """For each column, the last row that a cell from above reaches."""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in ("table", "tr", "td", "th"):
+            self._close_cell()
+        if tag == "table":
+            self.grids.append(CellGrid(self.source.place(self._here()), []))
+            self._hanging = {}
+        elif tag == "tr" and self.grids:
+            self.grids[-1].rows.append(GridRow([]))
+        elif tag in ("td", "th") and self.grids and self.grids[-1].rows:
+            self._glyphs, self._style = [], GlyphStyle.PLAIN
+            self._spans = _span(dict(attrs).get("colspan")), _span(dict(attrs).get("rowspan"))
+        elif tag in _TAG_MARKS:
+            self._add(_TAG_MARKS[tag], GlyphStyle.INDIRECT)
+        self._style |= _TAG_STYLES.get(tag, GlyphStyle.PLAIN)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in ("table", "tr", "td", "th"):
+            self._close_cell()
+        self._style &= ~_TAG_STYLES.get(tag, GlyphStyle.PLAIN)
+
+    def handle_data(self, data: str) -> None:
+        self._add(data, GlyphStyle.PLAIN)
+
+    def handle_entityref(self, name: str) -> None:
+        self._add(unescape(f"&{name};"), GlyphStyle.INDIRECT)
+
+    def handle_charref(self, name: str) -> None:
+        self.handle_entityref(f"#{name[:9]}")
+
+    def _here(self) -> int:
+        line, column = self.getpos()
+        return self.start + self.html.start_of(line) + column
+
+    def _add(self, chars: str, style: GlyphStyle) -> None:
+        if self._glyphs is not None:
+            self._glyphs += glyphs_at(chars, self.source, self._here(), self._style | style)
+
+    def _close_cell(self) -> None:
+        if self._glyphs is None:
+            return
+        rows = self.grids[-1].rows
+        cells = rows[-1].cells
+        column = sum(cell.columns for cell in cells[: MAX_COLUMNS + 1])
+        while self._hanging.get(column, 0) >= len(rows):
+            cells.append(GridCell(LocatedText()))
+            column += 1
+        width, height = self._spans
+        self._hanging.update(dict.fromkeys(range(column, column + width), len(rows) + height - 1))
+        cells.append(GridCell(LocatedText(self._glyphs), width, height))
+        self._glyphs = None
+
+
+def _span(value: str | None) -> int:
+    return max(int(value), 1) if value and value.isdecimal() and len(value) < 4 else 1

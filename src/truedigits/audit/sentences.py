@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from truedigits.audit.document import Text
+from truedigits.audit.manuscript import LocatedText
 from truedigits.audit.numbers import NUMBER, UNSIGNED, Limits, Number, captured
 from truedigits.audit.sizes import ITEMS, RUNS
 
@@ -43,11 +43,11 @@ _LABELLED = re.compile(
 )
 
 
-def sentences(paragraph: Text) -> Iterator[Text]:
+def of_paragraph(paragraph: LocatedText) -> Iterator[LocatedText]:
     return split(paragraph, _END)
 
 
-def split(text: Text, separator: re.Pattern[str]) -> Iterator[Text]:
+def split(text: LocatedText, separator: re.Pattern[str]) -> Iterator[LocatedText]:
     start = 0
     for end in [*(match.end() for match in separator.finditer(text.plain)), len(text.plain)]:
         if part := text.part(start, end):
@@ -55,11 +55,11 @@ def split(text: Text, separator: re.Pattern[str]) -> Iterator[Text]:
         start = end
 
 
-def limits_of(text: Text, match: re.Match[str]) -> Limits:
+def limits_of(text: LocatedText, match: re.Match[str]) -> Limits:
     return Limits(captured(text, match, "low"), captured(text, match, "high"))
 
 
-def free_numbers(text: Text) -> list[tuple[re.Match[str], Number]]:
+def free_numbers(text: LocatedText) -> list[tuple[re.Match[str], Number]]:
     """The numbers that are not a named statistic, a limit, a count or part of a name."""
     patterns = (P_VALUE, EFFECT, TEST, SD, SE, N_EQUALS, CI, RUNS, ITEMS, _LABELLED)
     taken = [match.span() for pattern in patterns for match in pattern.finditer(text.plain)]

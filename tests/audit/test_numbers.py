@@ -4,13 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truedigits.audit.cells import read_cell
-from truedigits.audit.document import Text, typed
-from truedigits.audit.source import Source
+from truedigits.audit.manuscript import LocatedText, SourceFile, glyphs_at
+from truedigits.audit.numbers import read_cell
 
 
 def read(chars):
-    return read_cell(Text(typed(chars, Source(Path("t"), chars), 0)))
+    return read_cell(LocatedText(glyphs_at(chars, SourceFile(Path("t"), chars), 0)))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from truedigits.stats.proportions import wilson
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
+class DigitSupport:
     """Its fields are the names in `truedigits digits --json`."""
 
     supported: str
@@ -40,17 +40,17 @@ class Verdict:
     notes: tuple[str, ...] = ()
 
 
-def of_counts(k: int, n: int) -> Verdict:
+def of_counts(k: int, n: int) -> DigitSupport:
     if k > n:
         raise refusal(f"{k:,} of {n:,} is more than all.", "Write the count first: 110/164.")
-    return _verdict(wilson(k, n).scaled(100), PERCENT)
+    return _support(wilson(k, n).scaled(100), PERCENT)
 
 
-def of_share(typed: Decimal, percent: bool, n: int) -> Verdict:
+def of_share(typed: Decimal, percent: bool, n: int) -> DigitSupport:
     """A number above 1 is a percentage even without its sign."""
     whole = _whole([typed], percent)
     share = float(typed / whole)
-    verdict = _verdict(wilson(share * n, n).scaled(100), PERCENT, shift=0 if whole == 100 else -2)
+    support = _support(wilson(share * n, n).scaled(100), PERCENT, shift=0 if whole == 100 else -2)
     step = float(_step(typed) / whole)
     variance = share * (1 - share)
     # At 0% and 100% the interval is z² / (N + z²) wide, and its SE is that over 2z.
@@ -64,30 +64,32 @@ def of_share(typed: Decimal, percent: bool, n: int) -> Verdict:
             f"{whole * nearest / n:.{_decimals(typed) + 1}f}. A mean over runs could."
         )
     return replace(
-        _judged(verdict, typed),
+        _with_typed_digits(support, typed),
         n_needed=needed,
         n_needed_rule_of_thumb=max(round(0.3 / step**2), 1),
-        notes=(*verdict.notes, *notes),
+        notes=(*support.notes, *notes),
     )
 
 
-def of_value(typed: Decimal, percent: bool, se: float) -> Verdict:
+def of_value(typed: Decimal, percent: bool, se: float) -> DigitSupport:
     value, half = float(typed), z_critical(0.95) * se
     estimate = Estimate(value=value, ci=(value - half, value + half), se=se, method="normal")
     scale = Scale("points") if percent and not 0 <= value <= 100 else PERCENT if percent else PLAIN
-    return replace(_judged(_verdict(estimate, scale), typed), se_needed=float(_step(typed)))
+    return replace(
+        _with_typed_digits(_support(estimate, scale), typed), se_needed=float(_step(typed))
+    )
 
 
-def of_seeds(typed: Sequence[Decimal], percent: bool, n: int | None) -> Verdict:
+def of_seeds(typed: Sequence[Decimal], percent: bool, n: int | None) -> DigitSupport:
     from truedigits.stats.crossed import totals_mean
     from truedigits.stats.means import mean_t
 
     if n is None:
         estimate = replace(mean_t([float(each) for each in typed]), n_seeds=len(typed))
-        return _verdict(estimate, PERCENT if percent else PLAIN)
+        return _support(estimate, PERCENT if percent else PLAIN)
     whole = _whole(typed, percent)
     estimate = totals_mean([float(each / whole) for each in typed], n)
-    return _verdict(estimate.scaled(100), PERCENT, shift=0 if whole == 100 else -2)
+    return _support(estimate.scaled(100), PERCENT, shift=0 if whole == 100 else -2)
 
 
 def _whole(typed: Sequence[Decimal], percent: bool) -> int:
@@ -99,7 +101,7 @@ def _whole(typed: Sequence[Decimal], percent: bool) -> int:
     return 100 if percent or max(typed) > 1 else 1
 
 
-def _verdict(estimate: Estimate, scale: Scale, shift: int = 0) -> Verdict:
+def _support(estimate: Estimate, scale: Scale, shift: int = 0) -> DigitSupport:
     """With a `shift` of -2, a percentage is rounded as one and then printed as a fraction."""
     assert estimate.value is not None
     bare = rule.bare(estimate.value, estimate.ci, scale)
@@ -112,7 +114,7 @@ def _verdict(estimate: Estimate, scale: Scale, shift: int = 0) -> Verdict:
     if shift:
         estimate, why = estimate.scaled(10.0**shift), f"In points: {why}"
     value, low, high = (_shifted(part or "0", shift) for part in (full.value, full.low, full.high))
-    return Verdict(
+    return DigitSupport(
         supported="~" * bare.unsupported + _shifted(bare.value, shift),
         interval=f"{value} [{low}, {high}]" if full.low is not None else None,
         percent=scale.unit != "plain" and not shift,
@@ -131,10 +133,10 @@ def _shifted(digits: str, shift: int) -> str:
     return f"{Decimal(digits).scaleb(shift):f}" if shift else digits
 
 
-def _judged(verdict: Verdict, typed: Decimal) -> Verdict:
-    if verdict.ci is None or not rule.has_width(verdict.ci):
-        return verdict
-    return replace(verdict, typed_supported=rule.supported_unit(verdict.ci) <= -_decimals(typed))
+def _with_typed_digits(support: DigitSupport, typed: Decimal) -> DigitSupport:
+    if support.ci is None or not rule.has_width(support.ci):
+        return support
+    return replace(support, typed_supported=rule.supported_unit(support.ci) <= -_decimals(typed))
 
 
 def _decimals(typed: Decimal) -> int:
@@ -145,24 +147,24 @@ def _step(typed: Decimal) -> Decimal:
     return Decimal(1).scaleb(-_decimals(typed))
 
 
-def describe(verdict: Verdict) -> list[str]:
-    sign = "%" * verdict.percent
-    sizes = {"seed": verdict.n_seeds, "item": verdict.n_items}
+def describe(support: DigitSupport) -> list[str]:
+    sign = "%" * support.percent
+    sizes = {"seed": support.n_seeds, "item": support.n_items}
     basis = " and ".join(count(n, noun) for noun, n in sizes.items() if n)
-    lines = [f"Supported:      {verdict.supported}{sign}"]
-    if verdict.interval:
-        lines.append(f"With 95% CI:    {verdict.interval}" + f" (over {basis})" * bool(basis))
-    lines.append(f"Why:            {verdict.rule}")
-    if verdict.typed_supported is not None:
-        need = f"a standard error of at most {verdict.se_needed or 0:g}"
-        if verdict.n_needed and verdict.n_needed_rule_of_thumb:
+    lines = [f"Supported:      {support.supported}{sign}"]
+    if support.interval:
+        lines.append(f"With 95% CI:    {support.interval}" + f" (over {basis})" * bool(basis))
+    lines.append(f"Why:            {support.rule}")
+    if support.typed_supported is not None:
+        need = f"a standard error of at most {support.se_needed or 0:g}"
+        if support.n_needed and support.n_needed_rule_of_thumb:
             need = (
-                f"about {count(int(decimal(verdict.n_needed, 3)), 'item')} "
-                f"(rule of thumb, for any score: {_in_words(verdict.n_needed_rule_of_thumb)})"
+                f"about {count(int(decimal(support.n_needed, 3)), 'item')} "
+                f"(rule of thumb, for any score: {_in_words(support.n_needed_rule_of_thumb)})"
             )
-        outcome = "are supported. They need" if verdict.typed_supported else "would need"
+        outcome = "are supported. They need" if support.typed_supported else "would need"
         lines.append(f"Typed digits:   {outcome} {need}.")
-    return [*lines, *(f"Note:           {note}" for note in verdict.notes)]
+    return [*lines, *(f"Note:           {note}" for note in support.notes)]
 
 
 def _in_words(n: int) -> str:

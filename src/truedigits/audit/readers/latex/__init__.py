@@ -1,1 +1,0 @@
-"""LaTeX, read without running TeX: tokens, then macros, then groups, then text."""
