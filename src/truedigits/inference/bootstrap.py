@@ -152,7 +152,7 @@ class BootstrapTest(StatisticalTest):
         )
         if len(cells) == 1:
             return combined
-        p = p_by_inversion(lambda alpha: reach(value < 0, alpha), value)
+        p = p_by_inversion(lambda alpha: reach(value < 0, alpha), value, stepped=True)
         return with_p(combined, max(p, found.smallest_p), 0.0, alpha)
 
     def _stretch(self, resampled: Spread, alpha: float) -> float:

@@ -144,7 +144,7 @@ class Observations:
 
     def unpaired(self) -> Observations:
         """As if no other cell had its runs or its items."""
-        return replace(self, ids=GridIds(self.ids.runs))
+        return replace(self, ids=GridIds(self.ids.runs), items=None)
 
     def run_term(self, values: Floats) -> tuple[Term, ...]:
         """What its runs add to the variance of the mean of one value a run."""

@@ -22,11 +22,14 @@ def find_root(
     return float(brentq(f, low, high, xtol=xtol, rtol=1e-14, maxiter=2000))
 
 
-def p_by_inversion(reach: Callable[[float], float], distance: float) -> float:
+def p_by_inversion(
+    reach: Callable[[float], float], distance: float, *, stepped: bool = False
+) -> float:
     """The alpha at which an interval just touches a null that lies `distance` from its estimate.
 
     `reach(alpha)` is how far the interval extends towards the null; it shrinks as alpha grows.
     It takes alpha rather than a level, since 1 - alpha cannot express a tiny p.
+    A `stepped` reach, such as a bootstrap's, can touch the null over a range of alpha.
     """
     distance = abs(distance)
     if distance == 0 or reach(1.0) >= distance:
@@ -38,8 +41,20 @@ def p_by_inversion(reach: Callable[[float], float], distance: float) -> float:
     def excess(depth: float) -> float:
         return math.log1p(reach(math.exp(-depth * depth)) / distance) - math.log(2)
 
-    depth = find_root(excess, 0.0, math.sqrt(-math.log(_SMALLEST_ALPHA)), xtol=1e-12)
+    deepest = math.sqrt(-math.log(_SMALLEST_ALPHA))
+    depth = _one_root(excess, deepest) if stepped else find_root(excess, 0.0, deepest, xtol=1e-12)
     return math.exp(-depth * depth)
+
+
+def _one_root(f: Callable[[float], float], high: float) -> float:
+    """Of several roots, the one that Chandrupatla's search finds. Published p values rest on it."""
+    import numpy as np
+    from scipy.optimize import elementwise
+
+    tolerances = {"xatol": 2e-11, "xrtol": 4e-14}
+    return float(
+        elementwise.find_root(np.vectorize(f, [float]), (0.0, high), tolerances=tolerances).x
+    )
 
 
 def score_limit(value: float, variance: Callable[[float], float], z: float, end: float) -> float:
