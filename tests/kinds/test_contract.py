@@ -55,6 +55,15 @@ def test_the_order_of_rows_changes_nothing(built, kind, tmp_path):
 
 
 @each_kind
+def test_the_digit_rule_gets_95_percent_intervals_at_any_level(built, kind, tmp_path):
+    other = gallery.run(kind, gallery.frame_for(kind), tmp_path, standard={"level": 0.8})
+    usual = {entry.key: entry.estimate.ci for entry in built(kind).findings.estimates}
+    # Only these are ever printed without their interval.
+    bare = [e for e in other.findings.estimates if e.scale.null is None and not e.scale.exact]
+    assert {e.key: e.estimate.ci95 for e in bare} == {e.key: usual[e.key] for e in bare}
+
+
+@each_kind
 def test_the_table_and_its_sentences_read_as_before(built, kind):
     presented, snapshot = built(kind).presented, SNAPSHOTS / f"{kind}.md"
     now = presented.files[f"{kind}.md"] + "\n" + presented.files[f"{kind}.sentences.md"]
