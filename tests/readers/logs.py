@@ -2,11 +2,20 @@
 
 import io
 import json
-import struct
-import zipfile
+import sys
 import zlib
 
-import zstandard
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression import zstd
+else:
+    from backports import zstd
+    from backports.zstd import zipfile
 
 STAMP = "2026-01-05T10-00-00.000000"
 
@@ -45,56 +54,49 @@ def inspect_log(values, model="m", status="success", results=None, **spec):
     return header | {"results": results, "samples": samples}
 
 
-def inspect_archive(log, summaries=True):
+def inspect_archive(log, summaries=True, method=zipfile.ZIP_DEFLATED):
     members = {"header.json": {key: value for key, value in log.items() if key != "samples"}}
     members |= {f"samples/{s['id']}_epoch_{s['epoch']}.json": s for s in log["samples"][:50]}
     members |= {"summaries.json": log["samples"]} if summaries else {}
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), json.dumps(content), zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), json.dumps(content), method)
     return buffer.getvalue()
 
 
-def zstandard_archive(log, claimed_size=None):
-    """A zip whose members have method 93 and two frames each, as Inspect writes large ones."""
-    body = directory = b""
-    for name, content in ((b"header.json", log), (b"summaries.json", log["samples"])):
-        data = json.dumps(content).encode()
-        packed = zstandard.compress(data[:9]) + zstandard.compress(data[9:])
-        sizes = (zlib.crc32(data), len(packed), claimed_size or len(data), len(name), 0)
-        shared = struct.pack("<5H3I2H", 63, 0, 93, 0, 33, *sizes)
-        directory += b"PK\1\2\x3f\0" + shared + struct.pack("<3H2I", 0, 0, 0, 0, len(body)) + name
-        body += b"PK\3\4" + shared + name + packed
-    end = struct.pack("<4H2IH", 0, 0, 2, 2, len(directory), len(body), 0)
-    return body + directory + b"PK\5\6" + end
+def zstandard_archive(log):
+    return inspect_archive(log, method=zipfile.ZIP_ZSTANDARD)
 
 
-def _masked_crc(data):
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
-    crc ^= 0xFFFFFFFF
-    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+def two_frame_archive(log, claimed_size=None):
+    """Inspect writes a member of over 200 MB as several Zstandard frames."""
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in (("header.json", log), ("summaries.json", log["samples"])):
+            data, member = json.dumps(content).encode(), zipfile.ZipInfo(name)
+            archive.writestr(member, zstd.compress(data[:9]) + zstd.compress(data[9:]))
+            member.compress_type, member.CRC = zipfile.ZIP_ZSTANDARD, zlib.crc32(data)
+            member.file_size = claimed_size or len(data)
+    return buffer.getvalue()
 
 
-def _part(number, body):
-    return bytes([number << 3 | 2, len(body)]) + body
+def tf_records(*payloads):
+    writer = RecordWriter(buffer := io.BytesIO())
+    for payload in payloads:
+        writer.write(payload)
+    return buffer.getvalue()
 
 
-def tf_record(payload):
-    size = struct.pack("<Q", len(payload))
-    return size + _masked_crc(size) + payload + _masked_crc(payload)
+def event(tag, step, value):
+    """`value` is a float or a TensorProto."""
+    field = "simple_value" if isinstance(value, float) else "tensor"
+    summary = Summary(value=[Summary.Value(tag=tag, **{field: value})])
+    return Event(step=step, summary=summary).SerializeToString()
 
 
 def events(points):
-    """An event file of (tag, step below 128, value). A value in bytes is a TensorProto."""
-    records = [_part(3, b"brain.Event:2")]
-    for tag, step, value in points:
-        own = _part(8, value) if isinstance(value, bytes) else b"\x15" + struct.pack("<f", value)
-        records.append(bytes([0x10, step]) + _part(5, _part(1, _part(1, tag.encode()) + own)))
-    return b"".join(map(tf_record, records))
+    """An event file of (tag, step, value)."""
+    first = Event(file_version="brain.Event:2").SerializeToString()
+    return tf_records(first, *(event(*point) for point in points))
 
 
 def mlflow_run(run, metrics, status=3, stage="active", **params):

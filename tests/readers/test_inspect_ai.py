@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from tests.leaderboards import link, table
-from tests.readers.logs import inspect_archive, inspect_log, zstandard_archive
+from tests.readers.logs import inspect_archive, inspect_log, two_frame_archive, zstandard_archive
 from tests.support import write
 from truedigits.errors import InputError
 
@@ -73,7 +73,13 @@ def test_where_can_leave_out_a_failed_attempt(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "pack", [inspect_archive, zstandard_archive, lambda log: inspect_archive(log, summaries=False)]
+    "pack",
+    [
+        inspect_archive,
+        zstandard_archive,
+        two_frame_archive,
+        lambda log: inspect_archive(log, summaries=False),
+    ],
 )
 def test_every_kind_of_value_in_every_kind_of_archive(tmp_path, pack):
     values = ["C", "P", "I", "N", True, "yes", "No", "0.25", 0.75, 1]
@@ -83,14 +89,15 @@ def test_every_kind_of_value_in_every_kind_of_archive(tmp_path, pack):
 
 def test_zstandard_names_its_extra(tmp_path, monkeypatch):
     archive = zstandard_archive(inspect_log([["C"]]))
-    monkeypatch.setitem(sys.modules, "zstandard", None)
+    monkeypatch.setitem(sys.modules, "backports.zstd", None)
+    monkeypatch.setitem(sys.modules, "compression.zstd", None)
     with pytest.raises(InputError, match="extra `inspect`"):
         match(tmp_path, archive, "a.eval")
 
 
 def test_a_member_past_the_limit_is_not_unpacked(tmp_path):
     with pytest.raises(InputError, match=r"a\.eval: this file unpacks to more than"):
-        match(tmp_path, zstandard_archive(inspect_log([["C"]]), claimed_size=2**31), "a.eval")
+        match(tmp_path, two_frame_archive(inspect_log([["C"]]), claimed_size=2**31), "a.eval")
 
 
 def test_an_unknown_grade_is_not_taken_for_zero(tmp_path):

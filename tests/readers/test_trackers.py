@@ -1,9 +1,13 @@
+import gzip
 import json
-import struct
+import sys
 from statistics import fmean
 
+import numpy as np
 import pytest
 from pytest import approx
+from tensorboard.compat.proto.tensor_pb2 import TensorProto
+from tensorboard.util.tensor_util import make_tensor_proto
 
 from tests.leaderboards import PLAIN, Table, init, link, table
 from tests.readers.logs import events, mlflow_run, trec
@@ -33,8 +37,8 @@ def test_wandb_runs_that_did_not_finish_are_reported(tmp_path):
 def test_wandb_chart():
     request = Request(name="main", source=Source(files="x"), column_uses=())
     root, file = shared("data/wandb-chart-export"), RawFile("wandb_export.csv")
-    sheets = readers.module(readers.detect(file.path, root)).read([file], request, root)
-    assert [len(sheet.lines) for sheet in sheets] == [51, 57, 166, 150, 128, 386, 118, 128]
+    sheets = readers.read([file], request, root)
+    assert [len(sheet.frame) for sheet in sheets] == [51, 57, 166, 150, 128, 386, 118, 128]
 
 
 def test_wandb_chart_of_groups_is_flagged(tmp_path):
@@ -137,21 +141,33 @@ def test_tensorboard(tmp_path):
     assert list(found.numbers.values()) == approx([90.42, 90.02, 91.70, 91.60])
 
 
-# Serialised by TensorBoard 2.22's own TensorProto.
 @pytest.mark.parametrize(
     ("tensor", "value"),
     [
-        (b"\x08\x01\x12\x00\x22\x04" + struct.pack("<f", 0.75), 0.75),
-        (b"\x08\x01\x2a\x04" + struct.pack("<f", 0.75), 0.75),
-        (b"\x08\x02\x32\x08" + struct.pack("<d", 0.1), 0.1),
-        (b"\x08\x09\x52\x0a\xfd" + b"\xff" * 8 + b"\x01", -3),
-        (b"\x08\x13\x6a\x02\x80\x74", 0.75),
+        (TensorProto(dtype="DT_FLOAT", tensor_shape={}, tensor_content=b"\0\0\x40\x3f"), 0.75),
+        (make_tensor_proto(np.float32(0.75)), 0.75),
+        (make_tensor_proto(np.float64(0.1)), 0.1),
+        (make_tensor_proto(np.int64(-3)), -3),
+        (TensorProto(dtype="DT_HALF", half_val=[0x3A00]), 0.75),
     ],
 )
 def test_a_scalar_in_a_tensor(tmp_path, tensor, value):
-    histogram = b"\x08\x02\x12\x04\x12\x02\x08\x02\x22\x10" + bytes(16)
+    histogram = make_tensor_proto(np.zeros(2))
     write(tmp_path, {"m/events.out.tfevents.1": events([("x", 1, tensor), ("x", 2, histogram)])})
     assert table(tmp_path, "x", "{system}/events*", PLAIN, select="last").numbers == {"m": value}
+
+
+def test_a_gzipped_event_file_is_read_in_silence(tmp_path, capfd):
+    write(tmp_path, {"m/x.tfevents.gz": gzip.compress(events([("x", 2**40, 0.5)]))})
+    assert table(tmp_path, "x", "{system}/x.*", PLAIN, select={"step": 2**40}).numbers == {"m": 0.5}
+    assert capfd.readouterr() == ("", "")
+
+
+def test_tensorboard_names_its_extra(tmp_path, monkeypatch):
+    write(tmp_path, {"m/x.tfevents": events([("x", 1, 0.5)])})
+    monkeypatch.setitem(sys.modules, "tensorboard.compat.proto.event_pb2", None)
+    with pytest.raises(InputError, match=r"truedigits\[tensorboard\]"):
+        table(tmp_path, "x", "{system}/x.*", PLAIN)
 
 
 def test_a_restarted_run_replaces_what_it_logged_before(tmp_path):

@@ -27,6 +27,7 @@ class Select(Section):
 class Source(Section):
     files: Names
     format: str | None = None
+    encoding: str | None = None
     columns: dict[str, str] = {}
     constants: dict[str, str] = {}
     n_items: PositiveInt | None = None
@@ -49,6 +50,18 @@ class Source(Section):
         if 0 in scale.values():
             raise ValueError("a factor of 0 would turn every score into 0")
         return scale
+
+    @field_validator("encoding")
+    @classmethod
+    def _names_a_codec(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode("utf-8" if encoding is None else encoding)
+        except (LookupError, ValueError):
+            raise ValueError(
+                f"`{encoding}` is no text encoding that Python knows, such as `utf-8`, `cp1251`, "
+                "`gbk` or `shift_jis`"
+            ) from None
+        return encoding
 
     @field_validator("reader")
     @classmethod

@@ -31,6 +31,7 @@ from truedigits.init.names import (
 from truedigits.init.survey import Family, PatternPart, Slot, common_pattern
 from truedigits.readers.fields import NEST, as_text, dotted
 from truedigits.readers.nested import flatten
+from truedigits.readers.opening import Opener
 from truedigits.readers.sheet import RawFile, Sheet
 from truedigits.readers.tools import read_settings
 from truedigits.vocabulary import is_summary, key_of, words
@@ -210,9 +211,11 @@ def marked(pattern: Sequence[PatternPart], prefix: str) -> tuple[str, dict[str, 
 
 def read_raw(family: Family, root: Path) -> tuple[RawResults, list[Problem]]:
     """Read every field, as text."""
-    request = Request(name="main", source=Source(files=family.paths), column_uses=())
+    request = Request(
+        name="main", source=Source(files=family.paths, format=family.format), column_uses=()
+    )
     files = [RawFile(path) for path in family.paths]
-    found = list(readers.module(family.format).read(files, request, root))
+    found = list(readers.read(files, request, root))
     sheets = [each for each in found if isinstance(each, Sheet)]
     frames = [_as_text(sheet) for sheet in sheets] or [pd.DataFrame(columns=[FILE])]
     frame = pd.concat(frames, ignore_index=True)
@@ -257,7 +260,7 @@ def _hyperparameters(folder: PurePosixPath, root: Path) -> str | None:
     found = []
     for path in (str(folder / n) for n in _SETTINGS_FILES if (root / folder / n).is_file()):
         with suppress(InputError):  # It is no input, so its faults stop nothing.
-            settings = flatten(read_settings(path, root), path)
+            settings = flatten(read_settings(path, Opener(root)), path)
             found += [f"{key}={value}" for key, value in settings.items() if is_hyperparameter(key)]
     return "\n".join(sorted(found)) or None
 

@@ -1,24 +1,25 @@
-"""The file formats. Each is a module, loaded on demand, that has:
+"""Raw files to DataFrames. Each format is a module, loaded on demand, that has:
 
-read(files, request, root)   a `sheet.Reader`
-recognises(path, head)       for a tool's format: whether a file is its own, from the path and the
-                             first `HEAD` bytes (unzipped, and as UTF-8 where they are text)
-companions(path, root)       optional: the other files that `read` opens for this one
-TOGETHER = True              optional: `read` must see all of a source's files at once
+read(files, request, opener)   a `sheet.Reader`
+recognises(path, head)         for a tool's format: whether a file is its own
+companions(path, root)         optional: the other files that `read` opens for this one
+TOGETHER = True                optional: `read` must see all of a source's files at once
 
-Planning imports the tools' modules, so they import numpy and the like only inside functions.
+Planning imports the tools' modules, so they import pandas and the like only inside functions.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 from types import ModuleType
 
-from truedigits.config.source import Source
-from truedigits.errors import InputError, refusal, suggestion
-from truedigits.readers.opening import read_head
+from truedigits.config.source import Request, Source
+from truedigits.errors import InputError, Problem, refusal, suggestion
+from truedigits.readers.opening import Opener
+from truedigits.readers.sheet import RawFile, ReaderOutput
 
 TOOLS = {
     "lm-eval": "lm_eval",
@@ -49,26 +50,48 @@ _SUFFIXES = {"ndjson": "jsonl", "yml": "yaml"} | {name: name for name in GENERIC
 _MAGIC = {b"PAR1": "parquet", b"\x93NUMPY": "npy", b"\xd0\xcf\x11\xe0": "xlsx"}
 
 
-@cache
-def module(name: str) -> ModuleType:
-    if name not in FORMATS:
-        raise refusal(f"there is no format `{name}`.", suggestion(name, list(FORMATS)))
-    return import_module(f"{__name__}.{FORMATS[name]}")
+def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
+    """The sheets of a source's files, each read in its format, with the warnings and problems."""
+    source = request.source
+    opener = Opener(root, source.encoding)
+    if source.reader:
+        from truedigits.readers import frames
+
+        yield from frames.read(files, request, opener)
+        return
+    by_format: dict[str, list[RawFile]] = {}
+    for file in files:
+        try:
+            name = source.format or detect(file.path, root, source.encoding)
+            by_format.setdefault(name, []).append(file)
+        except InputError as error:
+            yield from error.problems
+    if source.filter and by_format and "lm-eval" not in by_format:
+        yield Problem(
+            f"`filter` is lm-eval's answer filter, but source `{request.name}` has no such file.",
+            "To keep only some rows, use `where`, as in `where: {split: test}`.",
+        )
+    for name, group in by_format.items():
+        try:
+            yield from _module(name).read(group, request, opener)
+        except InputError as error:
+            yield from error.problems
+    yield from opener.warnings(request.name)
 
 
-def detect(path: str, root: Path) -> str:
+def detect(path: str, root: Path, encoding: str | None = None) -> str:
     """A file's format, from its content and its name."""
-    head = read_head(path, root)
+    head = Opener(root, encoding).head(path)
     for name in TOOLS:
-        if module(name).recognises(path, head):
+        if _module(name).recognises(path, head):
             return name
     for magic, name in _MAGIC.items():
-        if head.startswith(magic):
+        if head.raw.startswith(magic):
             return name
     suffix = _SUFFIXES.get(PurePosixPath(path.lower().removesuffix(".gz")).suffix[1:])
-    if head.startswith(b"PK\x03\x04"):
+    if head.raw.startswith(b"PK\x03\x04"):
         return "npz" if suffix == "npz" else "xlsx"
-    return suffix or ("json" if head.lstrip()[:1] in (b"{", b"[") else "csv")
+    return suffix or ("json" if head.text.lstrip().startswith(("{", "[")) else "csv")
 
 
 def planned(source: Source, path: str, root: Path) -> ModuleType | None:
@@ -76,7 +99,14 @@ def planned(source: Source, path: str, root: Path) -> ModuleType | None:
     if source.reader:
         return None
     try:
-        name = source.format or detect(path, root)
+        name = source.format or detect(path, root, source.encoding)
     except InputError:
         return None  # Reading reports it, together with every other problem.
-    return None if name in GENERIC else module(name)
+    return None if name in GENERIC else _module(name)
+
+
+@cache
+def _module(name: str) -> ModuleType:
+    if name not in FORMATS:
+        raise refusal(f"there is no format `{name}`.", suggestion(name, list(FORMATS)))
+    return import_module(f"{__name__}.{FORMATS[name]}")

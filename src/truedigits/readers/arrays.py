@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,27 +13,33 @@ import pyarrow as pa
 from truedigits.config.source import Request
 from truedigits.errors import refusal
 from truedigits.readers.nested import VALUE, sheets_of
-from truedigits.readers.opening import damaged, read_bytes, read_head, read_zip
-from truedigits.readers.sheet import RawFile, Sheet, file_by_file
+from truedigits.readers.opening import Opener, damaged
+from truedigits.readers.sheet import (
+    RawFile,
+    Sheet,
+    file_by_file,
+    frame_of_columns,
+    row_numbers,
+)
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[Sheet]:
-    data = _loaded(file.path, root)
+def read(file: RawFile, request: Request, opener: Opener) -> Iterator[Sheet]:
+    data = _loaded(file.path, opener)
     if isinstance(data, dict):
         yield from sheets_of(file, [(0, {name: _plain(array) for name, array in data.items()})])
         return
     data = np.atleast_1d(data)
-    rows = range(-1, -1 - len(data), -1)
+    rows = row_numbers(len(data))
     if data.ndim == 1 and data.dtype.kind in "biuf":
-        yield Sheet(file, {VALUE: pa.array(data.astype(float))}, rows)
+        yield Sheet(file, frame_of_columns(file, {VALUE: pa.array(data.astype(float))}, rows))
     else:
-        yield from sheets_of(file, zip(rows, _plain(data), strict=True))
+        yield from sheets_of(file, zip(rows.tolist(), _plain(data), strict=True))
 
 
-def _loaded(path: str, root: Path) -> Any:
-    zipped = read_head(path, root).startswith(b"PK")
-    stream = read_zip(path, root, "npz") if zipped else BytesIO(read_bytes(path, root))
+def _loaded(path: str, opener: Opener) -> Any:
+    zipped = opener.head(path).raw.startswith(b"PK")
+    stream = opener.archive(path, "npz") if zipped else BytesIO(opener.data(path))
     try:
         with warnings.catch_warnings(action="ignore"):
             data = np.load(stream, allow_pickle=False)

@@ -1,116 +1,156 @@
-"""CSV and TSV, with whichever delimiter the file has."""
+"""CSV and TSV, with whichever delimiter the file has. Every cell stays text."""
 
 from __future__ import annotations
 
-import csv
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from io import StringIO
 from itertools import islice
-from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from truedigits.config.source import Request
-from truedigits.errors import InputError, refusal
-from truedigits.readers import fields, grid
-from truedigits.readers.opening import MAX_LINE, check_line_length, read_text
-from truedigits.readers.sheet import RawFile, Sheet, file_by_file
+from truedigits.errors import refusal
+from truedigits.readers import fields
+from truedigits.readers.grid import TOP, CellGrid, find_header, find_table
+from truedigits.readers.opening import MAX_LINE, Opener, check_line_length, damaged, line_at
+from truedigits.readers.sheet import RawFile, Sheet, file_by_file, sheet_of_table
 
 _DELIMITERS = "\t;,|"
-_LARGE = 2**20
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+_EXCEL_HINT = re.compile(r'"?sep=([\t !#-~])"?\n')
+_QUOTED = r'"[^"]*(?:""[^"]*)*"'
+_START = 2**20
+"""The delimiter is found from this many characters."""
 
 
-def read_table(file: RawFile, root: Path, sought: Collection[str] = ()) -> Sheet:
-    """A delimited file, every cell as text. `sought` (folded) names help to find its header."""
-    text = read_text(file.path, root)
-    check_line_length(text, file.path)
-    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-    delimiter = _delimiter(text, file.path, sought)
-    if len(text) > _LARGE and (sheet := _regular_table(file, text, delimiter, sought)):
-        return sheet
-    rows = list(_rows(text, delimiter, file.path))
-    if not rows:
+@file_by_file
+def read(file: RawFile, request: Request, opener: Opener) -> Iterator[Sheet]:
+    yield read_table(file, opener, fields.sought(request))
+
+
+def read_table(file: RawFile, opener: Opener, sought: Collection[str]) -> Sheet:
+    """`sought` (folded) names help to find the header."""
+    text = opener.text(file.path)
+    if not text:
         raise refusal("this file is empty.", "Remove it.", file=file.path)
-    return grid.sheet_of(file, rows, sought, delimiter)
-
-
-def _rows(text: str, delimiter: str, path: str) -> Iterator[grid.Row]:
-    reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+    check_line_length(text, file.path)
+    delimiter = _delimiter(text[:_START], sought)
+    _check_quotes(text, delimiter, file.path)
     try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
+        grid = _grid(text, delimiter)
+    except pa.ArrowInvalid as error:
+        raise damaged(file.path, "CSV", error) from None
+    names, rows = find_table(grid, sought, file.path, delimiter)
+    unbroken = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    body = grid.table.slice(rows[0], len(rows)) if unbroken else grid.table.take(rows)
+    return sheet_of_table(file, names, body.columns[: len(names)], grid.lines[rows], delimiter)
+
+
+def _delimiter(text: str, sought: Collection[str]) -> str:
+    if hint := _EXCEL_HINT.match(text):
+        return hint[1]
+    marks = [mark for mark in _DELIMITERS if mark in text]
+    if marks == [","] and "," not in text.partition("\n")[0]:
+        marks.append(";")  # It may be one column of numbers with decimal commas.
+    if len(marks) < 2:
+        return marks[0] if marks else ","
+
+    def fit(delimiter: str) -> tuple[int, bool, int]:
+        if not (end := max(islice(_row_ends(text, delimiter), TOP), default=0)):
+            return 0, False, 0
+        grid = _grid(text[:end], delimiter)
+        header = find_header(grid, sought)
+        # The last row may be cut.
+        widths = {len(cells) for cells in grid.rows(header.position, TOP)[:-1] if any(cells)}
+        return header.hits, header.width > 1 and len(widths) <= 1, header.width
+
+    return max(marks, key=fit)
+
+
+def _row_pattern(delimiter: str) -> str:
+    """A row whose quotes close at the end of their cells, for Python and for Arrow alike."""
+    mark = f"\\x{ord(delimiter):02x}"
+    cell = rf' *(?:{_QUOTED}|[^" \n{mark}][^\n{mark}]*)?'
+    return f"{cell}(?:{mark}{cell})*"
+
+
+def _row_ends(text: str, delimiter: str) -> Iterator[int]:
+    """The offset after each row, until one has a stray quote."""
+    pattern, end = re.compile(rf"(?>{_row_pattern(delimiter)})(?:\n|\Z)"), 0
+    while end < len(text) and (row := pattern.match(text, end)):
+        yield (end := row.end())
+
+
+def _check_quotes(text: str, delimiter: str, path: str) -> None:
+    """Arrow's parser would let an open quote swallow the rows below it."""
+    if '"' not in text:
+        return
+    row = _row_pattern(delimiter)
+    whole = pa.scalar(text.encode(errors="replace"), pa.large_binary())
+    if not pc.match_substring_regex(whole, rf"\A{row}(?:\n{row})*\z").as_py():
         raise refusal(
             "a quote that opens in this row does not close at the end of its cell.",
             'If the file is not cut short, write a quote inside a quoted cell as "".',
             file=path,
-            line=line,
-        ) from None
-
-
-def _top(text: str, delimiter: str, path: str) -> list[grid.Row]:
-    rows: list[grid.Row] = []
-    with suppress(InputError):
-        for row in islice(_rows(text[:_LARGE], delimiter, path), grid.TOP):
-            rows.append(row)
-    return rows
-
-
-def _delimiter(text: str, path: str, sought: Collection[str]) -> str:
-    if hint := _EXCEL_HINT.match(text):
-        return hint[1]
-    seen = [mark for mark in _DELIMITERS if mark in text[:_LARGE]]
-    if seen == [","] and "," not in text[:_LARGE].partition("\n")[0]:
-        seen.append(";")  # It may be one column of numbers with decimal commas.
-    if len(seen) < 2:
-        return seen[0] if seen else ","
-
-    def fit(delimiter: str) -> tuple[int, bool, int]:
-        rows = _top(text, delimiter, path)
-        index, hits, width = grid.find_header(rows, sought)
-        widths = {len(cells) for _, cells in rows[index:-1] if cells}
-        return hits, width > 1 and len(widths) <= 1, width
-
-    return max(seen, key=fit)
-
-
-def _regular_table(
-    file: RawFile, text: str, delimiter: str, sought: Collection[str]
-) -> Sheet | None:
-    """The quick way through a large file, if each line after the first is one complete row."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-    import pyarrow.csv
-
-    top = _top(text, delimiter, file.path)
-    if not top or grid.find_header(top, sought)[0] or f'{delimiter} "' in text:
-        return None
-    names = grid.header_names(top[0][1])
-    if (
-        not all(names[1:])
-        or fields.as_decimal(names[0]) is not None
-        or "\n" + text[: text.find("\n") + 1] in text
-    ):
-        return None
-    places = [str(i) for i in range(len(names))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=places, skip_rows=1, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=delimiter),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.large_string())),
+            line=line_at(text, max(_row_ends(text, delimiter), default=0)),
         )
-    except pa.ArrowInvalid:
-        return None
-    rows = text.count("\n") - text.endswith("\n")
-    if table.num_rows != rows or all(pc.any(pc.equal(c, "")).as_py() for c in table.columns):
-        return None
-    return grid.table_sheet(file, names, table.columns, range(2, rows + 2), delimiter)
 
 
-@file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[Sheet]:
-    yield read_table(file, root, fields.sought(request))
+def _grid(text: str, delimiter: str) -> CellGrid:
+    """Arrow parses rows of one width, so those of each other width are parsed apart."""
+    if '"' in text and (text[0] == " " or f"{delimiter} " in text or "\n " in text):
+        # To Arrow, a quote after a space is a plain character.
+        text = re.sub(rf"(?<![^\n{re.escape(delimiter)}]) *({_QUOTED})", r"\1", text)
+    others: dict[int, dict[int, str]] = {}
+
+    def set_aside(row: Any) -> str:
+        others.setdefault(row.actual_columns, {})[row.number - 1] = row.text
+        return "skip"
+
+    first_width = text.count(delimiter, 0, text.find("\n")) + 1
+    table = _parsed(text, delimiter, first_width, set_aside)
+    widths = np.full(table.num_rows + sum(map(len, others.values())), first_width)
+    if others:
+        parts = {first_width: table}
+        for width, rows in others.items():
+            widths[list(rows)] = width
+            parts[width] = _parsed("\n".join(rows.values()), delimiter, width)
+        # A row that is wider than any header can be must not widen all the others.
+        most = int(widths[:TOP].max()) + 1
+        by_width = [_narrowed(parts[width], most) for width in sorted(parts)]
+        table = pa.concat_tables(by_width, promote_options="default")
+        table = table.take(np.argsort(np.argsort(widths, kind="stable")))
+    lines = np.arange(1, len(widths) + 1)
+    if '"' in text and len(lines) < line_at(text, len(text) - 1):
+        for column in table.columns:
+            lines[1:] += pc.count_substring(column, "\n").fill_null(0).to_numpy().cumsum()[:-1]
+    return CellGrid(table, lines, widths)
+
+
+def _parsed(text: str, delimiter: str, width: int, on_other_width: Any = None) -> pa.Table:
+    names = [str(i) for i in range(width)]
+    return pyarrow.csv.read_csv(
+        pa.py_buffer(text.encode(errors="replace")),
+        # With threads, Arrow cannot number the rows. A row must fit into one block.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=MAX_LINE),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values='"' in text,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_other_width,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+
+
+def _narrowed(table: pa.Table, width: int) -> pa.Table:
+    """The table with its columns from the last one of `width` on joined into one."""
+    if table.num_columns <= width:
+        return table
+    rest = pc.binary_join_element_wise(
+        *table.columns[width - 1 :], pa.scalar("", pa.large_string())
+    )
+    return pa.table([*table.columns[: width - 1], rest], table.column_names[:width])

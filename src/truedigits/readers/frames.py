@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,8 +11,15 @@ import pyarrow as pa
 from truedigits.config.source import Request
 from truedigits.errors import refusal
 from truedigits.readers.fields import NEST
-from truedigits.readers.grid import table_sheet
-from truedigits.readers.sheet import Column, RawFile, ReaderOutput, Sheet, file_by_file
+from truedigits.readers.opening import Opener
+from truedigits.readers.sheet import (
+    RawFile,
+    ReaderOutput,
+    Sheet,
+    file_by_file,
+    row_numbers,
+    sheet_of_table,
+)
 from truedigits.readers.user_code import blamed_on, load_function
 
 
@@ -29,23 +35,23 @@ def sheet_of_frame(file: RawFile, frame: pd.DataFrame) -> Sheet:
     columns += [column for _, column in frame.items()]
     fields = [NEST.join(map(str, name)) if isinstance(name, tuple) else str(name) for name in names]
     cells = [_cells(column) for column in columns]
-    return table_sheet(file, fields, cells, range(-1, -1 - len(frame), -1), None)
+    return sheet_of_table(file, fields, cells, row_numbers(len(frame)))
 
 
-def _cells(column: Any) -> Column:
+def _cells(column: Any) -> Any:
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError):
         return [None if blank else cell for cell, blank in zip(column, column.isna(), strict=True)]
 
 
-def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
+def read(files: Sequence[RawFile], request: Request, opener: Opener) -> Iterator[ReaderOutput]:
     reference = request.source.reader or ""
-    function = load_function(reference, root)
+    function = load_function(reference, opener.root)
 
-    def read_one(file: RawFile, request: Request, root: Path) -> Iterator[Sheet]:
-        with blamed_on(reference, root, f"on {file.path}"):
-            frame = function(root / file.path)
+    def read_one(file: RawFile, request: Request, opener: Opener) -> Iterator[Sheet]:
+        with blamed_on(reference, opener.root, f"on {file.path}"):
+            frame = function(opener.root / file.path)
         if not isinstance(frame, pd.DataFrame):
             raise refusal(
                 f"`{reference}` gave a {type(frame).__name__} for this file.",
@@ -54,4 +60,4 @@ def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Rea
             )
         yield sheet_of_frame(file, frame)
 
-    return file_by_file(read_one)(files, request, root)
+    return file_by_file(read_one)(files, request, opener)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from truedigits.config.source import Request
@@ -12,41 +11,48 @@ from truedigits.errors import refusal
 from truedigits.readers import tools
 from truedigits.readers.json_files import read_json
 from truedigits.readers.keys import STEP
-from truedigits.readers.sheet import RawFile, ReaderOutput, Records, Sheet, file_by_file
+from truedigits.readers.opening import Head, Opener
+from truedigits.readers.sheet import (
+    RawFile,
+    ReaderOutput,
+    Sheet,
+    file_by_file,
+    frame_of_records,
+)
 
 _SPLIT = "(eval|test|predict|train)"
 _NAME = re.compile(rf"(all|{_SPLIT})_results\.json")
-_OWN_KEY = re.compile(rf'"{_SPLIT}_(runtime|samples)"'.encode())
-_NESTED = re.compile(rb":\s*[\[{]")
+_OWN_KEY = re.compile(rf'"{_SPLIT}_(runtime|samples)"')
+_NESTED = re.compile(r":\s*[\[{]")
 _SIZE = re.compile(rf"{_SPLIT}_samples(?!_per_second)(.*)")
 
 
-def recognises(path: str, head: bytes) -> bool:
-    name = tools.file_name(path)
+def recognises(path: str, head: Head) -> bool:
+    name, text = tools.file_name(path), head.text
     if _NAME.fullmatch(name):
-        return head.startswith(b"{") and bool(_OWN_KEY.search(head)) and not _NESTED.search(head)
-    return name.endswith(".json") and b'"log_history"' in head and b'"global_step"' in head
+        return text.startswith("{") and bool(_OWN_KEY.search(text)) and not _NESTED.search(text)
+    return name.endswith(".json") and '"log_history"' in text and '"global_step"' in text
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[ReaderOutput]:
-    content = read_json(file.path, root)
+def read(file: RawFile, request: Request, opener: Opener) -> Iterator[ReaderOutput]:
+    content = read_json(file.path, opener)
     if not isinstance(content, dict):
         raise refusal("the Trainer did not write this file.", "Set `format: json`.", file=file.path)
     if "log_history" in content:
-        yield from tools.curve(file, request, _points(content["log_history"], file.path))
+        yield from tools.curve(file, request, _history(content["log_history"], file.path))
     else:
         yield from _totals(file, request, tools.scalars(content))
 
 
-def _points(history: Any, path: str) -> Iterator[tuple[int, tools.Point]]:
+def _history(history: Any, path: str) -> Iterator[tools.LoggedValue]:
     for entry in history if isinstance(history, list) else [history]:
         logged = tools.scalars(entry)
         step = tools.number(logged.pop(STEP, None))
         if step is None:
             message = "an entry of `log_history` has no `step`."
             raise refusal(message, "Write or copy the file again.", file=path)
-        yield from ((0, (name, step, value)) for name, value in logged.items())
+        yield from (tools.LoggedValue(0, name, step, value) for name, value in logged.items())
 
 
 def _totals(file: RawFile, request: Request, record: dict[str, object]) -> Iterator[Sheet]:
@@ -58,6 +64,6 @@ def _totals(file: RawFile, request: Request, record: dict[str, object]) -> Itera
     for size in sorted(sizes, key=lambda size: -len(size[2])):
         if names := [name for name in rest if name.startswith(size[1]) and name.endswith(size[2])]:
             own = {name: rest.pop(name) for name in names}
-            yield Sheet(file, Records([about | own]), [0], n_items=size[0])
+            yield Sheet(file, frame_of_records(file, [about | own], [0]), n_items=size[0])
     if rest or len(about) == len(record):
-        yield Sheet(file, Records([about | rest]), [0])
+        yield Sheet(file, frame_of_records(file, [about | rest], [0]))

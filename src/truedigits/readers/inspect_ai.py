@@ -4,47 +4,69 @@ from __future__ import annotations
 
 import math
 import re
+import sys
+import zipfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from copy import copy
+from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem, count, listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
-from truedigits.readers.json_files import read_json
+from truedigits.readers.json_files import parse_json, read_json
 from truedigits.readers.keys import where_is
-from truedigits.readers.opening import read_head
-from truedigits.readers.sheet import RawFile, ReaderOutput, Records, Sheet
+from truedigits.readers.opening import Head, Opener, check_unpacked_size, damaged
+from truedigits.readers.sheet import (
+    RawFile,
+    ReaderOutput,
+    Sheet,
+    frame_of_records,
+)
 from truedigits.readers.tools import file_name, mapping, number, scalars, used
 
 TOGETHER = True
 
-DEFAULTS = {"system": "model", "item": "id", "sample": "epoch"}
-SETTINGS = ("task_args.", "model_args.", "config.", "solver")
+_DEFAULTS = {"system": "model", "item": "id", "sample": "epoch"}
+_SETTINGS = ("task_args.", "model_args.", "config.", "solver")
 """How the fields start that may tell two runs of one model and task apart."""
 
-_START = re.compile(rb'\s*\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s*,\s*"eval"')
+_START = re.compile(r'\s*\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s*,\s*"eval"')
 # As Inspect's `value_to_float` reads them: correct, partial, incorrect, no answer.
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
-_Run = tuple[RawFile, dict[str, object]]
+_ZSTANDARD = 93
+_ZSTD_MODULE = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
+
+_FileAndSettings = tuple[RawFile, dict[str, object]]
 
 
-def recognises(path: str, head: bytes) -> bool:
+def recognises(path: str, head: Head) -> bool:
     name = file_name(path)
     if not name.endswith(".json"):
-        return name.endswith(".eval") and (head.startswith(b"PK") or not head)
-    marks = (b'"eval"', b'"task_id"', b'"task_args"', b'"run_id"')
-    return bool(_START.match(head)) or all(mark in head for mark in marks)
+        return name.endswith(".eval") and (head.raw.startswith(b"PK") or not head.raw)
+    marks = ('"eval"', '"task_id"', '"task_args"', '"run_id"')
+    return bool(_START.match(head.text)) or all(mark in head.text for mark in marks)
 
 
-def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
-    runs: dict[tuple[str | None, ...], list[_Run]] = {}
+def read(files: Sequence[RawFile], request: Request, opener: Opener) -> Iterator[ReaderOutput]:
+    runs: dict[tuple[str | None, ...], list[_FileAndSettings]] = {}
     for file in files:
         try:
-            log = _log(file.path, root)
+            log = _log(file.path, opener)
             about = _about(log)
             if not _kept(request, file, about):
                 continue
@@ -58,7 +80,7 @@ def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Rea
         same.append((file, about))
         if len(same) == 1 or not request.column_uses:
             yield from _warnings(log, records, used(request, scorers), file.path)
-            yield Sheet(file, Records(records), [0] * len(records), DEFAULTS)
+            yield Sheet(file, frame_of_records(file, records, [0] * len(records)), _DEFAULTS)
     for (system, task, *_), same in runs.items():
         if len(same) > 1 and request.column_uses:
             yield _repeated(str(system), task, same)
@@ -66,22 +88,83 @@ def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Rea
 
 def _kept(request: Request, file: RawFile, about: Mapping[str, object]) -> bool:
     """A log that lacks an argument which `where` tests is left out too."""
-    tested = (name for name in request.source.where if name.startswith(SETTINGS))
+    tested = (name for name in request.source.where if name.startswith(_SETTINGS))
     stated = all(fields.value_of(name, request, file, about) for name in tested)
-    return stated and fields.keeps(request, file, about, DEFAULTS)
+    return stated and fields.keeps(request, file, about, _DEFAULTS)
 
 
-def _log(path: str, root: Path) -> dict[str, Any]:
-    if read_head(path, root).startswith(b"PK"):
-        from truedigits.readers.inspect_archive import read_log
-
-        log = read_log(path, root)
+def _log(path: str, opener: Opener) -> dict[str, Any]:
+    if opener.head(path).raw.startswith(b"PK"):
+        log = _archived_log(path, opener)
     else:
-        log = mapping(read_json(path, root))
+        log = mapping(read_json(path, opener))
     if not {"task", "model"} <= scalars(log.get("eval")).keys():
         remedy = "Narrow `files`, or leave `format` out."
         raise refusal("this is no Inspect log: it names no task and model.", remedy, file=path)
     return log
+
+
+def _archived_log(path: str, opener: Opener) -> dict[str, Any]:
+    """An `.eval` file, a zip of JSON members, in the shape of a JSON log."""
+    try:
+        with zipfile.ZipFile(opener.root / path) as archive:
+            return _Members(archive, path, (opener.root / path).stat().st_size).log()
+    except _ZIP_ERRORS as error:
+        raise damaged(path, "Inspect .eval", error) from None
+
+
+@dataclass
+class _Members:
+    """Reads an archive's members, within the limit on their unpacked size."""
+
+    archive: zipfile.ZipFile
+    path: str
+    packed: int
+    unpacked: int = 0
+
+    def log(self) -> dict[str, Any]:
+        """The transcripts are not unpacked if there are summaries."""
+        names = dict.fromkeys(self.archive.namelist())
+        if "header.json" not in names:
+            if "_journal/start.json" not in names:
+                raise ValueError("it has no header.json")
+            return mapping(self._json("_journal/start.json")) | {"status": "started"}
+        if "summaries.json" in names:
+            samples = self._json("summaries.json")
+        else:
+            each = (n for n in names if n.startswith("samples/") and n.endswith(".json"))
+            samples = [self._json(name) for name in each]
+        return mapping(self._json("header.json")) | {"samples": samples}
+
+    def _json(self, name: str) -> Any:
+        member = self.archive.getinfo(name)
+        self.unpacked += member.file_size
+        check_unpacked_size(self.unpacked, self.packed, self.path)
+        if member.compress_type == _ZSTANDARD:
+            data = self._zstandard(member)
+        else:
+            with self.archive.open(member) as stream:
+                data = stream.read(member.file_size)
+        return parse_json(data.decode(), f"{self.path}, member {name}")
+
+    def _zstandard(self, member: zipfile.ZipInfo) -> bytes:
+        """Inspect writes a large member as several frames, of which `zipfile` would read one."""
+        try:
+            zstd = import_module(_ZSTD_MODULE)
+        except ImportError:
+            message = "this log is compressed with Zstandard, which needs the extra `inspect`."
+            raise refusal(message, "Install `truedigits[inspect]`.", file=self.path) from None
+        packed = copy(member)
+        packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
+        del packed.CRC
+        try:
+            with self.archive.open(packed) as stream, zstd.open(stream) as frames:
+                data: bytes = frames.read(member.file_size)
+        except zstd.ZstdError as error:
+            raise ValueError(error) from None
+        if zlib.crc32(data) != member.CRC:
+            raise ValueError(f"{member.filename} fails its checksum")
+        return data
 
 
 def _about(log: Mapping[str, Any]) -> dict[str, object]:
@@ -187,8 +270,8 @@ def _against_header(
         )
 
 
-def _repeated(system: str, task: str | None, runs: Sequence[_Run]) -> Problem:
-    names = sorted({name for _, about in runs for name in about if name.startswith(SETTINGS)})
+def _repeated(system: str, task: str | None, runs: Sequence[_FileAndSettings]) -> Problem:
+    names = sorted({name for _, about in runs for name in about if name.startswith(_SETTINGS)})
     differing = [name for name in names if len({about.get(name) for _, about in runs}) > 1]
     remedy = (
         "Narrow `files` to one of them, or, if they are repeats, set `columns: {sample: created}`."

@@ -5,14 +5,17 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from truedigits.config.source import Request
 from truedigits.errors import InputError, refusal
 from truedigits.readers.nested import check_depth, sheets_of, too_deep
-from truedigits.readers.opening import check_line_length, read_text
-from truedigits.readers.sheet import RawFile, Sheet, file_by_file
+from truedigits.readers.opening import Opener, check_line_length
+from truedigits.readers.sheet import (
+    RawFile,
+    Sheet,
+    file_by_file,
+)
 
 _SPACE = re.compile(r"\s*")
 
@@ -92,9 +95,9 @@ class _Scanner:
         return refusal(message, remedy, file=self.path, line=line)
 
 
-def json_records(path: str, root: Path, *, as_typed: bool = False) -> Iterator[tuple[int, Any]]:
+def json_records(path: str, opener: Opener, *, as_typed: bool = False) -> Iterator[tuple[int, Any]]:
     """Each record with its first line. `NaN` and `Infinity` are read as Python writes them."""
-    text = read_text(path, root)
+    text = opener.text(path)
     if path.removesuffix(".gz").endswith(("jsonl", "ndjson")):
         check_line_length(text, path)
     scanner = _Scanner(text, path, _AS_TYPED if as_typed else _PLAIN)
@@ -116,11 +119,11 @@ def parse_json(text: str, path: str) -> Any:
     return value
 
 
-def read_json(path: str, root: Path) -> Any:
-    return parse_json(read_text(path, root), path)
+def read_json(path: str, opener: Opener) -> Any:
+    return parse_json(opener.text(path), path)
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[Sheet]:
-    records = json_records(file.path, root, as_typed=True)
+def read(file: RawFile, request: Request, opener: Opener) -> Iterator[Sheet]:
+    records = json_records(file.path, opener, as_typed=True)
     return sheets_of(file, records)

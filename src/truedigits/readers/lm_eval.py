@@ -1,69 +1,125 @@
-"""lm-evaluation-harness: totals, and the samples that take their place where both are given."""
+"""lm-evaluation-harness: results files from before and since version 0.4, and samples files.
+
+A results file has a total for each task and filter. A samples file (`--log_samples`) has a record
+for each document and filter, and takes the place of its totals where both are given.
+"""
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from truedigits.config.source import Request
-from truedigits.errors import InputError, Problem, refusal
+from truedigits.errors import InputError, Problem, count, listing, refusal
+from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
-from truedigits.readers import lm_eval_samples as samples
-from truedigits.readers.lm_eval_choices import Differences, chosen_filter, hidden_tasks
-from truedigits.readers.lm_eval_totals import STDERR, Total, Totals, read_totals
-from truedigits.readers.opening import HEAD, read_head
-from truedigits.readers.sheet import RawFile, ReaderOutput, Records, Sheet
-from truedigits.readers.tools import file_name, used
+from truedigits.readers.json_files import json_records, read_json
+from truedigits.readers.opening import Head, Opener
+from truedigits.readers.sheet import (
+    RawFile,
+    ReaderOutput,
+    Sheet,
+    frame_of_records,
+)
+from truedigits.readers.tools import file_name, mapping, number, scalars, used
 
 TOGETHER = True
 
-_SAMPLES = re.compile(rb'\s*\[?\s*\{\s*"doc_id"\s*:\s*\d+\s*,\s*"doc"\s*:')
-_TOTALS = re.compile(rb'\s*\{\s*"results"\s*:\s*\{')
-_OWN_KEYS = re.compile(rb'"(versions|group_subtasks|n-shot)"\s*:\s*\{')
+_SAMPLES = re.compile(r'\s*\[?\s*\{\s*"doc_id"\s*:\s*\d+\s*,\s*"doc"\s*:')
+_RESULTS = re.compile(r'\s*\{\s*"results"\s*:\s*\{')
+_OWN_KEYS = re.compile(r'"(versions|group_subtasks|n-shot)"\s*:\s*\{')
 _DEFAULTS = {"system": "model_name", "item": "doc_id"}
-
-
-def recognises(path: str, head: bytes) -> bool:
-    if not file_name(path).endswith((".json", ".jsonl")):
-        return False
-    if _TOTALS.match(head):
-        return bool(_OWN_KEYS.search(head)) or (len(head) >= HEAD - 3 and b"_stderr" in head)
-    return _is_samples(path, head) or (b'"results"' in head and b'"bootstrap_iters"' in head)
-
-
-def _is_samples(path: str, head: bytes) -> bool:
-    named = samples.name_parts(path)[0] is not None
-    return (
-        named or bool(_SAMPLES.match(head)) or (b'"filtered_resps"' in head and b'"doc_id"' in head)
-    )
-
-
-def companions(path: str, root: Path) -> list[str]:
-    """The results file of a samples file has the same time stamp."""
-    stamp, folder = samples.name_parts(path)[1], PurePosixPath(path).parent
-    found = (root / folder).glob(f"*_{stamp}.json*") if stamp else ()
-    return sorted(str(folder / p.name) for p in found if not p.name.startswith(("samples_", ".")))[
-        :1
-    ]
+_STDERR = "_stderr"
+_NO_FILTER = "none"
+_NOT_TOTALS = ("alias", "name", "sample_len", "samples", " ")
+# In the order in which the harness itself picks `model_name`.
+_MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "path", "engine")
+_SAMPLES_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?")
+_HASHES = ("doc_hash", "target_hash")
+_NOT_SCORES = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"}
+_NOT_SCORES |= {"metrics", "prompt_hash", *_HASHES}
+# Per document these hold a log-likelihood, whose mean is not the metric.
+_NOT_AVERAGED = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte")
 
 
 @dataclass
-class _Run:
+class _TaskTotals:
+    """What a results file says about one task or group."""
+
+    values: dict[str, dict[str, float]]
+    """By filter and then metric. A standard error's name ends in `_stderr`."""
+    n_items: int | None
+    n_available: int | None = None
+    about: dict[str, object] = field(default_factory=dict)
+    averaged: dict[str, bool] = field(default_factory=dict)
+    """For a metric, whether it is the mean of its documents' values, where the file says."""
+
+
+@dataclass
+class _Results:
+    path: str
+    about: dict[str, object]
+    tasks: dict[str, _TaskTotals]
+    groups: dict[str, list[str]]
+
+    def members(self, group: str) -> list[str]:
+        """Every group and task under a group, at any depth."""
+        found = list(self.groups.get(group, []))
+        for name in found:
+            found += [member for member in self.groups.get(name, []) if member not in found]
+        return [name for name in found if name != group]
+
+    def leaves(self, group: str) -> list[str]:
+        return [name for name in self.members(group) if name not in self.groups]
+
+
+@dataclass(frozen=True)
+class _ScoredDoc:
+    line: int
+    id: str
+    hash: tuple[str, ...]
+    scores: dict[str, float | None]
+    """None where the value is no single number, as for BLEU."""
+    content: dict[str, object]
+
+
+@dataclass
+class _HarnessRun:
     """One call of the harness."""
 
-    totals: Totals | None
+    totals: _Results | None
     file: RawFile | None = None
     """The results file, if the pattern matched it. Otherwise it only checks the samples."""
     samples: dict[str | None, RawFile] = field(default_factory=dict)
 
-    def total(self, task: str | None) -> Total | None:
+    def total(self, task: str | None) -> _TaskTotals | None:
         return self.totals.tasks.get(task or "") if self.totals else None
 
 
-def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
-    runs, problems = _runs(files, root)
+def recognises(path: str, head: Head) -> bool:
+    if not file_name(path).endswith((".json", ".jsonl")):
+        return False
+    text = head.text
+    if _RESULTS.match(text):
+        return bool(_OWN_KEYS.search(text)) or (head.is_cut and "_stderr" in text)
+    return _is_samples(path, text) or ('"results"' in text and '"bootstrap_iters"' in text)
+
+
+def companions(path: str, root: Path) -> list[str]:
+    """The results file of a samples file has the same time stamp."""
+    stamp, folder = _name_parts(path)[1], PurePosixPath(path).parent
+    stamped = (root / folder).glob(f"*_{stamp}.json*") if stamp else ()
+    names = sorted(each.name for each in stamped if not each.name.startswith(("samples_", ".")))
+    return [str(folder / name) for name in names[:1]]
+
+
+def read(files: Sequence[RawFile], request: Request, opener: Opener) -> Iterator[ReaderOutput]:
+    runs, problems = _runs(files, opener)
     try:
         stated = [
             run.totals
@@ -72,69 +128,390 @@ def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[Rea
             and run.file
             and fields.keeps(request, run.file, run.totals.about, _DEFAULTS)
         ]
-        hidden, warnings = hidden_tasks(stated, request)
+        hidden, warnings = _hidden_tasks(stated, request)
     except InputError as error:
         yield from (*problems, *error.problems)
         return
-    reading = _Reading(request, root)
+    maker = _SheetMaker(request, opener)
     for run in runs:
         tasks = dict.fromkeys(
             [*(run.totals.tasks if run.totals and run.file else ()), *run.samples]
         )
         for task in (task for task in tasks if task not in hidden):
             try:
-                yield from reading.task(run, task)
+                yield from maker.task(run, task)
             except InputError as error:
                 problems += error.problems
     yield from dict.fromkeys(problems)
-    yield from (*warnings, *reading.differences.warnings())
+    yield from (*warnings, *maker.differences.warnings())
 
 
-def _runs(files: Sequence[RawFile], root: Path) -> tuple[list[_Run], list[Problem]]:
-    runs: dict[str, _Run] = {}
+# Which files belong together
+
+
+def _is_samples(path: str, start: str) -> bool:
+    is_marked = _SAMPLES.match(start) or ('"filtered_resps"' in start and '"doc_id"' in start)
+    return bool(is_marked) or _name_parts(path)[0] is not None
+
+
+def _name_parts(path: str) -> tuple[str | None, str | None]:
+    """The task and the time stamp, where the file has kept its name."""
+    found = _SAMPLES_NAME.fullmatch(file_name(path))
+    return (found[1], found[2]) if found else (None, None)
+
+
+def _runs(files: Sequence[RawFile], opener: Opener) -> tuple[list[_HarnessRun], list[Problem]]:
+    runs: dict[str, _HarnessRun] = {}
     logs, problems = [], list[Problem]()
     for file in files:
         try:
-            if _is_samples(file.path, read_head(file.path, root)):
+            if _is_samples(file.path, opener.head(file.path).text):
                 logs.append(file)
             else:
-                runs[file.path] = _Run(read_totals(file.path, root), file)
+                runs[file.path] = _HarnessRun(_read_results(file.path, opener), file)
         except InputError as error:
             problems += error.problems
     for file in logs:
-        task = samples.name_parts(file.path)[0]
+        task = _name_parts(file.path)[0]
         try:
-            for path in companions(file.path, root):
-                run = runs[path] = runs.get(path) or _Run(read_totals(path, root))
+            for path in companions(file.path, opener.root):
+                run = runs[path] = runs.get(path) or _HarnessRun(_read_results(path, opener))
                 break
             else:
-                run, task = _by_keys(file, runs) if task is None else (_Run(None), task)
+                run, task = _by_keys(file, runs) if task is None else (_HarnessRun(None), task)
         except InputError as error:
             problems += error.problems
             continue
         if run.totals is None or task in run.samples:
-            run = runs[file.path] = _Run(run.totals)
+            run = runs[file.path] = _HarnessRun(run.totals)
         run.samples[task] = file
     return list(runs.values()), problems
 
 
-def _by_keys(file: RawFile, runs: dict[str, _Run]) -> tuple[_Run, str | None]:
+def _by_keys(file: RawFile, runs: dict[str, _HarnessRun]) -> tuple[_HarnessRun, str | None]:
     """The run and task of a renamed samples file: the one results file with the same keys."""
     alike = [run for run in runs.values() if run.file and run.file.keys == file.keys]
     if len(alike) == 1 and (totals := alike[0].totals):
         named = [task for task in totals.tasks if task in file.path or len(totals.tasks) == 1]
         if named:
             return alike[0], max(named, key=len)
-    return _Run(None), None
+    return _HarnessRun(None), None
+
+
+# Results files
+
+
+def _read_results(path: str, opener: Opener) -> _Results:
+    content = mapping(read_json(path, opener))
+    results = mapping(content.get("results"))
+    if not results:
+        message = "this is neither a results nor a samples file of lm-evaluation-harness."
+        raise refusal(message, "Narrow `files`, or leave `format` out.", file=path)
+    groups = {
+        name: [member for member in members if isinstance(member, str) and member in results]
+        for name, members in mapping(content.get("group_subtasks")).items()
+        if isinstance(members, list) and members
+    }
+    tasks = {name: _total(name, content) for name in results}
+    totals = _Results(path, _about(content), tasks, groups or _indented(results))
+    for group in totals.groups.keys() & tasks.keys():
+        tasks[group].n_items = _pooled_size(tasks[group], [tasks[n] for n in totals.leaves(group)])
+    return totals
+
+
+def _about(content: Mapping[str, Any]) -> dict[str, object]:
+    config = mapping(content.get("config"))
+    arguments = config.get("model_args")
+    if isinstance(arguments, str):
+        arguments = dict(part.strip().partition("=")[::2] for part in arguments.split(","))
+    arguments = scalars(arguments)
+    names = (content.get("model_name"), *map(arguments.get, _MODEL_ARGUMENTS), config.get("model"))
+    model = next((name for name in names if name and isinstance(name, str)), None)
+    return (
+        scalars({"model_name": model})
+        | scalars(arguments, "model_args.")
+        | {name: value for name, value in scalars(config, "config.").items() if "seed" in name}
+    )
+
+
+def _total(task: str, content: Mapping[str, Any]) -> _TaskTotals:
+    def section(name: str) -> Any:
+        return mapping(content.get(name)).get(task)
+
+    values: dict[str, dict[str, float]] = {}
+    for key, cell in mapping(section("results")).items():
+        metric, _, name = key.partition(",")
+        if key not in _NOT_TOTALS and (value := number(cell)) is not None:
+            values.setdefault(name or _NO_FILTER, {})[metric] = value
+    shots = section("n-shot")
+    if "n-shot" not in content:
+        shots = mapping(content.get("config")).get("num_fewshot")
+    listed = mapping(section("configs")).get("metric_list")
+    averaged = {
+        str(metric.get("metric")): metric["aggregation"] in ("mean", "nanmean")
+        for metric in map(mapping, listed if isinstance(listed, list) else [])
+        if metric.get("aggregation")
+    }
+    sizes = mapping(section("n-samples"))
+    return _TaskTotals(
+        values,
+        _size(sizes.get("effective")) or next(_implied_sizes(values), None),
+        _size(sizes.get("original")),
+        scalars({"task_version": section("versions"), "n_shot": shots}),
+        averaged,
+    )
+
+
+def _size(value: object) -> int | None:
+    size = number(value)
+    return int(size) if size and size >= 1 else None
+
+
+def _implied_sizes(values: Mapping[str, Mapping[str, float]]) -> Iterator[int]:
+    """Old files state no N, but for 0/1 scores SE² = p(1 − p)/(N − 1) gives it exactly."""
+    for metrics in values.values():
+        for metric, share in metrics.items():
+            error = metrics.get(metric + _STDERR, 0)
+            if 0 < share < 1 and 1e-4 < error < 1:
+                size = share * (1 - share) / error**2 + 1
+                if all(abs(x - round(x)) < 1e-6 for x in (size, size * share)):
+                    yield round(size)
+
+
+def _pooled_size(group: _TaskTotals, leaves: list[_TaskTotals]) -> int | None:
+    """The sum of the tasks' N, if the group is the mean over their documents and not over them."""
+    sizes = [leaf.n_items or 0 for leaf in leaves]
+    if not sizes or not all(sizes):
+        return None
+    for name, metrics in group.values.items():
+        for metric in (metric for metric in metrics if not metric.endswith(_STDERR)):
+            parts = (leaf.values.get(name, {}).get(metric, math.nan) for leaf in leaves)
+            pooled = sum(part * size for part, size in zip(parts, sizes, strict=True)) / sum(sizes)
+            if not math.isclose(pooled, metrics[metric], rel_tol=1e-9):
+                return None
+    return sum(sizes)
+
+
+def _indented(results: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Versions 0.4.0 and 0.4.1 show groups only by indenting each alias, as in `  - anatomy`."""
+    groups: dict[str, list[str]] = {}
+    above: list[tuple[int, str]] = []
+    for name, entry in results.items():
+        alias = str(mapping(entry).get("alias", ""))
+        depth = alias.index("-") if alias.lstrip().startswith("- ") else 0
+        above = [parent for parent in above if parent[0] < depth]
+        if above:
+            groups.setdefault(above[-1][1], []).append(name)
+        above.append((depth, name))
+    return groups
+
+
+# Samples files
+
+
+def _read_samples(
+    path: str, opener: Opener, total: _TaskTotals | None, *, content: bool
+) -> dict[str, list[_ScoredDoc]]:
+    """The documents by filter. `content` keeps their own fields, as `doc.subject`."""
+    found: dict[str, list[_ScoredDoc]] = {}
+    seen: Counter[str] = Counter()
+    # Old files name no filter, and go through the documents once for each, in the totals' order.
+    unnamed = list(total.values) if total and total.values else [_NO_FILTER]
+    for line, entry in json_records(path, opener):
+        record = mapping(entry)
+        if not isinstance(record.get("doc_id"), int | str):
+            remedy = "Narrow `files`, or copy the file again."
+            raise refusal("this record has no `doc_id`.", remedy, file=path, line=line)
+        doc_id = str(record["doc_id"])
+        if "filter" not in record and seen[doc_id] >= len(unnamed):
+            raise refusal(
+                f"document {doc_id} is here again, and the file does not name its filters.",
+                "Put the run's results file beside it, with the same time stamp in its name.",
+                file=path,
+                line=line,
+            )
+        name = str(record["filter"]) if "filter" in record else unnamed[seen[doc_id]]
+        seen[doc_id] += 1
+        document = _ScoredDoc(
+            line,
+            doc_id,
+            tuple(str(record[key]) for key in _HASHES if key in record),
+            {key: number(value) for key, value in record.items() if key not in _NOT_SCORES},
+            scalars(record.get("doc"), "doc.") if content else {},
+        )
+        found.setdefault(name, []).append(document)
+    return found
+
+
+def _averaged_metrics(documents: list[_ScoredDoc], total: _TaskTotals | None) -> list[str]:
+    """The metrics that are a mean over documents. The others can only come from the totals."""
+    names = dict.fromkeys(name for document in documents for name in document.scores)
+    stated = total.averaged if total else {}
+    return [
+        name
+        for name in names
+        if stated.get(name, name not in _NOT_AVERAGED)
+        and any(document.scores.get(name) is not None for document in documents)
+    ]
+
+
+def _disagreement(
+    documents: list[_ScoredDoc], total: _TaskTotals, name: str, metrics: Collection[str]
+) -> str | None:
+    """How the samples differ from their totals under the filter `name`, if they do."""
+    if total.n_items not in (None, len(documents)):
+        return f"it has {len(documents):,} documents, not {total.n_items:,}"
+    for metric in metrics:
+        stated = total.values.get(name, {}).get(metric, math.nan)
+        values = [value for d in documents if (value := d.scores.get(metric)) is not None]
+        if abs((mean := sum(values) / len(values)) - stated) > 1e-6 * max(1, abs(stated)):
+            return f"`{metric}` averages {mean:.6g}, not {stated:.6g}"
+    return None
+
+
+# What is settled over all the files: groups, filters and differences
+
+
+def _hidden_tasks(
+    every: Sequence[_Results], request: Request
+) -> tuple[set[str], list[BuildWarning]]:
+    """What to leave out so that no group stands beside its members.
+
+    A group stands for its members, unless the config names one of them or some file has no score
+    for the group.
+    """
+    members: dict[str, set[str]] = {}
+    unscored = set()
+    for totals in every:
+        for group in totals.groups:
+            members.setdefault(group, set()).update(totals.members(group))
+            if not (group in totals.tasks and totals.tasks[group].values):
+                unscored.add(group)
+    named = _named_tasks(request, members)
+    opened = {g for g in members.keys() - named if g in unscored or members[g] & named}
+    covered = {name for group in members.keys() - opened for name in members[group]}
+    partly = sorted(
+        group
+        for group in (opened & unscored) - covered
+        if any(totals.tasks[group].values for totals in every if group in totals.tasks)
+    )
+    message = (
+        f"Some files have no score for {listing(partly)}, so the subtasks are shown instead. "
+        "To show a group where it has a score, name it in the table's `tasks`."
+    )
+    warnings = [BuildWarning("subtasks", message)] if partly and not named else []
+    return opened | (covered - named), warnings
+
+
+def _named_tasks(request: Request, members: Mapping[str, set[str]]) -> set[str]:
+    lists = [set(use.tasks) for use in request.column_uses if use.tasks is not None]
+    named = set(request.source.where.get("task", ())).union(*lists)
+    if len(lists) < len(request.column_uses):
+        lists = [named]
+    for tasks in lists:
+        for group in sorted(tasks & members.keys()):
+            if inside := sorted(members[group] & tasks):
+                raise refusal(
+                    f"source `{request.name}` would count the group `{group}` beside its own "
+                    f"{listing(inside)}.",
+                    "Put them in two tables, each with its own `tasks`.",
+                )
+    return named
+
+
+def _chosen_filter(
+    names: Collection[str], task: str | None, request: Request, group: str | None
+) -> str:
+    """The filter to read. A choice for a group holds for its members."""
+    first = next(iter(names))
+    if len(names) == 1:
+        return first
+    stated = request.source.filter
+    if isinstance(stated, dict):
+        stated = stated.get(task or "") or stated.get(group or "")
+    if stated in names:
+        return str(stated)
+    subject = f"`{task}`" if task else "this task"
+    wrong = f", and `{stated}` is not among them" if stated else ""
+    raise refusal(
+        f"{subject} was scored with the filters {listing(sorted(names))}{wrong}.",
+        f"Choose the one that you report, as in `filter: {{{task or 'TASK'}: {min(names)}}}` on "
+        f"source `{request.name}`.",
+    )
 
 
 @dataclass
-class _Reading:
-    request: Request
-    root: Path
-    differences: Differences = field(default_factory=Differences)
+class _RunDifferences:
+    """Collects what makes the runs of one task less comparable than they look."""
 
-    def task(self, run: _Run, task: str | None) -> Iterator[Sheet]:
+    _settings: dict[tuple[str | None, str], dict[str, str]] = field(default_factory=dict)
+    _hashes: dict[tuple[str | None, str], tuple[tuple[str, ...], str]] = field(default_factory=dict)
+    _changed: dict[str | None, tuple[set[str], str, str]] = field(default_factory=dict)
+    _limited: dict[str | None, tuple[int, int]] = field(default_factory=dict)
+
+    def add_run(self, task: str | None, path: str, name: str, total: _TaskTotals | None) -> None:
+        about = total.about if total else {}
+        settings = {
+            "filter": name,
+            "task version": about.get("task_version"),
+            "number of shots": about.get("n_shot"),
+        }
+        for setting, value in settings.items():
+            if value not in (None, "N/A"):
+                text = str(value).removesuffix(".0")
+                self._settings.setdefault((task, setting), {}).setdefault(text, path)
+        if total and total.n_items and total.n_items < (total.n_available or 0):
+            self._limited[task] = (total.n_items, total.n_available or 0)
+
+    def add_document(self, task: str | None, item: str, document: _ScoredDoc, path: str) -> None:
+        if document.hash:
+            first, origin = self._hashes.setdefault((task, item), (document.hash, path))
+            if any(a != b for a, b in zip(first, document.hash, strict=False)):
+                self._changed.setdefault(task, (set(), origin, path))[0].add(item)
+
+    def warnings(self) -> Iterator[BuildWarning]:
+        for (task, setting), values in self._settings.items():
+            if len(values) > 1:
+                each = "; ".join(f"{value} in {path}" for value, path in sorted(values.items()))
+                yield BuildWarning(
+                    "task-version" if setting == "task version" else "task-setup",
+                    f"The {setting} differs between the runs{_of(task, '`')}: {each}.",
+                    note=f"The {setting} differs between the runs{_of(task)}.",
+                    task=task,
+                )
+        for task, (items, one, other) in self._changed.items():
+            yield BuildWarning(
+                "doc-hash",
+                f"{count(len(items), 'document')}{_of(task, '`')} have the same id but another "
+                f"hash in {one} and {other}. They are paired by id all the same: check that both "
+                "runs used the same data.",
+                note=f"The runs{_of(task)} differ in {count(len(items), 'document')}.",
+                task=task,
+            )
+        for task, (size, available) in self._limited.items():
+            part = f"{size:,} of the {available:,} documents"
+            yield BuildWarning(
+                "limit",
+                f"Only {part}{_of(task, '`')} were evaluated (`--limit`).",
+                note=f"Evaluated on {part}{_of(task)}.",
+                task=task,
+            )
+
+
+def _of(task: str | None, quote: str = "") -> str:
+    return f" of {quote}{task}{quote}" if task else ""
+
+
+# Sheets
+
+
+@dataclass
+class _SheetMaker:
+    request: Request
+    opener: Opener
+    differences: _RunDifferences = field(default_factory=_RunDifferences)
+
+    def task(self, run: _HarnessRun, task: str | None) -> Iterator[Sheet]:
         """The sheets of one task or group. With no tables to serve, those of every filter."""
         total, parts = run.total(task), self._parts(run, task)
         file = next(iter(parts.values()), run.file)
@@ -145,7 +522,7 @@ class _Reading:
         shown = fields.value_of("task", self.request, file, about)
         content = any(name.startswith("doc.") for name in fields.sought(self.request))
         logs = {
-            part: samples.read_samples(log.path, self.root, run.total(part), content=content)
+            part: _read_samples(log.path, self.opener, run.total(part), content=content)
             for part, log in parts.items()
         }
         for name in self._filters(run, task, shown, logs):
@@ -161,7 +538,7 @@ class _Reading:
             if total and run.file:
                 yield from _total_sheet(run.file, total, name, about, per_item)
 
-    def _parts(self, run: _Run, task: str | None) -> dict[str | None, RawFile]:
+    def _parts(self, run: _HarnessRun, task: str | None) -> dict[str | None, RawFile]:
         """A task's samples file, or those of all its members if it is their pooled mean."""
         if task in run.samples:
             return {task: run.samples[task]}
@@ -173,10 +550,10 @@ class _Reading:
 
     def _filters(
         self,
-        run: _Run,
+        run: _HarnessRun,
         task: str | None,
         shown: str | None,
-        logs: dict[str | None, dict[str, list[samples.Document]]],
+        logs: dict[str | None, dict[str, list[_ScoredDoc]]],
     ) -> list[str]:
         total = run.total(task)
         metrics = {name: set(values) for name, values in (total.values if total else {}).items()}
@@ -190,22 +567,22 @@ class _Reading:
         groups = run.totals.groups if run.totals else {}
         stated = self.request.source.filter or ""
         above = (g for g in groups if g in stated and run.totals and task in run.totals.members(g))
-        return [chosen_filter(names, shown, self.request, next(above, task))]
+        return [_chosen_filter(names, shown, self.request, next(above, task))]
 
     def _checked(
         self,
-        run: _Run,
+        run: _HarnessRun,
         task: str | None,
         name: str,
-        documents: list[samples.Document],
+        documents: list[_ScoredDoc],
         shown: str | None,
     ) -> list[str]:
         """The metrics that the documents give, once they are known to agree with their totals."""
         total = run.total(task)
-        metrics = samples.averaged_metrics(documents, total)
+        metrics = _averaged_metrics(documents, total)
         if total and run.totals and self.request.column_uses:
             needed = used(self.request, metrics, shown)
-            if how := samples.disagreement(documents, total, name, needed):
+            if how := _disagreement(documents, total, name, needed):
                 raise refusal(
                     f"these samples disagree with {run.totals.path}: with filter `{name}` {how}.",
                     "Copy the whole samples file again, or narrow `files` to the results files.",
@@ -216,7 +593,7 @@ class _Reading:
     def _items(
         self,
         file: RawFile,
-        documents: list[samples.Document],
+        documents: list[_ScoredDoc],
         metrics: list[str],
         about: dict[str, object],
         prefix: str,
@@ -228,15 +605,19 @@ class _Reading:
             self.differences.add_document(shown, item, document, file.path)
             scores = {metric: document.scores.get(metric) for metric in metrics}
             records.append(scores | document.content | about | {"doc_id": item})
-        return Sheet(file, Records(records), [document.line for document in documents], _DEFAULTS)
+        return Sheet(file, frame_of_records(file, records, [d.line for d in documents]), _DEFAULTS)
 
 
 def _total_sheet(
-    file: RawFile, total: Total, name: str, about: dict[str, object], per_item: set[str]
+    file: RawFile, total: _TaskTotals, name: str, about: dict[str, object], per_item: set[str]
 ) -> Iterator[Sheet]:
     values = total.values.get(name, {})
-    rest = {key: value for key, value in values.items() if key.removesuffix(STDERR) not in per_item}
+    rest = {
+        key: value for key, value in values.items() if key.removesuffix(_STDERR) not in per_item
+    }
     if rest:
         record = rest | about | {"filter": name, "n_items": total.n_items}
-        errors = {key: key + STDERR for key in rest if key + STDERR in rest}
-        yield Sheet(file, Records([record]), [0], {"system": "model_name"}, "n_items", errors)
+        errors = {key: key + _STDERR for key in rest if key + _STDERR in rest}
+        yield Sheet(
+            file, frame_of_records(file, [record], [0]), {"system": "model_name"}, "n_items", errors
+        )

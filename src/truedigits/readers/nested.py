@@ -7,13 +7,17 @@ from typing import Any
 
 from truedigits.errors import InputError, refusal
 from truedigits.readers.fields import NEST
-from truedigits.readers.opening import MAX_DEPTH
-from truedigits.readers.sheet import RawFile, Records, Sheet
+from truedigits.readers.sheet import RawFile, Sheet, frame_of_records
 
 VALUE = "value"
 """The field of a record that is a bare number."""
 
+MAX_DEPTH = 100
+
 _BATCH = 500_000
+"""A sheet ends after this many values."""
+_MAX_CELLS = 2**24
+"""It also ends at this many cells, absent ones too, as where each record has fields of its own."""
 
 
 def too_deep(path: str, line: int | None = None) -> InputError:
@@ -39,19 +43,18 @@ def check_depth(value: object, path: str) -> None:
     raise too_deep(path)
 
 
-def flatten(value: Any, path: str, *, lists: bool = True) -> dict[str, object]:
-    """One field a leaf, with `NEST` between levels. A list's index is a key, if `lists`."""
+def flatten(value: Any, path: str) -> dict[str, object]:
+    """One field a leaf, with `NEST` between levels. A list's index is a key."""
     flat: dict[str, object] = {}
-    nested = (dict, list) if lists else (dict,)
 
     def walk(node: Any, prefix: str, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise too_deep(path)
         for key, item in node.items() if isinstance(node, dict) else enumerate(node):
-            if isinstance(item, nested) and not item:
+            if isinstance(item, dict | list) and not item:
                 # An empty entry is a missing score, and must not vanish.
                 flat[f"{prefix}{key}{NEST}0" if isinstance(item, list) else f"{prefix}{key}"] = None
-            elif isinstance(item, nested):
+            elif isinstance(item, dict | list):
                 walk(item, f"{prefix}{key}{NEST}", depth + 1)
             else:
                 flat[f"{prefix}{key}"] = item
@@ -66,12 +69,14 @@ def sheets_of(file: RawFile, records: Iterable[tuple[int, Any]]) -> Iterator[She
     """Sheets of (line, record) pairs, in batches so that a large file's texts can be let go."""
     batch: list[dict[str, object]] = []
     lines: list[int] = []
-    cells = 0
+    fields: set[str] = set()
+    values = 0
     for line, record in records:
-        if cells > _BATCH:
-            yield Sheet(file, Records(batch), lines)
-            batch, lines, cells = [], [], 0
-        batch.append(flatten(record, file.path))
+        if values > _BATCH or len(batch) * len(fields) > _MAX_CELLS:
+            yield Sheet(file, frame_of_records(file, batch, lines))
+            batch, lines, fields, values = [], [], set(), 0
+        batch.append(flat := flatten(record, file.path))
         lines.append(line)
-        cells += len(batch[-1])
-    yield Sheet(file, Records(batch), lines)
+        fields.update(flat)
+        values += len(flat)
+    yield Sheet(file, frame_of_records(file, batch, lines))

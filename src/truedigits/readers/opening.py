@@ -1,48 +1,159 @@
-"""Opening a raw file: gzip, encodings, and the limits on size."""
+"""Opening a raw file: gzip, text, and the limits on size."""
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
+from truedigits.decoding import decode
 from truedigits.errors import InputError, refusal
+from truedigits.model.findings import BuildWarning
 
-HEAD = 2**16
 MAX_LINE = 2**26
-MAX_DEPTH = 100
+_HEAD_SIZE = 2**16
 _FREE_SIZE, _MAX_RATIO = 2**28, 200
 
 _GZIP = b"\x1f\x8b"
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_BARE_UTF16 = {
-    re.compile(rb"([\t-~]\x00){4}"): "utf-16-le",
-    re.compile(rb"(\x00[\t-~]){4}"): "utf-16-be",
-}
+_NOT_UNICODE = "not-unicode"
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_CELL_END = re.compile(r'[\t\n,;|"]')
 
 
-def unpacked_limit(packed_size: int) -> int:
-    """The most bytes that a compressed file of this size may unpack to."""
-    return max(_FREE_SIZE, _MAX_RATIO * packed_size)
+@dataclass(frozen=True)
+class Head:
+    """The start of a file, unzipped, from which its format is recognised."""
+
+    raw: bytes
+    encoding: str | None
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the file may go on."""
+        return len(self.raw) == _HEAD_SIZE
+
+    @cached_property
+    def text(self) -> str:
+        """Without a BOM. It is empty if the bytes do not fit, which reading will report."""
+        end = len(self.raw)
+        # No character of any encoding goes on past two bytes below 128, at a multiple of four.
+        while self.is_cut and not self.raw[end - 2 : end].isascii():
+            end -= 4
+        try:
+            return decode(self.raw[:end], self.encoding).text.removeprefix("\ufeff")
+        except UnicodeError:
+            return ""
+
+    @property
+    def first_line(self) -> str:
+        return self.text.partition("\n")[0].strip()
 
 
-def too_large(path: str, limit: int) -> InputError:
-    return refusal(
-        f"this file unpacks to more than {limit // 2**20:,} MB, the limit for its size.",
-        "If it is real, unpack it or split it.",
-        file=path,
-    )
+class Opener:
+    """Opens one source's files, by their paths from the project's root, in its `encoding`."""
+
+    def __init__(self, root: Path, encoding: str | None = None) -> None:
+        self.root, self.encoding = root, encoding
+        self._guesses: list[str] = []
+
+    def head(self, path: str) -> Head:
+        with _refusing_unreadable(path), (self.root / path).open("rb") as stream:
+            raw = stream.read(_HEAD_SIZE)
+            if raw.startswith(_GZIP):
+                stream.seek(0)
+                raw = gzip.GzipFile(fileobj=stream).read(_HEAD_SIZE)
+        return Head(raw, self.encoding)
+
+    def data(self, path: str) -> bytes:
+        """A whole file, unzipped if it is gzip."""
+        with _refusing_unreadable(path):
+            data = (self.root / path).read_bytes()
+            if data.startswith(_GZIP):
+                data = _unzipped(data, path)
+        if data.startswith(b"version https://git-lfs"):
+            message = "this is a Git LFS pointer, not the file itself."
+            raise refusal(message, "Run `git lfs pull`.", file=path)
+        if not data or data.isspace():
+            remedy = "Finish the run that writes it, or remove it."
+            raise refusal("this file is empty.", remedy, file=path)
+        return data
+
+    def archive(self, path: str, kind: str) -> BytesIO:
+        """A zip archive whose members stay within the limit on unpacked size."""
+        data = self.data(path)
+        try:
+            members = zipfile.ZipFile(BytesIO(data)).infolist()
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            raise damaged(path, kind, error) from None
+        check_unpacked_size(sum(member.file_size for member in members), len(data), path)
+        return BytesIO(data)
+
+    def text(self, path: str) -> str:
+        """A whole file as text with plain newlines."""
+        text, guessed = self._decoded(path)
+        if "\r" in text:
+            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        if "\0" in text:
+            raise refusal(
+                "this is not a text file, or it is damaged: it holds NUL bytes.",
+                "Save it as CSV, JSON, Parquet or xlsx, or narrow `files` so that it is left out.",
+                file=path,
+                line=line_at(text, text.index("\0")),
+            )
+        if guessed and (letter := _NOT_ASCII.search(text)):
+            self._guesses.append(
+                f"{path} is not Unicode and was read as Windows-1252, which gives "
+                f"`{_excerpt(text, letter.start())}` on line {line_at(text, letter.start())}."
+            )
+        # Files that were joined with `cat` keep their BOMs.
+        return text.replace("\ufeff", "").removesuffix("\x1a")
+
+    def warnings(self, source: str) -> Iterator[BuildWarning]:
+        """One warning for all the files whose encoding was a guess."""
+        if self._guesses:
+            yield BuildWarning(
+                _NOT_UNICODE,
+                f"{min(self._guesses)} If that is wrong, save such files as UTF-8 or set "
+                f"`encoding` on source `{source}`, as in `encoding: cp1251`. If it is right, set "
+                "`encoding: cp1252`.",
+            )
+
+    def _decoded(self, path: str) -> tuple[str, bool]:
+        """The text, and whether it was taken for Windows-1252."""
+        data = self.data(path)
+        try:
+            decoded = decode(data, self.encoding)
+            guessed = not (self.encoding or decoded.is_unicode)
+            if guessed and b"\0" not in data and not data.decode(errors="ignore").isascii():
+                data.decode()  # A part of it is UTF-8, so refuse it at the byte that is not.
+        except UnicodeError as error:
+            raise self._undecodable(path, data, error) from None
+        return decoded.text, guessed
+
+    def _undecodable(self, path: str, data: bytes, error: UnicodeError) -> InputError:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        if self.encoding:
+            message = f"this is not valid {self.encoding}, which is the source's `encoding`."
+            remedy = "Correct `encoding`, or save all of the source's files as UTF-8 and remove it."
+        else:
+            name = getattr(error, "encoding", "").upper().removesuffix("-LE").removesuffix("-BE")
+            message = f"this is not valid {name}: it is cut short, mixes encodings or is not text."
+            remedy = "Save it again as UTF-8. If it is in another encoding, set `encoding`."
+        return refusal(message, remedy, file=path, line=line)
+
+
+def once_per_source(warnings: Collection[BuildWarning]) -> list[BuildWarning]:
+    """The warnings of a source that was read in parts, as if it had been read at once."""
+    guesses = [warning for warning in warnings if warning.code == _NOT_UNICODE]
+    others = [warning for warning in warnings if warning.code != _NOT_UNICODE]
+    return others + sorted(guesses, key=lambda warning: warning.message)[:1]
 
 
 def damaged(path: str, kind: str, cause: object) -> InputError:
@@ -54,76 +165,17 @@ def damaged(path: str, kind: str, cause: object) -> InputError:
     )
 
 
-@contextmanager
-def _opened(path: str) -> Iterator[None]:
-    try:
-        yield
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise damaged(path, "gzip", error) from None
-    except OSError as error:
-        raise refusal(f"cannot read this file: {error.strerror or error}.", file=path) from None
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
 
 
-def read_head(path: str, root: Path) -> bytes:
-    """The first `HEAD` bytes: unzipped, and as UTF-8 without a BOM where they are text."""
-    with _opened(path), (root / path).open("rb") as stream:
-        head = stream.read(HEAD)
-        if head.startswith(_GZIP):
-            stream.seek(0)
-            head = gzip.GzipFile(fileobj=stream).read(HEAD)
-    if encoding := _wide_encoding(head):
-        return head.decode(encoding, "replace").encode()
-    return head.removeprefix(codecs.BOM_UTF8)
-
-
-def read_bytes(path: str, root: Path) -> bytes:
-    """A whole file, unzipped if it is gzip."""
-    with _opened(path):
-        data = (root / path).read_bytes()
-        if data.startswith(_GZIP):
-            limit = unpacked_limit(len(data))
-            stream, unpacked = gzip.GzipFile(fileobj=BytesIO(data)), BytesIO()
-            while block := stream.read(2**24):
-                if unpacked.write(block) and unpacked.tell() > limit:
-                    raise too_large(path, limit)
-            data = unpacked.getvalue()
-    if data.startswith(b"version https://git-lfs"):
+def check_unpacked_size(unpacked: int, packed: int, path: str) -> None:
+    if unpacked > (limit := max(_FREE_SIZE, _MAX_RATIO * packed)):
         raise refusal(
-            "this is a Git LFS pointer, not the file itself.", "Run `git lfs pull`.", file=path
-        )
-    if not data or data.isspace():
-        raise refusal(
-            "this file is empty.", "Finish the run that writes it, or remove it.", file=path
-        )
-    return data
-
-
-def read_zip(path: str, root: Path, kind: str) -> BytesIO:
-    """A zip archive whose members stay within the limit on unpacked size."""
-    data = read_bytes(path, root)
-    try:
-        members = zipfile.ZipFile(BytesIO(data)).infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise damaged(path, kind, error) from None
-    if sum(member.file_size for member in members) > (limit := unpacked_limit(len(data))):
-        raise too_large(path, limit)
-    return BytesIO(data)
-
-
-def read_text(path: str, root: Path) -> str:
-    """A whole file as text with plain newlines: UTF-8, UTF-16 or UTF-32, else Windows-1252."""
-    text = _decoded(read_bytes(path, root), path)
-    if "\0" in text:
-        raise refusal(
-            "this is not a text file, or it is damaged: it holds NUL bytes.",
-            "Save it as CSV, JSON, Parquet or xlsx, or narrow `files` so that it is left out.",
+            f"this file unpacks to more than {limit // 2**20:,} MB, the limit for its size.",
+            "If it is real, unpack it or split it.",
             file=path,
-            line=text.count("\n", 0, text.index("\0")) + 1,
         )
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    # Files that were joined with `cat` keep their BOMs.
-    return text.replace("\ufeff", "").removesuffix("\x1a")
 
 
 def check_line_length(text: str, path: str) -> None:
@@ -134,28 +186,31 @@ def check_line_length(text: str, path: str) -> None:
                 f"this line is longer than the limit of {MAX_LINE // 2**20} MB.",
                 "Write one record a line.",
                 file=path,
-                line=text.count("\n", 0, start) + 1,
+                line=line_at(text, start),
             )
         start = end + 1
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    marked = (name for bom, name in _BOMS.items() if data.startswith(bom))
-    bare = (name for start, name in _BARE_UTF16.items() if start.match(data))
-    return next(marked, None) or next(bare, None)
-
-
-def _decoded(data: bytes, path: str) -> str:
-    encoding = _wide_encoding(data)
+@contextmanager
+def _refusing_unreadable(path: str) -> Iterator[None]:
     try:
-        return data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        if not encoding and (b"\0" in data or data.decode(errors="ignore").isascii()):
-            return data.decode("cp1252", "replace")
-        raise refusal(
-            f"this is not valid {(encoding or 'utf-8').upper()}: it is cut short, mixes encodings "
-            "or is not text.",
-            "Save it again as UTF-8.",
-            file=path,
-            line=data.count(b"\n", 0, error.start) + 1,
-        ) from None
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise damaged(path, "gzip", error) from None
+    except OSError as error:
+        raise refusal(f"cannot read this file: {error.strerror or error}.", file=path) from None
+
+
+def _unzipped(data: bytes, path: str) -> bytes:
+    stream, unpacked = gzip.GzipFile(fileobj=BytesIO(data)), BytesIO()
+    while block := stream.read(2**24):
+        unpacked.write(block)
+        check_unpacked_size(unpacked.tell(), len(data), path)
+    return unpacked.getvalue()
+
+
+def _excerpt(text: str, offset: int) -> str:
+    """The cell around an offset, or its nearest 40 characters."""
+    before = _CELL_END.split(text[max(offset - 20, 0) : offset])[-1]
+    after = _CELL_END.split(text[offset : offset + 20])[0]
+    return "".join(each if each.isprintable() else "?" for each in before + after).strip()

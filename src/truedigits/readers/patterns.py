@@ -21,11 +21,15 @@ from truedigits.readers.natural import natural_key
 from truedigits.readers.sheet import RawFile
 
 _TOKEN = re.compile(r"\{(\w+)(?:,((?:[^{}]|\{[0-9,]+\})+))?\}|\*\*/?|\*")
+_BACKSLASH = re.compile(r"(\{\w+,(?:[^{}]|\{[0-9,]+\})+\})|\\")
+_SHELL_LIST = re.compile(r"\{([^\W\d][\w-]*),([\w, -]+)\}")
 _MAX_SPLITS = 200
+# Hidden files, Excel's lock files, and what archives and Python leave behind.
+_CLUTTER = (".", "~$", "__MACOSX", "__pycache__")
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _PatternPart:
     name: str | None
     """None for literal text. Stars are called `*1`, `*2`, …"""
     regex: str
@@ -119,10 +123,10 @@ def _reading(way: Mapping[str, str]) -> str:
     return " and ".join(f"{key} `{value}`" for key, value in way.items() if not is_star(key))
 
 
-def _pieces(text: str, level: str) -> Iterator[_Piece]:
-    def literal(part: str) -> _Piece:
+def _pieces(text: str, level: str) -> Iterator[_PatternPart]:
+    def literal(part: str) -> _PatternPart:
         regex = re.escape(part) if level == "/" else re.escape(part).replace(r"\.", f"[.{level}]")
-        return _Piece(None, regex, regex)
+        return _PatternPart(None, regex, regex)
 
     start = stars = 0
     for token in _TOKEN.finditer(text):
@@ -130,30 +134,27 @@ def _pieces(text: str, level: str) -> Iterator[_Piece]:
         start = token.end()
         if token[1]:
             regex = f"(?:{token[2]})" if token[2] else f"[^{level}]+"
-            yield _Piece(token[1], regex, regex if token[2] else f"{regex}?")
+            yield _PatternPart(token[1], regex, regex if token[2] else f"{regex}?")
         else:
             stars += 1
             regex = {"*": f"[^{level}]*", "**": ".*", "**/": "(?:[^/]+/)*"}[token[0]]
-            yield _Piece(f"*{stars}", regex, f"{regex}?")
+            yield _PatternPart(f"*{stars}", regex, f"{regex}?")
     yield literal(text[start:])
 
-
-# Hidden files, Excel's lock files, and what archives and Python leave behind.
-_CLUTTER = (".", "~$", "__MACOSX", "__pycache__")
 
 _segment = cache(Pattern)
 
 
-def walk(pattern: str, root: Path, ignore: Sequence[str]) -> Iterator[str]:
+def _walk(pattern: str, root: Path, ignore: Sequence[str]) -> Iterator[str]:
     """Files that may match, relative to `root`."""
     return (path for path, is_folder in _reach(pattern, root, ignore) if not is_folder)
 
 
-def nearest(pattern: str, root: Path, ignore: Sequence[str]) -> str:
+def _nearest(pattern: str, root: Path, ignore: Sequence[str]) -> str:
     """A remedy for a pattern that matches nothing: what lies where it stops matching."""
     parts = pattern.split("/")
     for below in ("*", "*/*", "*/*/*"):
-        if inside := next(walk(f"{pattern}/{below}", root, ignore), None):
+        if inside := next(_walk(f"{pattern}/{below}", root, ignore), None):
             example = f"{pattern}/{below}{posixpath.splitext(inside)[1]}"
             return f"It names folders. Add the files in them, as in `{example}`."
     if any(f"{pattern}/".startswith(f"{posixpath.normpath(folder)}/") for folder in ignore):
@@ -214,10 +215,6 @@ def _entries(folder: Path, part: str, deep: bool) -> list[tuple[str, bool, bool]
         raise refusal(message, "Make it readable, or narrow `files`.") from None
 
 
-_BACKSLASH = re.compile(r"(\{\w+,(?:[^{}]|\{[0-9,]+\})+\})|\\")
-_SHELL_LIST = re.compile(r"\{([^\W\d][\w-]*),([\w, -]+)\}")
-
-
 def find_files(request: Request, root: Path) -> tuple[RawFile, ...]:
     """The files of a source, sorted, without those that `where` rules out by their path."""
     if not request.source.files:
@@ -261,7 +258,7 @@ def near_misses(requests: Iterable[Request], root: Path) -> list[str]:
             pattern = Pattern(_relative(text, root))
             *folders, _ = pattern.text.split("/")
             wide = ["**" if "**" in part else "*" if is_pattern(part) else part for part in folders]
-            for path in walk("/".join([*wide, "*"]), root, request.ignore):
+            for path in _walk("/".join([*wide, "*"]), root, request.ignore):
                 if pattern.matches(path):
                     matched.add(path)
                 elif is_pattern(text) and pattern.resembles(path.removesuffix(".gz")):
@@ -299,13 +296,13 @@ def _spelled_out(pattern: Pattern, request: Request) -> list[RawFile]:
 
 
 def _matched(pattern: Pattern, request: Request, root: Path) -> Iterator[RawFile]:
-    paths = sorted({*walk(pattern.text, root, request.ignore)})
+    paths = sorted({*_walk(pattern.text, root, request.ignore)})
     paths = [path for path in paths if pattern.matches(path)]
     if not paths:
         verb = "no file matches" if is_pattern(pattern.text) else "there is no file"
         raise refusal(
             f"{verb} `{pattern.text}` (`files` of source `{request.name}`).",
-            nearest(pattern.text, root, request.ignore),
+            _nearest(pattern.text, root, request.ignore),
         )
     known = known_values(request)
     named = not all(map(is_star, pattern.names))

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, lru_cache
-from pathlib import Path
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem
 from truedigits.model.findings import BuildWarning
+from truedigits.readers.opening import Opener
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
+    from numpy.typing import ArrayLike, NDArray
 
 FILE, LINE = "file", "line"
+
+Column = Any
 
 
 class Absent(Enum):
@@ -25,9 +31,6 @@ class Absent(Enum):
 
 ABSENT = Absent.ABSENT
 """The cell of a record that does not have the field at all."""
-
-Column = Any
-"""A list of cells or a pyarrow array. None and "" are blank; a float NaN is a failed score."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,7 @@ class Sheet:
     """
 
     file: RawFile
-    columns: Mapping[str, Column]
-    lines: Sequence[int]
-    """Each record's line in the file, or 0 where there is none."""
+    frame: pd.DataFrame
     defaults: Mapping[str, str] = field(default_factory=dict)
     """The format's own field for a key (`item`: `doc_id`), used where nothing else gives it."""
     n_items: str | None = None
@@ -86,10 +87,6 @@ class Sheet:
     """Set for a table that people edit, which may hold summary rows and local number formats."""
 
     @cached_property
-    def frame(self) -> pd.DataFrame:
-        return frame_of_columns(self.file, self.columns, self.lines)
-
-    @cached_property
     def fields(self) -> tuple[str, ...]:
         """The file's own field names."""
         return tuple(map(field_of, self.frame.columns.tolist()[:-2]))
@@ -97,6 +94,38 @@ class Sheet:
     def column(self, field: str) -> pd.Series[Any]:
         """The cells of one of `fields`."""
         return self.frame[label_of(field)]
+
+    @cached_property
+    def columns(self) -> dict[str, Any]:
+        import pyarrow as pa
+
+        if (self.frame.dtypes.iloc[:-1] == "object").all():
+            return dict(zip(self.fields, self.frame.to_numpy().T.tolist(), strict=False))
+        every = {name: self.column(name) for name in self.fields}
+        return {n: c.tolist() if c.dtype == object else pa.array(c.array) for n, c in every.items()}
+
+    @cached_property
+    def lines(self) -> list[int]:
+        return list(self.frame[LINE].tolist())
+
+
+ReaderOutput = Sheet | BuildWarning | Problem
+
+Reader = Callable[[Sequence[RawFile], Request, Opener], Iterator[ReaderOutput]]
+"""`read(files, request, opener)`. It yields a Problem for a bad file and goes on to the next."""
+
+
+def file_by_file(read_one: Callable[[RawFile, Request, Opener], Iterable[ReaderOutput]]) -> Reader:
+    """A Reader, from a function that reads one file and may raise an InputError."""
+
+    def read(files: Sequence[RawFile], request: Request, opener: Opener) -> Iterator[ReaderOutput]:
+        for file in files:
+            try:
+                yield from read_one(file, request, opener)
+            except InputError as error:
+                yield from error.problems
+
+    return read
 
 
 def label_of(field: str) -> str:
@@ -109,38 +138,72 @@ def field_of(label: str) -> str:
     return label[1:] if label.lstrip("_") in (FILE, LINE) else label
 
 
-def frame_of_columns(
-    file: RawFile, columns: Mapping[str, Column], lines: Sequence[int]
+def row_numbers(size: int, start: int = 0) -> NDArray[np.int32]:
+    """What stands in `line` for the rows of a format without lines."""
+    import numpy as np
+
+    return np.arange(-1 - start, -1 - start - size, -1, dtype=np.int32)
+
+
+def frame_of_records(
+    file: RawFile, records: Sequence[Mapping[str, object]], lines: ArrayLike
 ) -> pd.DataFrame:
-    """A Sheet's frame. Lists become objects, and pyarrow arrays are used without a copy."""
+    """A Sheet's frame, from flat records."""
+    names: dict[str, object] = {}
+    for record in records:
+        names.update(record)
+    cells = (record.get(name, ABSENT) for name in names for record in records)
+    return _frame_of_objects(file, tuple(names), cells, lines)
+
+
+def frame_of_columns(file: RawFile, columns: Mapping[str, Any], lines: ArrayLike) -> pd.DataFrame:
+    """A Sheet's frame, from lists and pyarrow arrays. The arrays are not copied."""
     import numpy as np
     import pandas as pd
     import pyarrow as pa
 
-    size, every, labels = len(lines), list(columns.values()), _labels(tuple(columns))
-    numbers = (
-        np.arange(lines.start, lines.stop, lines.step, dtype=np.int32)
-        if isinstance(lines, range)
-        else np.asarray(lines, np.int32)
-    )
-    if all(isinstance(cells, list) for cells in every):
-        # As one block, which keeps a record with thousands of fields cheap.
-        block = np.empty((len(labels), size), object)
-        for row, cells in zip(block, every, strict=False):
-            row[:] = np.fromiter(cells, object, size)
-        block[-2] = file.path
-        frame = pd.DataFrame(block.T, columns=labels, dtype=object, copy=False)
-        frame.isetitem(len(labels) - 1, numbers)
-        return frame
-    paths = pa.DictionaryArray.from_arrays(np.zeros(size, np.int8), [file.path])
+    if all(isinstance(cells, list) for cells in columns.values()):
+        return _frame_of_objects(file, tuple(columns), chain(*columns.values()), lines)
+    lines = np.asarray(lines, np.int32)
+    paths = pa.DictionaryArray.from_arrays(np.zeros(len(lines), np.int8), [file.path])
     arrays = [
-        pd.Series(np.fromiter(cells, object, size), dtype=object)
+        pd.Series(np.fromiter(cells, object), dtype=object)
         if isinstance(cells, list)
         else pd.arrays.ArrowExtensionArray(cells)
-        for cells in (*every, paths)
+        for cells in (*columns.values(), paths)
     ]
-    frame = pd.DataFrame(dict(enumerate([*arrays, numbers])), copy=False)
-    frame.columns = labels
+    frame = pd.DataFrame(dict(enumerate([*arrays, lines])), copy=False)
+    frame.columns = _labels(tuple(columns))
+    return frame
+
+
+def sheet_of_table(
+    file: RawFile,
+    names: Sequence[str],
+    columns: Sequence[Any],
+    lines: ArrayLike,
+    delimiter: str | None = None,
+) -> Sheet:
+    """A table that may have a header twice. Of two such columns, the first is kept."""
+    repeated = frozenset(name for name, times in Counter(names).items() if times > 1 and name)
+    named: dict[str, Any] = {}
+    for name, column in zip(names, columns, strict=True):
+        named.setdefault(name, column)
+    return Sheet(file, frame_of_columns(file, named, lines), repeated=repeated, delimiter=delimiter)
+
+
+def _frame_of_objects(
+    file: RawFile, fields: tuple[str, ...], cells: Iterable[object], lines: ArrayLike
+) -> pd.DataFrame:
+    """`cells` go column by column. One block of them keeps thousands of fields cheap."""
+    import numpy as np
+    import pandas as pd
+
+    lines = np.asarray(lines, np.int32)
+    shape = len(fields) + 2, len(lines)
+    block = np.fromiter(chain(cells, repeat(file.path)), object, shape[0] * shape[1])
+    frame = pd.DataFrame(block.reshape(shape).T, columns=_labels(fields), dtype=object, copy=False)
+    frame.isetitem(len(fields) + 1, lines)
     return frame
 
 
@@ -149,46 +212,3 @@ def _labels(fields: tuple[str, ...]) -> pd.Index[str]:
     import pandas as pd
 
     return pd.Index([*map(label_of, fields), FILE, LINE], dtype=object)
-
-
-class Records(Mapping[str, Column]):
-    """Flat records as columns. A column is put together only when it is used."""
-
-    def __init__(self, records: Sequence[Mapping[str, object]]) -> None:
-        self._records = records
-        self._fields: dict[str, object] = {}
-        for record in records:
-            self._fields.update(record)
-
-    def __getitem__(self, name: str) -> list[object]:
-        if name not in self._fields:
-            raise KeyError(name)
-        return [record.get(name, ABSENT) for record in self._records]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._fields
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._fields)
-
-    def __len__(self) -> int:
-        return len(self._fields)
-
-
-ReaderOutput = Sheet | BuildWarning | Problem
-
-Reader = Callable[[Sequence[RawFile], Request, Path], Iterator[ReaderOutput]]
-"""`read(files, request, root)`. It yields a Problem for a bad file and goes on to the next."""
-
-
-def file_by_file(read_one: Callable[[RawFile, Request, Path], Iterable[ReaderOutput]]) -> Reader:
-    """A Reader, from a function that reads one file and may raise an InputError."""
-
-    def read(files: Sequence[RawFile], request: Request, root: Path) -> Iterator[ReaderOutput]:
-        for file in files:
-            try:
-                yield from read_one(file, request, root)
-            except InputError as error:
-                yield from error.problems
-
-    return read

@@ -4,19 +4,31 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from truedigits.config.source import Request
 from truedigits.errors import count, listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
 from truedigits.readers.keys import STEP
-from truedigits.readers.sheet import Column, RawFile, ReaderOutput, Records, Sheet
+from truedigits.readers.opening import Opener
+from truedigits.readers.sheet import (
+    LINE,
+    RawFile,
+    ReaderOutput,
+    Sheet,
+    frame_of_columns,
+    frame_of_records,
+)
 
-Point = tuple[str, float, object]
-"""A field, a step and the value that was logged."""
+
+class LoggedValue(NamedTuple):
+    """One point of a training curve."""
+
+    line: int
+    field: str
+    step: float
+    value: object
 
 
 def file_name(path: str) -> str:
@@ -47,24 +59,24 @@ def parse_number(text: object, what: str, path: str, line: int) -> float:
         raise refusal(message, "Write or copy the file again.", file=path, line=line) from None
 
 
-def cells(column: Column) -> list[Any]:
-    from truedigits.scores.cells import as_list
-
-    return as_list(column)
-
-
-def rows(sheet: Sheet) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each line and record of a table."""
-    columns = [cells(column) for column in sheet.columns.values()]
-    for line, *row in zip(sheet.lines, *columns, strict=True):
-        yield line, dict(zip(sheet.columns, row, strict=True))
+def cells(table: Sheet, field: str) -> list[Any]:
+    """A column of a delimited file, without leading spaces. None where a row ends early."""
+    texts = table.column(field).to_numpy(object)
+    return [cell.lstrip(" ") if isinstance(cell, str) else None for cell in texts]
 
 
-def read_settings(path: str, root: Path) -> dict[str, Any]:
+def rows(table: Sheet) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line and record of a delimited file."""
+    columns = [cells(table, field) for field in table.fields]
+    for line, *row in zip(table.frame[LINE].tolist(), *columns, strict=True):
+        yield line, dict(zip(table.fields, row, strict=True))
+
+
+def read_settings(path: str, opener: Opener) -> dict[str, Any]:
     """A YAML mapping, with every scalar as text."""
     from truedigits.readers.yaml_files import yaml_records
 
-    return next((mapping(record) for _, record in yaml_records(path, root)), {})
+    return next((mapping(record) for _, record in yaml_records(path, opener)), {})
 
 
 def used(request: Request, names: Collection[str], task: str | None = None) -> list[str]:
@@ -84,18 +96,18 @@ def used(request: Request, names: Collection[str], task: str | None = None) -> l
 def curve(
     file: RawFile,
     request: Request,
-    points: Iterable[tuple[int, Point]],
+    values: Iterable[LoggedValue],
     about: Mapping[str, object] | None = None,
     defaults: Mapping[str, str] | None = None,
 ) -> Iterator[ReaderOutput]:
-    """One run's log as a record a step, from (line, point) pairs in the order of writing.
+    """One run's log as a record a step, from its values in the order of writing.
 
     A run that goes back to an earlier step was restarted there, so what it had logged from that
     step on no longer holds. TensorBoard reads it the same way.
     """
     series: dict[str, list[tuple[float, object, int]]] = {}
     redone: dict[str, float] = {}
-    for line, (name, step, value) in points:
+    for line, name, step, value in values:
         logged = series.setdefault(name, [])
         while logged and logged[-1][0] >= step:
             if logged.pop()[:2] != (step, value):
@@ -114,8 +126,8 @@ def curve(
             "a restart. The later values are used. If these are two runs, separate their logs.",
         )
     if steps := sorted(records):
-        table = Records([records[step] for step in steps])
-        yield Sheet(file, table, [lines[step] for step in steps], defaults or {})
+        frame = frame_of_records(file, [records[s] for s in steps], [lines[s] for s in steps])
+        yield Sheet(file, frame, defaults or {})
 
 
 def asks_by(request: Request, field: str) -> bool:
@@ -137,16 +149,25 @@ def unfinished(runs: Sequence[tuple[str, str]], field: str, good: str) -> Iterat
 
 
 def finished_rows(
-    sheet: Sheet, request: Request, status: str, good: str, name: str
+    table: Sheet,
+    runs: Iterable[tuple[int, dict[str, Any]]],
+    request: Request,
+    status: str,
+    good: str,
+    name: str,
 ) -> Iterator[ReaderOutput]:
-    """A tracker's table of runs, without those that failed or are still going."""
-    kept, failed = [], []
-    for line, record in rows(sheet):
+    """A tracker's table of runs, without those whose field `status` is not `good`.
+
+    The field `name` is the default for `system`.
+    """
+    kept, failed, defaults = {}, [], {"system": name}
+    for line, record in runs:
         state = fields.as_text(record.get(status)) or good
         if state.casefold() == good.casefold() or asks_by(request, status):
-            kept.append((line, record))
-        elif fields.keeps(request, sheet.file, record, sheet.defaults):
+            kept[line] = record
+        elif fields.keeps(request, table.file, record, defaults):
             failed.append((fields.as_text(record.get(name)) or f"line {line}", state))
     yield from unfinished(failed, status, good)
-    columns = {field: [record[field] for _, record in kept] for field in sheet.columns}
-    yield replace(sheet, columns=columns, lines=[line for line, _ in kept], delimiter=None)
+    columns = {field: [record[field] for record in kept.values()] for field in table.fields}
+    frame = frame_of_columns(table.file, columns, list(kept))
+    yield Sheet(table.file, frame, defaults, repeated=table.repeated)

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from truedigits.config.source import Request
 from truedigits.errors import count, refusal
 from truedigits.readers import tools
-from truedigits.readers.opening import check_line_length, read_text
-from truedigits.readers.sheet import RawFile, ReaderOutput, Records, Sheet, file_by_file
+from truedigits.readers.opening import Head, Opener, check_line_length
+from truedigits.readers.sheet import (
+    RawFile,
+    ReaderOutput,
+    Sheet,
+    file_by_file,
+    frame_of_records,
+)
 
 _FIRST_LINE = re.compile(
-    rb"(runid|num_ret|num_q|map|ndcg|recip_rank|P_|recall_|Rprec|bpref)\w* +\t\S+\t\S+\s"
+    r"(runid|num_ret|num_q|map|ndcg|recip_rank|P_|recall_|Rprec|bpref)\w* +\t\S+\t\S+\s"
 )
 _TEXT = ("runid", "relstring")
 # Both a query's value and the summary are printed to four decimals.
@@ -22,29 +27,31 @@ _ROUNDING = 1.01e-4
 _Queries = dict[str, dict[str, object]]
 
 
-def recognises(path: str, head: bytes) -> bool:
-    return bool(_FIRST_LINE.match(head))
+def recognises(path: str, head: Head) -> bool:
+    return bool(_FIRST_LINE.match(head.text))
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[ReaderOutput]:
-    queries, lines = _parse(file.path, root)
+def read(file: RawFile, request: Request, opener: Opener) -> Iterator[ReaderOutput]:
+    queries, lines = _parse(file.path, opener)
     summary = queries.pop("all", {})
     run = {"runid": summary["runid"]} if "runid" in summary else {}
     defaults = {"system": "runid"} if run else {}
     if not queries:
         size = "num_q" if "num_q" in summary else None
-        yield Sheet(file, Records([summary]), [lines["all"]], defaults, n_items=size)
+        yield Sheet(file, frame_of_records(file, [summary], [lines["all"]]), defaults, n_items=size)
         return
-    table = Records([record | run | {"query": query} for query, record in queries.items()])
-    for measure in tools.used(request, [name for name in summary if name in table]):
+    records = [record | run | {"query": query} for query, record in queries.items()]
+    frame = frame_of_records(file, records, [lines[query] for query in queries])
+    sheet = Sheet(file, frame, defaults | {"item": "query"})
+    for measure in tools.used(request, [name for name in summary if name in sheet.fields]):
         if request.column_uses:
-            _check(measure, table[measure], summary[measure], file.path)
-    yield Sheet(file, table, [lines[query] for query in queries], defaults | {"item": "query"})
+            _check(measure, sheet.column(measure).tolist(), summary[measure], file.path)
+    yield sheet
 
 
-def _parse(path: str, root: Path) -> tuple[_Queries, dict[str, int]]:
-    text = read_text(path, root)
+def _parse(path: str, opener: Opener) -> tuple[_Queries, dict[str, int]]:
+    text = opener.text(path)
     check_line_length(text, path)
     queries: _Queries = {}
     lines: dict[str, int] = {}

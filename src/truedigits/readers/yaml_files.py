@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from truedigits.config.source import Request
 from truedigits.errors import refusal
-from truedigits.readers.nested import sheets_of, too_deep
-from truedigits.readers.opening import MAX_DEPTH, read_text
-from truedigits.readers.sheet import RawFile, Sheet, file_by_file
+from truedigits.readers.nested import MAX_DEPTH, sheets_of, too_deep
+from truedigits.readers.opening import Opener
+from truedigits.readers.sheet import (
+    RawFile,
+    Sheet,
+    file_by_file,
+)
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MAX_REPEATS = 1_000_000
@@ -20,19 +23,19 @@ _SPECIAL = {"~": None, "null": None, ".nan": "nan", ".inf": "inf", "-.inf": "-in
 
 
 @file_by_file
-def read(file: RawFile, request: Request, root: Path) -> Iterator[Sheet]:
-    return sheets_of(file, yaml_records(file.path, root))
+def read(file: RawFile, request: Request, opener: Opener) -> Iterator[Sheet]:
+    return sheets_of(file, yaml_records(file.path, opener))
 
 
-def yaml_records(path: str, root: Path) -> Iterator[tuple[int, Any]]:
+def yaml_records(path: str, opener: Opener) -> Iterator[tuple[int, Any]]:
     """Each record with its first line."""
-    text = read_text(path, root)
+    text = opener.text(path)
     try:
         _check_depth(text, path)
-        builder = _Builder(path, len(text) + _MAX_REPEATS)
+        nodes = _NodeReader(path, len(text) + _MAX_REPEATS)
         for document in yaml.compose_all(text, _LOADER):
             for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:
-                yield node.start_mark.line + 1, builder.build(node, 0)
+                yield node.start_mark.line + 1, nodes.build(node, 0)
     except yaml.YAMLError as error:
         mark, cause = (
             getattr(error, "problem_mark", None),
@@ -54,7 +57,7 @@ def _check_depth(text: str, path: str) -> None:
             raise too_deep(path)
 
 
-class _Builder:
+class _NodeReader:
     """Nodes to plain data. Tags build nothing, and aliases may not blow the file up."""
 
     def __init__(self, path: str, budget: int) -> None:

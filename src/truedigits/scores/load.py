@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from truedigits import readers
 from truedigits.config.source import Request
-from truedigits.errors import InputError, Problem
 from truedigits.progress import Progress
 from truedigits.readers.fields import fixed_keys, is_one_of
 from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet
@@ -55,7 +54,7 @@ def _bound(request: Request, files: Sequence[RawFile], root: Path) -> tuple[Draf
     """A file that `exclude` names by its path is not opened, since it may well be broken."""
     excluded = [_excluded_by(request, file) for file in files]
     wanted = [file for file, reasons in zip(files, excluded, strict=True) if not reasons]
-    draft, log = bind(_with_progress(_read(request, wanted, root), len(wanted)), request)
+    draft, log = bind(_with_progress(readers.read(wanted, request, root), len(wanted)), request)
     log.values += {reason for reasons in excluded for reason in reasons}
     return draft, log
 
@@ -72,28 +71,3 @@ def _with_progress(found: Iterator[ReaderOutput], n_files: int) -> Iterator[Read
 def _excluded_by(request: Request, file: RawFile) -> list[tuple[str, str]]:
     listed, keys = request.source.exclude, fixed_keys(request, file).items()
     return [(key, value) for key, value in keys if key in listed and is_one_of(value, listed[key])]
-
-
-def _read(request: Request, files: Sequence[RawFile], root: Path) -> Iterator[ReaderOutput]:
-    if request.source.reader:
-        from truedigits.readers import frames
-
-        yield from frames.read(files, request, root)
-        return
-    by_format: dict[str, list[RawFile]] = {}
-    for file in files:
-        try:
-            name = request.source.format or readers.detect(file.path, root)
-            by_format.setdefault(name, []).append(file)
-        except InputError as error:
-            yield from error.problems
-    if request.source.filter and by_format and "lm-eval" not in by_format:
-        yield Problem(
-            f"`filter` is lm-eval's answer filter, but source `{request.name}` has no such file.",
-            "To keep only some rows, use `where`, as in `where: {split: test}`.",
-        )
-    for name, group in by_format.items():
-        try:
-            yield from readers.module(name).read(group, request, root)
-        except InputError as error:
-            yield from error.problems

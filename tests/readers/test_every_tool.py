@@ -1,9 +1,11 @@
-"""Seeded fuzzing: whatever a tool's file holds, its reader gives sheets or a named problem."""
+"""Every tool's files, saved in other ways and damaged at random: the same sheets, or a problem."""
 
+import gzip
 import json
 import random
 
 import pytest
+from tensorboard.util.tensor_util import make_tensor_proto
 
 from tests.readers import logs
 from tests.support import write
@@ -30,7 +32,7 @@ LM_EVAL = {
     f"samples_t_{logs.STAMP}.jsonl": logs.lm_samples([1, 0]),
 }
 STATE = {"global_step": 2, "log_history": [{"step": 1, "acc": 0.5}, {"step": 2, "acc": 0.6}]}
-EVENTS = logs.events([("acc", 1, 0.5), ("acc", 2, b"\x08\x01\x2a\x04\x00\x00\x40\x3f")])
+EVENTS = logs.events([("acc", 1, 0.5), ("acc", 2, make_tensor_proto(0.75))])
 CHART = '"Step","a - acc","a - acc__MIN","a - acc__MAX"\n"1","0.5","0.5","0.5"\n'
 
 EXAMPLES = {
@@ -50,16 +52,23 @@ EXAMPLES = {
 }
 ROUNDS = 80
 ODD_VALUES = [None, [], {}, "x", -1, 0, 10**400, float("nan"), float("inf"), True, [[]], {"a": []}]
+VARIANTS = [
+    lambda text: text.encode("utf-8-sig"),
+    lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    lambda text: (text.rstrip("\n") + "\n\n").encode(),
+    lambda text: gzip.compress(text.encode()),
+]
+TEXTS = [name for name, (_, files) in EXAMPLES.items() if str in map(type, files.values())]
 
 
 def read(root, kind, files):
     write(root, files)
     needs = tuple(ColumnUse(name=name, role="metric") for name in ("acc", "match"))
-    request = Request(name="main", source=Source(files="*"), column_uses=needs)
+    request = Request(name="main", source=Source(files="*", format=kind), column_uses=needs)
     matched = [RawFile(path) for path in (files if kind == "lm-eval" else list(files)[:1])]
-    found = list(readers.module(kind).read(matched, request, root))
+    found = list(readers.read(matched, request, root))
     for sheet in (each for each in found if isinstance(each, Sheet)):
-        assert all(len(column) == len(sheet.lines) for column in sheet.columns.values())
+        assert list(sheet.frame.columns[-2:]) == ["file", "line"]
     return [each for each in found if isinstance(each, Problem)]
 
 
@@ -104,10 +113,17 @@ def test_any_changed_byte_of_an_event_file_is_noticed(tmp_path):
         assert read(tmp_path, "tensorboard", {"a": changed})
 
 
+def test_an_event_file_that_ends_inside_a_record_is_refused(tmp_path):
+    start = len(logs.events([("acc", 1, 0.5)]))
+    for end in range(start + 1, len(EVENTS)):
+        (problem,) = read(tmp_path, "tensorboard", {"a": EVENTS[:end]})
+        assert f"it ends inside the record at byte {start}" in problem.message
+
+
 def test_events_with_valid_checksums_and_any_content(tmp_path):
-    rng, event = random.Random(0), EVENTS[-27:-4]
+    rng, event = random.Random(0), logs.event("acc", 2, make_tensor_proto(0.75))
     outcomes = {
-        bool(read(tmp_path, "tensorboard", {"a": logs.tf_record(mutated(event, rng))}))
+        bool(read(tmp_path, "tensorboard", {"a": logs.tf_records(mutated(event, rng))}))
         for _ in range(ROUNDS)
     }
     assert outcomes == {True, False}
@@ -120,3 +136,29 @@ def test_nesting_past_the_limit_is_refused(tmp_path, example, depth):
     name = list(files)[-1]
     problems = read(tmp_path, kind, files | {name: '{"a": ' + "[" * depth + "]" * depth + "}"})
     assert [problem.file for problem in problems] == [name]
+
+
+def records(root, kind, files, **options):
+    request = Request(name="main", source=Source(files="*", format=kind, **options), column_uses=())
+    matched = [RawFile(path) for path in (files if kind == "lm-eval" else list(files)[:1])]
+    found = readers.read(matched, request, write(root, files))
+    return repr([each.frame.to_dict("list") if isinstance(each, Sheet) else each for each in found])
+
+
+@pytest.mark.parametrize("example", TEXTS)
+def test_saved_variants(tmp_path, example):
+    kind, files = EXAMPLES[example]
+    clean = records(tmp_path, kind, files)
+    for variant in VARIANTS:
+        assert records(tmp_path, kind, {n: variant(text) for n, text in files.items()}) == clean
+
+
+@pytest.mark.parametrize("example", TEXTS)
+def test_a_given_encoding_holds_for_detection_and_companions(tmp_path, example):
+    kind, files = EXAMPLES[example]
+    first = next(iter(files))
+    clean, detected = records(tmp_path, kind, files), readers.detect(first, tmp_path)
+    # EBCDIC differs even in its ASCII, so no file can be read without it.
+    saved = {name: text.encode("cp037") for name, text in files.items()}
+    assert records(tmp_path, kind, saved, encoding="cp037") == clean
+    assert readers.detect(first, tmp_path, "cp037") == detected
