@@ -28,7 +28,7 @@ _NEEDS = {
 
 
 @dataclass(frozen=True)
-class _Units:
+class _Exchangeable:
     """The values that a test takes to be exchangeable, and how their mean difference varies."""
 
     a: Floats
@@ -76,7 +76,7 @@ class NamedTest(StatisticalTest):
         test = self._permuted if self.method == "permutation" else self._ranked
         return described(test(pair, units, level), a, b, spread=units.spread)
 
-    def _applies(self, pair: Pair, units: _Units) -> bool:
+    def _applies(self, pair: Pair, units: _Exchangeable) -> bool:
         over_runs = bool(units.spread.runs)
         if self.method == "permutation":
             return over_runs or not is_calibration(pair.a)
@@ -85,7 +85,7 @@ class NamedTest(StatisticalTest):
             return plain and units.paired
         return self.method == "mann-whitney" and plain and (over_runs or not units.paired)
 
-    def _permuted(self, pair: Pair, units: _Units, level: float) -> Estimate:
+    def _permuted(self, pair: Pair, units: _Exchangeable, level: float) -> Estimate:
         resamples, seed = self.rules.resamples, str(pair.a.key.setting.name)
         if units.paired:
             gaps = pair.by_run if units.spread.runs else pair.by_item
@@ -101,7 +101,7 @@ class NamedTest(StatisticalTest):
         ci = found.ci and (min(found.ci[0], pair.value), max(found.ci[1], pair.value))
         return replace(found, value=pair.value, ci=ci, se=units.spread.variance**0.5)
 
-    def _ranked(self, pair: Pair, units: _Units, level: float) -> Estimate:
+    def _ranked(self, pair: Pair, units: _Exchangeable, level: float) -> Estimate:
         """Ranks say nothing of the mean, so the difference of means keeps its t interval."""
         paired, alpha = self.method == "wilcoxon", alpha_of(level)
         test = (signed_rank if paired else mann_whitney)(units.a, units.b)
@@ -138,12 +138,12 @@ class NamedTest(StatisticalTest):
         self.warnings.append(BuildWarning("method-not-applied", message, note))
 
 
-def _units(pair: Pair) -> _Units | None:
+def _units(pair: Pair) -> _Exchangeable | None:
     a, b = pair.a, pair.b
     if min(len(a.runs), len(b.runs)) > 1:
-        return _Units(a.runs, b.runs, pair.paired_runs, Spread(pair.spread.runs))
+        return _Exchangeable(a.runs, b.runs, pair.paired_runs, Spread(pair.spread.runs))
     if max(a.n_runs, b.n_runs) > 1 or a.grid is None or b.grid is None:
         return None
     if not pair.same_items and (a.n_clusters or b.n_clusters):
         return None
-    return _Units(a.by_item, b.by_item, pair.same_items, pair.spread, a.clusters)
+    return _Exchangeable(a.by_item, b.by_item, pair.same_items, pair.spread, a.clusters)

@@ -21,7 +21,13 @@ from truedigits.inference.power import power_check
 from truedigits.inference.selection import select_systems
 from truedigits.inference.verdicts import judge, rank
 from truedigits.inference.warnings import interval_warnings
-from truedigits.kinds.aggregate.spec import IMPROVEMENT, POOLED_EFFECT, TASK_EFFECT, Spec, Statistic
+from truedigits.kinds.aggregate.spec import (
+    IMPROVEMENT,
+    POOLED_EFFECT,
+    TASK_EFFECT,
+    Spec,
+    SummaryName,
+)
 from truedigits.model.estimate import Estimate, Interval, alpha_of, with_ci95
 from truedigits.model.findings import (
     DIFFERENCE,
@@ -221,13 +227,13 @@ class _SummaryPair(Pair):
         return self.own
 
 
-def _chosen_statistics(contest: Contest, spec: Spec, study: Study) -> tuple[Statistic, ...]:
+def _chosen_statistics(contest: Contest, spec: Spec, study: Study) -> tuple[SummaryName, ...]:
     """The optimality gap needs a scale on which 1 is the goal."""
     first = next(iter(_averages(contest).values()))
     scaled = study.task(first.parts[0].task).normalize or first.within[1] == 1
     has_goal = bool(scaled) and contest.higher_is_better
     if spec.statistics is None:
-        return tuple(name for name in get_args(Statistic) if has_goal or name != "optimality_gap")
+        return tuple(name for name in get_args(SummaryName) if has_goal or name != "optimality_gap")
     if "optimality_gap" in spec.statistics and not has_goal:
         raise refusal(
             f"`optimality_gap` is the shortfall below 1, but 1 is no goal for `{contest.metric}`.",
@@ -243,7 +249,7 @@ def _averages(contest: Contest) -> dict[str, Average]:
 class Summaries:
     """One statistic of every system that has all the tasks."""
 
-    def __init__(self, name: Statistic, contest: Contest, spec: Spec, study: Study) -> None:
+    def __init__(self, name: SummaryName, contest: Contest, spec: Spec, study: Study) -> None:
         self.name, self.contest, self.study = name, contest, study
         self.systems = {
             system: Summarized(name, scores, spec, study.rules)

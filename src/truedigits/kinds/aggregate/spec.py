@@ -9,7 +9,7 @@ from pydantic import model_validator
 from truedigits.config.base import Names, Presentation
 from truedigits.config.table import ONE_OR_MORE, KnownMethod, TableSpec, exactly_one
 
-Statistic = Literal["mean", "median", "iqm", "optimality_gap"]
+SummaryName = Literal["mean", "median", "iqm", "optimality_gap"]
 Shown = Literal["differences", "improvement", "effect"]
 
 IMPROVEMENT, TASK_EFFECT, POOLED_EFFECT = "improvement", "g", "pooled_g"
@@ -20,7 +20,7 @@ _ONE_METRIC = exactly_one("an aggregate takes one metric; a task can have its ow
 
 class Spec(TableSpec):
     metrics: Annotated[Names, _ONE_METRIC]
-    statistics: Annotated[tuple[Statistic, ...], ONE_OR_MORE] | None = None
+    statistics: Annotated[tuple[SummaryName, ...], ONE_OR_MORE] | None = None
     """By default, all that suit the scores."""
     task_set: Literal["fixed", "sampled"] = "fixed"
     """Whether the summaries are about these tasks, or about the tasks that they stand for."""

@@ -9,11 +9,11 @@ from pydantic import model_validator
 from truedigits.config.base import Presentation
 from truedigits.config.table import ONE_OR_MORE, ScoresSpec
 
-Shown = Literal["scores", "effect", "p", "verdict", "mde"]
+ExtraColumn = Literal["scores", "effect", "p", "verdict", "mde"]
 
 
 class Spec(ScoresSpec):
-    show: Presentation[Annotated[tuple[Shown, ...], ONE_OR_MORE]] = (
+    show: Presentation[Annotated[tuple[ExtraColumn, ...], ONE_OR_MORE]] = (
         "scores",
         "effect",
         "p",

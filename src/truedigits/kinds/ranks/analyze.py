@@ -16,7 +16,7 @@ from truedigits.inference.selection import select_pairs, select_systems
 from truedigits.inference.verdicts import judge, rank
 from truedigits.inference.warnings import design_warnings, interval_warnings
 from truedigits.kinds.ranks.spec import Spec
-from truedigits.model.estimate import Estimate
+from truedigits.model.estimate import Estimate, with_ci95
 from truedigits.model.findings import (
     COUNT,
     DIFFERENCE,
@@ -212,7 +212,8 @@ def _bold(
 def _entry(matrix: Matrix, system: str, mark: Rank | None, rules: Rules) -> Entry:
     n_tasks, n_systems = matrix.ranks.shape
     cells = [contest.cells[system] for contest in matrix.contests]
-    found = mean_rank(matrix.ranks[:, matrix.systems.index(system)], n_systems, level=rules.level)
+    ranks = matrix.ranks[:, matrix.systems.index(system)]
+    found = with_ci95(lambda level: mean_rank(ranks, n_systems, level=level), rules.level)
     found = replace(found, replicate=cells[0].replicate.key, n_seeds=min(c.n_runs for c in cells))
     return Entry(
         key=matrix.key("mean_rank", system),
