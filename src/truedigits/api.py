@@ -12,6 +12,7 @@ from warnings import warn
 import pandas as pd
 
 from truedigits.errors import InputWarning, refusal
+from truedigits.formats import file_name
 from truedigits.formats.report import render_table
 from truedigits.pipeline.direct import Outcome, run_table
 from truedigits.pipeline.one_table import NAME, check_standard, needs_metric, one_table, sole_metric
@@ -52,7 +53,7 @@ class Table:
                 ours   & 85.0\,$\pm$\,1.6 \\
             ...
         """
-        return self._outcome.presented.files[f"{NAME}.tex"]
+        return self._outcome.presented.files[file_name(NAME, "latex")]
 
     def to_markdown(self) -> str:
         """The table in Markdown.
@@ -66,7 +67,7 @@ class Table:
             >>> "| 85.0 ± 1.6 |" in table(runs).to_markdown()
             True
         """
-        return self._outcome.presented.files[f"{NAME}.md"]
+        return self._outcome.presented.files[file_name(NAME, "markdown")]
 
     def to_dict(self) -> dict[str, Any]:
         """Every number behind the table, unrounded and as printed.

@@ -33,6 +33,13 @@ def test_one_wording_serves_both_formats(tmp_path):
     assert "b beat a_1 at 100%, p < 0.001." in files["main.sentences.md"]
 
 
+def test_a_wording_can_give_the_latex_of_its_own_symbol(tmp_path):
+    wording = r'{{ equation(symbol("κ²", "\\kappa^2"), value, "<") }}'
+    files = with_template(tmp_path, "sentences/estimate.txt.j2", wording).files
+    assert r"$\kappa^2$~$<$~85.0" in files["main.sentences.tex"]
+    assert "κ² < 85.0" in files["main.sentences.md"]
+
+
 @pytest.mark.parametrize(
     ("name", "mistake", "message"),
     [

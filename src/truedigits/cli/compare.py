@@ -15,6 +15,7 @@ from typing import Any
 
 from truedigits import readers
 from truedigits.errors import InputError, refusal
+from truedigits.formats import file_name
 from truedigits.init.names import metric_named
 from truedigits.init.raw import RawResults, read_raw, score_fields
 from truedigits.init.survey import Family, stem
@@ -104,10 +105,11 @@ def run(args: argparse.Namespace) -> int:
         print(presented.files[f"{NAME}.json"], end="")
         return 0
     if args.latex:
-        print(presented.files[f"{NAME}.tex"], presented.files[f"{NAME}.sentences.tex"], sep="\n")
+        stems = (NAME, f"{NAME}.sentences")
+        print(*(presented.files[file_name(stem, "latex")] for stem in stems), sep="\n")
     else:
         print(how_read(project), end="\n\n")
-        print(presented.files[f"{NAME}.md"].partition("\n")[2])
+        print(presented.files[file_name(NAME, "markdown")].partition("\n")[2])
         print(*(sentence.text.plain for sentence in presented.sentences), sep="\n")
     for warning in presented.warnings:
         print(f"warning: {_as_flags(warning.message)}", file=sys.stderr)

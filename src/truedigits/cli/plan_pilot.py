@@ -12,6 +12,7 @@ from truedigits.cli.plan_stated import Target, for_shared_items
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.errors import refusal, suggestion
+from truedigits.formats import file_name
 from truedigits.kinds.power.spec import Spec
 from truedigits.model.findings import Entry
 from truedigits.model.variance import sources_in
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(presented.files[f"{_NAME}.json"], end="")
         return 0
-    print(presented.files[f"{_NAME}.md"].partition("\n")[2])
+    print(presented.files[file_name(_NAME, "markdown")].partition("\n")[2])
     print(*(sentence.text.plain for sentence in presented.sentences), sep="\n")
     for entry in outcome.findings.estimates:
         if entry.extras and (size := _by_textbook(entry, study)):

@@ -14,10 +14,7 @@ from truedigits.formats.numbers import plain_text
 from truedigits.formats.venues import page_of
 from truedigits.layout import labels
 from truedigits.layout.grid import block_of, grouped
-from truedigits.layout.labels import (
-    levels_label,
-    setting_label,
-)
+from truedigits.layout.labels import levels_label, setting_label
 from truedigits.model.findings import Comparison, Entry, Findings
 from truedigits.model.keys import Key, Levels
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedFindings

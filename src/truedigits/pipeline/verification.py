@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from truedigits.errors import InputError, Problem, refusal
+from truedigits.formats import printed_suffixes
 from truedigits.model.codec import from_json
 from truedigits.pipeline.files import Digests, digest, read_archive, read_or_none
 from truedigits.pipeline.lock import LOCK_FILE, Lock, read_lock, versions
@@ -18,7 +19,6 @@ from truedigits.pipeline.project import Project
 from truedigits.pipeline.publishing import MANIFEST, UNFINISHED, Manifest
 from truedigits.pipeline.run import run
 
-_PRINTED = (".tex", ".md", ".bib")
 _REBUILD = "If that is intended, run `truedigits build`."
 
 
@@ -64,7 +64,7 @@ def verify(project: Project) -> Verification:
         fresh = from_json(Lock, files[LOCK_FILE].decode())
         problems += [*_inputs(locked, fresh), *_printed(project, locked, files)]
         # Full-precision JSON and figures may differ in their last bits between library versions.
-        unprinted = [name for name in fresh.outputs if not name.endswith(_PRINTED)]
+        unprinted = [name for name in fresh.outputs if not name.endswith(printed_suffixes())]
         if not problems and (
             other := [n for n in unprinted if fresh.outputs[n] != locked.outputs.get(n)]
         ):
@@ -100,7 +100,7 @@ def _printed(project: Project, locked: Lock, files: Mapping[str, bytes]) -> Iter
     manifest = from_json(Manifest, files[MANIFEST].decode())
     expected = {name: document.text.encode() for name, document in manifest.documents.items()}
     for name in sorted({*files, *locked.outputs}):
-        if name.endswith(_PRINTED):
+        if name.endswith(printed_suffixes()):
             expected[f"{project.config.output}/{name}"] = files.get(name, b"")
     for name, content in expected.items():
         if (present := read_or_none(project.root / name) or b"") != content:

@@ -13,13 +13,7 @@ from truedigits.formats.numbers import (
     p_text,
     value_text,
 )
-from truedigits.layout.labels import (
-    factor_labels,
-    levels_label,
-    run_source,
-    series,
-    task_label,
-)
+from truedigits.layout.labels import factor_labels, levels_label, run_source, series, task_label
 from truedigits.layout.view import View
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import Comparison, Result

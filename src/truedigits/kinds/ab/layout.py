@@ -7,11 +7,7 @@ from dataclasses import replace
 from truedigits.formats.numbers import interval_text, p_text, value_text
 from truedigits.kinds.ab.spec import Spec
 from truedigits.layout import cells
-from truedigits.layout.grid import (
-    by_block,
-    number_column,
-    text_column,
-)
+from truedigits.layout.grid import by_block, number_column, text_column
 from truedigits.layout.labels import (
     comma_list,
     levels_label,

@@ -10,11 +10,7 @@ from truedigits.formats.figures.curves import Curve, CurvePanel, curves
 from truedigits.formats.figures.rows import PlotRow, RowPanel, forest
 from truedigits.kinds.aggregate.layout import score_name
 from truedigits.kinds.aggregate.spec import POOLED_EFFECT, TASK_EFFECT, Spec
-from truedigits.layout.labels import (
-    competitor_label,
-    levels_label,
-    task_label,
-)
+from truedigits.layout.labels import competitor_label, levels_label, task_label
 from truedigits.layout.plots import bars_note, drawn, figure_width, printed
 from truedigits.model.findings import Findings
 from truedigits.model.keys import SYSTEM, TASK

@@ -9,18 +9,8 @@ from truedigits.config.study import Study
 from truedigits.formats.numbers import digits, interval_text
 from truedigits.kinds.aggregate.spec import IMPROVEMENT, POOLED_EFFECT, Spec
 from truedigits.layout import cells
-from truedigits.layout.grid import (
-    ColumnsAndRows,
-    grouped,
-    number_column,
-    text_column,
-)
-from truedigits.layout.labels import (
-    arrow,
-    competitor_label,
-    levels_label,
-    metric_in_sentence,
-)
+from truedigits.layout.grid import ColumnsAndRows, grouped, number_column, text_column
+from truedigits.layout.labels import arrow, competitor_label, levels_label, metric_in_sentence
 from truedigits.layout.view import View
 from truedigits.model.findings import Result
 from truedigits.model.keys import NO_LEVELS, Key
@@ -47,12 +37,7 @@ from truedigits.prose.methods import (
 )
 from truedigits.prose.methods import METHODS as SHARED
 from truedigits.prose.notes import bold_note, family_note, interval_note
-from truedigits.prose.sentences import (
-    comparison_facts,
-    estimate_facts,
-    p_heading,
-    reported_p,
-)
+from truedigits.prose.sentences import comparison_facts, estimate_facts, p_heading, reported_p
 
 _G, _TAU2, _I2 = symbol("g"), symbol("τ²"), symbol("I²")
 _HEADINGS = {"mean": "Mean", "median": "Median", "iqm": "IQM", "optimality_gap": "Optimality gap"}

@@ -8,12 +8,7 @@ from dataclasses import replace
 from truedigits.formats.numbers import digits, interval_text, p_text, value_text
 from truedigits.kinds.anova.spec import Spec
 from truedigits.layout import cells, labels
-from truedigits.layout.grid import (
-    block_of,
-    by_block,
-    number_column,
-    text_column,
-)
+from truedigits.layout.grid import block_of, by_block, number_column, text_column
 from truedigits.layout.view import View
 from truedigits.model.keys import SYSTEM, Key
 from truedigits.model.rounded import RoundedComparison, RoundedEntry

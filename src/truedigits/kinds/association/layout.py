@@ -8,10 +8,7 @@ from truedigits.errors import count
 from truedigits.formats.numbers import digits, interval_text, p_text
 from truedigits.kinds.association.spec import Spec
 from truedigits.layout import cells, labels
-from truedigits.layout.grid import (
-    number_column,
-    text_column,
-)
+from truedigits.layout.grid import number_column, text_column
 from truedigits.layout.view import View
 from truedigits.model.findings import Entry
 from truedigits.model.keys import Key, Levels

@@ -8,14 +8,7 @@ from dataclasses import replace
 from truedigits.formats.numbers import interval_text
 from truedigits.kinds.comparison.spec import Spec
 from truedigits.layout import cells, labels
-from truedigits.layout.grid import (
-    ColumnOf,
-    block_of,
-    grouped,
-    number_column,
-    rows_of,
-    text_column,
-)
+from truedigits.layout.grid import ColumnOf, block_of, grouped, number_column, rows_of, text_column
 from truedigits.layout.view import View
 from truedigits.model.findings import Comparison
 from truedigits.model.keys import AVERAGE, Key, Levels
@@ -24,12 +17,7 @@ from truedigits.model.table import Cell, Column, RowGroup, Table
 from truedigits.model.text import Sentence, Text, Words
 from truedigits.model.variance import axes
 from truedigits.prose.notes import family_note, interval_note
-from truedigits.prose.sentences import (
-    comparison_sentences,
-    effect_name,
-    leading_effect,
-    p_heading,
-)
+from truedigits.prose.sentences import comparison_sentences, effect_name, leading_effect, p_heading
 
 _VERDICTS = {
     ("unresolved", "negligible"): "equivalent",

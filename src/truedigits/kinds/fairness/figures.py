@@ -11,11 +11,7 @@ from truedigits.config.study import Study
 from truedigits.formats.figures.rows import PlotRow, RowPanel, Tone, forest
 from truedigits.kinds.fairness.layout import rate_label
 from truedigits.kinds.fairness.spec import Spec
-from truedigits.layout.labels import (
-    comma_list,
-    levels_label,
-    setting_label,
-)
+from truedigits.layout.labels import comma_list, levels_label, setting_label
 from truedigits.layout.plots import bars_note, comparison_row, figure_width
 from truedigits.model.findings import Findings
 from truedigits.model.keys import Key

@@ -8,11 +8,7 @@ from truedigits.config.study import Study
 from truedigits.formats.numbers import digits, interval_text, number_text, value_text
 from truedigits.kinds.fairness.spec import CALIBRATION, RATES, Spec
 from truedigits.layout import cells
-from truedigits.layout.grid import (
-    grouped,
-    number_column,
-    text_column,
-)
+from truedigits.layout.grid import grouped, number_column, text_column
 from truedigits.layout.labels import (
     comma_list,
     levels_label,

@@ -13,12 +13,7 @@ from truedigits.formats.numbers import marks_text, negated
 from truedigits.kinds.leaderboard.spec import Spec
 from truedigits.layout import cells, labels
 from truedigits.layout.cells import DASH
-from truedigits.layout.grid import (
-    ColumnsAndRows,
-    Position,
-    crossed,
-    grouped,
-)
+from truedigits.layout.grid import ColumnsAndRows, Position, crossed, grouped
 from truedigits.layout.view import View
 from truedigits.model.keys import AVERAGE, NO_LEVELS, SYSTEM, TASK, Key, Levels
 from truedigits.model.table import Cell, Table

@@ -7,14 +7,8 @@ from matplotlib.figure import Figure
 from truedigits.config.study import Study
 from truedigits.formats.figures.curves import Curve, CurvePanel, curves
 from truedigits.kinds.power.spec import Spec, curve_names
-from truedigits.layout.grid import (
-    by_block,
-)
-from truedigits.layout.labels import (
-    levels_label,
-    metric_in_sentence,
-    setting_label,
-)
+from truedigits.layout.grid import by_block
+from truedigits.layout.labels import levels_label, metric_in_sentence, setting_label
 from truedigits.layout.plots import figure_width
 from truedigits.model.findings import Findings
 from truedigits.model.keys import SYSTEM, Key

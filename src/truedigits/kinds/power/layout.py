@@ -9,13 +9,7 @@ from truedigits.errors import count
 from truedigits.formats.numbers import value_text
 from truedigits.kinds.power.spec import Spec
 from truedigits.layout import cells, labels
-from truedigits.layout.grid import (
-    ColumnOf,
-    by_block,
-    number_column,
-    rows_of,
-    text_column,
-)
+from truedigits.layout.grid import ColumnOf, by_block, number_column, rows_of, text_column
 from truedigits.layout.view import View
 from truedigits.model.findings import Entry
 from truedigits.model.table import Cell, RowGroup, Table

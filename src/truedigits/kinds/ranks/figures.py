@@ -9,9 +9,7 @@ from matplotlib.figure import Figure
 from truedigits.config.study import Study
 from truedigits.formats.figures.critical_difference import MeanRank, critical_difference
 from truedigits.kinds.ranks.spec import Spec
-from truedigits.layout.labels import (
-    levels_label,
-)
+from truedigits.layout.labels import levels_label
 from truedigits.layout.plots import figure_width, printed
 from truedigits.model.findings import Comparison, Findings
 from truedigits.model.rounded import RoundedFindings

@@ -7,16 +7,8 @@ from dataclasses import replace
 from truedigits.formats.numbers import digits, interval_text, p_text, value_text
 from truedigits.kinds.ranks.spec import Spec
 from truedigits.layout import cells
-from truedigits.layout.grid import (
-    block_of,
-    number_column,
-    text_column,
-)
-from truedigits.layout.labels import (
-    competitor_label,
-    levels_label,
-    metric_in_sentence,
-)
+from truedigits.layout.grid import block_of, number_column, text_column
+from truedigits.layout.labels import competitor_label, levels_label, metric_in_sentence
 from truedigits.layout.view import View
 from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedComparison, RoundedEntry

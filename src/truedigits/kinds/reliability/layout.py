@@ -9,10 +9,7 @@ from truedigits.errors import count
 from truedigits.formats.numbers import digits, interval_text
 from truedigits.kinds.reliability.spec import Spec
 from truedigits.layout import cells, labels
-from truedigits.layout.grid import (
-    by_block,
-    text_column,
-)
+from truedigits.layout.grid import by_block, text_column
 from truedigits.layout.view import View
 from truedigits.model.keys import Key
 from truedigits.model.rounded import RoundedEntry
