@@ -24,7 +24,7 @@ from truedigits.layout import plots
 from truedigits.model.findings import Findings
 from truedigits.model.text import Text
 from truedigits.pipeline.present import present
-from truedigits.scores.coded import Coded
+from truedigits.scores.frame import FILE, categorical
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"></script><!-- &amp; {{ 1 }} $x_1$"
 OURS, BASE = f"ours {MARKUP}", "<b>base</b>"
@@ -54,8 +54,8 @@ READER = """<script>addEventListener("load", () => {
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     scores = from_rows(seeds({BASE: 0.80, OURS: 0.83}))
-    files = Coded.of(f"raw/{system}.csv" for system in scores.table.keys["system"].tolist())
-    scores = replace(scores, table=replace(scores.table, keys={**scores.table.keys, "file": files}))
+    files = categorical(f"raw/{system}.csv" for system in scores.frame["system"])
+    scores = replace(scores, frame=scores.frame.assign(**{FILE: files}))
     study = {"metrics": {"acc": ACCURACY | {"sesoi": 0.5}}, "systems": [BASE, OURS]}
     view = view_of(scores, study, baseline=BASE, caption=f"caption {MARKUP}")
     presented = present(view, tmp_path_factory.getbasetemp())

@@ -50,7 +50,7 @@ def paper(job: Job, root: Path) -> dict[str, bytes]:
         for name, spec in project.tables.items()
     }
     claims, rules = _judged(project, results)
-    procedures = [each.procedure for each in presented.values()]
+    described = [each.methods for each in presented.values()]
     templates = Templates(project.study.templates, root)
     report = Report(
         tables=tuple(
@@ -59,7 +59,7 @@ def paper(job: Job, root: Path) -> dict[str, bytes]:
         study=project.study,
         claims=claims,
         rules=rules,
-        methods=methods_paragraph(procedures, project.study.rules, templates)[0],
+        methods=methods_paragraph(described, project.study.rules, templates)[0],
     )
     files = _files(project, presented, figures, report)
     inputs = {

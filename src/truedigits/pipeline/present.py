@@ -31,7 +31,7 @@ class Presented:
     sentences: tuple[Sentence, ...]
     macros: dict[str, Text]
     """Whatever a paper can cite, by its key."""
-    procedure: TableMethods
+    methods: TableMethods
     """What the methods paragraph says of this table."""
     warnings: tuple[BuildWarning, ...]
     """Those about the page, beyond the results' own."""
@@ -53,7 +53,7 @@ def present(view: View[TableSpec], root: Path) -> Presented:
         table=table,
         sentences=sentences,
         macros=macros(view, table, sentences),
-        procedure=table_methods(view, table),
+        methods=table_methods(view, table),
         warnings=tuple(warnings),
     )
 
@@ -66,7 +66,7 @@ def methods_of(kind: str) -> dict[str, Method]:
 def paper_files(presented: Mapping[str, Presented], study: Study, root: Path) -> dict[str, str]:
     """The files that all tables share, by their names."""
     templates = Templates(study.templates, root)
-    described = [each.procedure for each in presented.values()]
+    described = [each.methods for each in presented.values()]
     paragraph, references = methods_paragraph(described, study.rules, templates)
     by_table = {name: each.macros for name, each in presented.items()}
     return formats.shared_files(by_table, paragraph, references, templates)
