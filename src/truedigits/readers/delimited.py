@@ -132,7 +132,7 @@ def _grid(text: str, delimiter: str) -> CellGrid:
 
 def _parsed(text: str, delimiter: str, width: int, on_other_width: Any = None) -> pa.Table:
     names = [str(i) for i in range(width)]
-    return pyarrow.csv.read_csv(
+    batches = pyarrow.csv.open_csv(
         pa.py_buffer(text.encode(errors="replace")),
         # With threads, Arrow cannot number the rows. A row must fit into one block.
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=MAX_LINE),
@@ -144,6 +144,7 @@ def _parsed(text: str, delimiter: str, width: int, on_other_width: Any = None) -
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
+    return batches.read_all()
 
 
 def _narrowed(table: pa.Table, width: int) -> pa.Table:

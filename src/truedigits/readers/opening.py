@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
@@ -32,24 +32,13 @@ class Head:
     """The start of a file, unzipped, from which its format is recognised."""
 
     raw: bytes
-    encoding: str | None
+    text: str
+    """Without a BOM. Only its ASCII can be relied on, which is all that marks a format."""
 
     @property
     def is_cut(self) -> bool:
         """Whether the file may go on."""
         return len(self.raw) == _HEAD_SIZE
-
-    @cached_property
-    def text(self) -> str:
-        """Without a BOM. It is empty if the bytes do not fit, which reading will report."""
-        end = len(self.raw)
-        # No character of any encoding goes on past two bytes below 128, at a multiple of four.
-        while self.is_cut and not self.raw[end - 2 : end].isascii():
-            end -= 4
-        try:
-            return decode(self.raw[:end], self.encoding).text.removeprefix("\ufeff")
-        except UnicodeError:
-            return ""
 
     @property
     def first_line(self) -> str:
@@ -69,7 +58,11 @@ class Opener:
             if raw.startswith(_GZIP):
                 stream.seek(0)
                 raw = gzip.GzipFile(fileobj=stream).read(_HEAD_SIZE)
-        return Head(raw, self.encoding)
+        try:
+            text = raw.decode(self.encoding or _encoding_of(raw[:4]), "replace")
+        except UnicodeError:
+            text = ""  # Reading reports it.
+        return Head(raw, text.removeprefix("\ufeff"))
 
     def data(self, path: str) -> bytes:
         """A whole file, unzipped if it is gzip."""
@@ -199,6 +192,12 @@ def _refusing_unreadable(path: str) -> Iterator[None]:
         raise damaged(path, "gzip", error) from None
     except OSError as error:
         raise refusal(f"cannot read this file: {error.strerror or error}.", file=path) from None
+
+
+@lru_cache
+def _encoding_of(start: bytes) -> str:
+    """Planning looks at every file, and most files of a source start alike."""
+    return decode(start).encoding
 
 
 def _unzipped(data: bytes, path: str) -> bytes:
