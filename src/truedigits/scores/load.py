@@ -10,6 +10,7 @@ from truedigits import readers
 from truedigits.config.source import Request
 from truedigits.progress import Progress
 from truedigits.readers.fields import fixed_keys, is_one_of
+from truedigits.readers.opening import once_per_source
 from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet
 from truedigits.scores.binding.binder import bind
 from truedigits.scores.draft import Draft
@@ -39,7 +40,9 @@ def read_shard(request: Request, files: Sequence[RawFile], root: Path, target: P
 
 def validate_shards(request: Request, shards: Sequence[Path]) -> Scores:
     """What `load_source` gives for the files of all the shards."""
-    return _validated(*load_shards(shards), request)
+    draft, log = load_shards(shards)
+    log.warnings = once_per_source(log.warnings)
+    return _validated(draft, log, request)
 
 
 def _validated(draft: Draft, log: Log, request: Request) -> Scores:
