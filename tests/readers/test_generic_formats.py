@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from tests.scores.sources import SHARE, codes, grid, read, refusal, totals
+from tests.scores.sources import SHARE, codes, grid, read, refusal, runs_of, totals
 from truedigits.errors import InputError
 from truedigits.readers import opening
 
@@ -63,8 +63,8 @@ SAME = {
 @pytest.mark.parametrize("name", SAME)
 def test_a_file_as_people_save_it_gives_the_same_scores(tmp_path, name):
     scores = read(tmp_path, {name: SAME[name]})
-    assert (scores.systems, totals(scores, "Müller")) == (("Müller",), [0.5, 0.25])
-    assert scores.runs("Müller", None, "m").seeds == ("1", "2")
+    assert (scores.levels("system"), totals(scores, "Müller")) == (("Müller",), [0.5, 0.25])
+    assert runs_of(scores, "Müller").seeds == ("1", "2")
 
 
 BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(
@@ -160,7 +160,7 @@ def test_a_workbook_with_merged_names_and_percent_cells(tmp_path):
 def test_a_worksheets_name_is_a_field(tmp_path):
     head = ["system", "m"]
     files = {"r.xlsx": workbook(t=[head, ["a", 1]], u=[head, ["a", 2]], notes=[["read me"]])}
-    assert read(tmp_path, files, columns={"task": "sheet"}).tasks == ("t", "u")
+    assert read(tmp_path, files, columns={"task": "sheet"}).levels("task") == ("t", "u")
     chosen = read(tmp_path, files, where={"sheet": "u"})
     assert (totals(chosen), codes(chosen)) == ([2], [])
     assert codes(read(tmp_path, files, rows="seeds")) == ["several-sheets"]

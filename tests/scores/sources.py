@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import write
-from truedigits.config.source import ColumnUse, Request, Source
+from truedigits.config.source import ColumnUse, Request, Roles, Source
 from truedigits.config.study import Study
 from truedigits.errors import InputError
 from truedigits.model.keys import Levels
@@ -13,7 +13,7 @@ from truedigits.scores.load import load_source
 SHARE = {"metrics": {"m": {"type": "proportion"}}}
 
 
-def request_for(files, needs=("m",), study=None, ignore=(), **source):
+def request_for(files, needs=("m",), study=None, ignore=(), roles=None, **source):
     """A need is a metric's name or a `ColumnUse`."""
     needs = [
         ColumnUse(name=need, role="metric") if isinstance(need, str) else need for need in needs
@@ -24,6 +24,7 @@ def request_for(files, needs=("m",), study=None, ignore=(), **source):
         column_uses=needs,
         study=Study(**study or {}),
         ignore=ignore,
+        roles=roles or Roles(),
     )
 
 

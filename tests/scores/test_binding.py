@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from tests.scores.sources import SHARE, codes, grid, read, refusal, totals, warning
+from tests.scores.sources import SHARE, codes, grid, read, refusal, runs_of, totals, warning
 from truedigits.config.source import ColumnUse
+from truedigits.scores.frame import numbers
 from truedigits.scores.scores import align
 
 A = {"constants": {"system": "a"}}
@@ -15,14 +16,14 @@ def as_json(value):
 
 def test_a_key_comes_from_constants_then_the_path_then_a_column(tmp_path):
     files = {"p_t.csv": "system,task,seed,m\nx,y,z,1\n"}
-    runs = read(tmp_path, files, "{system}_{task}.csv", **A).runs("a", "t", "m")
+    runs = runs_of(read(tmp_path, files, "{system}_{task}.csv", **A), "a", "t", "m")
     assert runs.seeds == ("z",)
 
 
 def test_ids_stay_as_typed(tmp_path):
     text = '[{"system": 1.10, "m": 1}, {"system": 1.1, "m": 2}, {"system": "NA", "m": 3}]'
-    assert read(tmp_path, {"r.json": text}).systems == ("1.1", "1.10", "NA")
-    assert read(tmp_path, "system,m\n007,1\n7,2\nNone,3\n").systems == ("007", "7", "None")
+    assert read(tmp_path, {"r.json": text}).levels("system") == ("1.1", "1.10", "NA")
+    assert read(tmp_path, "system,m\n007,1\n7,2\nNone,3\n").levels("system") == ("007", "7", "None")
 
 
 def test_a_metric_outranks_a_key_and_a_mapped_field_is_no_key(tmp_path):
@@ -96,7 +97,7 @@ def test_only_the_metrics_in_use_for_a_task_are_read(tmp_path):
     ]
     text = "system,task,m,f\na,t,0.5,x\na,u,-7,2\na,v,x,x\na,v,x,x\n"
     scores = read(tmp_path, text, needs=needs, study=SHARE)
-    assert list(scores.facts) == [("a", "t", "m"), ("a", "u", "f")]
+    assert [(cell.name, name) for cell, name in scores.info] == [("a+t", "m"), ("a+u", "f")]
     assert codes(scores) == []
 
 
@@ -106,21 +107,21 @@ def test_a_column_can_be_text_in_one_task_and_a_number_in_another(tmp_path):
         ColumnUse(name="label", role="number", tasks="u"),
     ]
     scores = read(tmp_path, "task,item,label\nt,1,cat\nu,1,2.5\n", needs=needs, **A)
-    assert scores.runs("a", "t", "label").rows.text("label").tolist() == ["cat"]
+    assert runs_of(scores, "a", "t", "label").texts("label").tolist() == ["cat"]
     assert grid(scores, task="u", column="label") == [[2.5]]
 
 
 def test_every_other_column_is_a_seed_but_for_summaries_and_the_index(tmp_path):
     text = ",data,s1,s2,Mean,Std. dev.\n0,t,1,3,2,1.4\n1,u,5,7,6,1.4\n2,Average,3,5,4,1.4\n"
     scores = read(tmp_path, text, columns={"task": "data", "m": "{seed}"}, **A)
-    assert (scores.tasks, totals(scores, task="u")) == (("t", "u"), [5, 7])
+    assert (scores.levels("task"), totals(scores, task="u")) == (("t", "u"), [5, 7])
     assert "`Average`, `Mean`, `Std. dev.`" in warning(scores, "summary-rows").message
 
 
 def test_a_placeholder_takes_one_level_and_lists_may_be_ragged(tmp_path):
     files = as_json({"v1.5": [1, 2], "u": [3], "config": {"optimizer": {"lr": 9}}})
     scores = read(tmp_path, files, columns={"m": "{task}.{seed}"}, **A)
-    assert (scores.tasks, totals(scores, task="v1.5")) == (("u", "v1.5"), [1, 2])
+    assert (scores.levels("task"), totals(scores, task="v1.5")) == (("u", "v1.5"), [1, 2])
 
 
 def test_wide_columns_share_their_row(tmp_path):
@@ -128,13 +129,13 @@ def test_wide_columns_share_their_row(tmp_path):
     columns = {"m": "{system}", "f": "{system}_f"}
     text = "label,a,b,a_f,b_f\nx,1,2,3,4\ny,5,6,7,8\n"
     scores = read(tmp_path, text, needs=needs, columns=columns, rows="items")
-    assert (scores.systems, grid(scores, "b"), grid(scores, column="f")) == (
+    assert (scores.levels("system"), grid(scores, "b"), grid(scores, column="f")) == (
         ("a", "b"),
         [[2, 6]],
         [[3, 7]],
     )
-    assert scores.runs("b", None, "label").rows.text("label").tolist() == ["x", "y"]
-    assert align(scores.runs("a", None, "m"), scores.runs("b", None, "m")).items == "same"
+    assert runs_of(scores, "b", None, "label").texts("label").tolist() == ["x", "y"]
+    assert align(runs_of(scores, "a").ids, runs_of(scores, "b").ids).same_items
 
 
 def test_lists_are_rows(tmp_path):
@@ -186,12 +187,12 @@ def test_a_total_is_not_copied_to_every_entry_of_a_list(tmp_path):
     assert "more than once" in refusal(tmp_path, files, needs=["m", "f"], rows="items", **A)
 
 
-@pytest.mark.parametrize(("rows", "relation"), [("items", "disjoint"), ("aligned-items", "same")])
-def test_rows_without_ids_pair_across_files_only_when_told(tmp_path, rows, relation):
+@pytest.mark.parametrize(("rows", "same"), [("items", False), ("aligned-items", True)])
+def test_rows_without_ids_pair_across_files_only_when_told(tmp_path, rows, same):
     files = {"a.csv": "m\n1\n2\n", "b.csv": "m\n3\n4\n"}
     scores = read(tmp_path, files, "{system}.csv", rows=rows)
     assert grid(scores, "b") == [[3, 4]]
-    assert align(scores.runs("a", None, "m"), scores.runs("b", None, "m")).items == relation
+    assert align(runs_of(scores, "a").ids, runs_of(scores, "b").ids).same_items == same
 
 
 def test_repeated_answers_without_ids_are_samples_when_told(tmp_path):
@@ -220,13 +221,13 @@ def test_an_empty_line_in_a_single_column_keeps_its_position(tmp_path):
 )
 def test_summary_rows_are_left_out_by_name(tmp_path, text, options):
     scores = read(tmp_path, text, **options)
-    assert scores.table.numbers["m"].tolist() == [1, 3]
+    assert numbers(scores.frame, "m").tolist() == [1, 3]
     assert codes(scores) == ["summary-rows"]
 
 
 def test_a_summary_among_many_items_is_found(tmp_path):
     text = "item,m\nMean,9\n" + "".join(f"q{i},1\n" for i in range(150_000))
-    assert read(tmp_path, text, **A).runs("a", None, "m").n_items == 150_000
+    assert runs_of(read(tmp_path, text, **A), "a").n_items == 150_000
 
 
 @pytest.mark.parametrize(
@@ -238,7 +239,7 @@ def test_a_summary_among_many_items_is_found(tmp_path):
     ],
 )
 def test_a_baseline_task_or_word_may_have_a_summarys_name(tmp_path, text):
-    assert len(read(tmp_path, text).table) == 2
+    assert len(read(tmp_path, text).frame) == 2
 
 
 @pytest.mark.parametrize(
@@ -257,3 +258,21 @@ def test_a_mistyped_key_or_scale_gets_a_warning(tmp_path):
     text = "system,item,repo,ok\na,1,x,1\n"
     scores = read(tmp_path, text, columns={"clusters": "repo", "m": "ok"}, scale={"ok": 2})
     assert codes(scores) == ["unused-name"] * 2
+
+
+def test_files_that_are_bound_together_each_show_their_own_decimal_mark(tmp_path):
+    files = {"a.csv": "seed;m\n1;1,234\n2;0,5\n", "b.csv": "seed;m\n1;1,234\n2;2,345.5\n"}
+    scores = read(tmp_path, files, "{system}.csv")
+    assert (totals(scores), totals(scores, "b")) == ([1.234, 0.5], [1234, 2345.5])
+
+
+def test_files_that_are_bound_together_each_have_their_own_closing_row(tmp_path):
+    files = {f"{system}.csv": "question,m\nwhy,1\nhow,3\nOverall,2\n" for system in "ab"}
+    scores = read(tmp_path, files, "{system}.csv", rows="items")
+    assert grid(scores) == grid(scores, "b") == [[1, 3]]
+
+
+def test_records_of_unlike_shapes_stay_in_the_order_of_their_files(tmp_path):
+    texts = ['{"m": 1}', '{"m": 2, "note": "x"}', '{"m": 3}']
+    files = {f"{i}.json": text for i, text in enumerate(texts)}
+    assert totals(read(tmp_path, files, rows="seeds", **A)) == [1, 2, 3]

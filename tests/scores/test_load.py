@@ -4,11 +4,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.scores.sources import SHARE, grid, read, refusal, request_for, totals
+from tests.scores.sources import SHARE, grid, read, refusal, request_for, runs_of, totals
 from tests.support import shared, write
 from truedigits.errors import InputError
 from truedigits.readers.patterns import find_files
-from truedigits.scores.coded import Coded, pack, sort_order
+from truedigits.scores.frame import numbers
 from truedigits.scores.load import from_frame, load_source, read_shard, validate_shards
 
 
@@ -39,7 +39,7 @@ def test_shards_keep_their_problems(tmp_path):
 
 def test_a_frame_with_a_named_index_and_ids_that_became_floats():
     frame = pd.DataFrame({"system": "a", "item": [2.0, 1.0], "m": [True, False]})
-    runs = from_frame(frame.set_index("system"), request_for(())).runs("a", None, "m")
+    runs = runs_of(from_frame(frame.set_index("system"), request_for(())), "a")
     assert (runs.items.tolist(), runs.values.tolist(), runs.binary) == (["1", "2"], [[0, 1]], True)
 
 
@@ -86,17 +86,11 @@ def test_whatever_passes_is_the_mean_of_its_own_rows(tmp_path, rows):
         scores = read(tmp_path, text, missing="drop", incomplete="intersect")
     except InputError:
         return
-    for system, task, column in scores.facts:
-        runs = scores.runs(system, task, column)
+    for cell, column in scores.info:
+        runs = scores.runs(cell, column)
         for (i, j), value in np.ndenumerate(runs.values):
-            key = (system, (runs.seeds or [""])[i], runs.items.at(j))
+            key = (cell["system"], (runs.seeds or [""])[i], runs.items[j])
             assert value == np.mean([int(r[4]) for r in rows if r[:3] == key and r[4].isdigit()])
-
-
-@given(st.lists(st.tuples(*[st.integers(-1, 2**30 - 1)] * 4), min_size=1, max_size=20))
-def test_packed_codes_sort_as_tuples_do_even_past_64_bits(rows):
-    columns = [Coded(range(2**30), np.array(column)) for column in zip(*rows, strict=True)]
-    assert sort_order(pack(columns)).tolist() == sorted(range(len(rows)), key=rows.__getitem__)
 
 
 def test_a_users_reader_is_validated_like_the_rest(tmp_path):
@@ -116,5 +110,5 @@ def test_real_learning_curves_give_their_last_points():
     request = request_for("scores/*dreamerv3.json.gz", columns=columns, select="last")
     scores = load_source(request, find_files(request, root), root)
     curves = pd.read_json(root / "scores/atari100k-dreamerv3.json.gz")
-    assert len(scores.table) == 130
-    assert scores.table.numbers["m"].sum() == pytest.approx(sum(ys[-1] for ys in curves.ys))
+    assert len(scores.frame) == 130
+    assert numbers(scores.frame, "m").sum() == pytest.approx(sum(ys[-1] for ys in curves.ys))

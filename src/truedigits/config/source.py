@@ -12,6 +12,13 @@ from truedigits.config.study import Study
 from truedigits.model.keys import SYSTEM, TASK
 from truedigits.model.variance import CLUSTERS, ITEMS, SEEDS
 
+SAMPLE = "sample"
+"""The key that tells apart several answers of one run to one item."""
+STEP = "step"
+"""Bound like a key, it places a row on a training curve."""
+SIZE = "n_items"
+"""Bound like a key, it holds the N of the total in its row."""
+
 
 class Select(Section):
     step: float | None = None
@@ -105,7 +112,7 @@ class Roles(Section):
     @property
     def identity(self) -> tuple[str, ...]:
         """No two rows may agree in all of these. Rows are sorted by them."""
-        return (*self.run, ITEMS.key, "sample")
+        return (*self.run, ITEMS.key, SAMPLE)
 
     @property
     def keys(self) -> tuple[str, ...]:

@@ -9,13 +9,12 @@ from typing import Any
 from truedigits import kinds
 from truedigits.config.document import Document
 from truedigits.config.metric import Metric
-from truedigits.config.source import Source
+from truedigits.config.source import Roles, Source
 from truedigits.config.study import Rules
 from truedigits.errors import InputError, Problem, listing, refusal, suggestion
 from truedigits.pipeline.direct import Outcome
 from truedigits.pipeline.project import Project, project_of
 from truedigits.pipeline.requirements import judge_rules
-from truedigits.readers.keys import KEYS
 
 NAME = "results"
 
@@ -41,7 +40,7 @@ def one_table(
     valid = sorted({*table_keys, *_METRIC_KEYS, *_SOURCE_KEYS, *_RULE_KEYS, "standard", *_TOP_KEYS})
     if table_keys and (unknown := [key for key in options if key not in valid]):
         mapping = f"Name its column with `columns={{{unknown[0]!r}: {options[unknown[0]]!r}}}`."
-        remedy = mapping if unknown[0] in KEYS else suggestion(unknown[0], valid)
+        remedy = mapping if unknown[0] in Roles().keys else suggestion(unknown[0], valid)
         raise refusal(f"there is no option `{unknown[0]}`.", remedy)
     names = [metrics] if isinstance(metrics, str) else list(metrics or ())
     own = {name: metrics[name] or {} for name in names} if isinstance(metrics, Mapping) else {}
@@ -77,8 +76,8 @@ def _table_keys(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def sole_metric(numeric: Iterable[str], columns: Mapping[str, str], remedy: str) -> str:
     """The one column of numbers that is no key. Choosing among several would be a guess."""
-    mapped = [name for name in columns if name not in KEYS]
-    taken = {*KEYS, *(field.lower() for field in columns.values())}
+    mapped = [name for name in columns if name not in Roles().keys]
+    taken = {*Roles().keys, *(field.lower() for field in columns.values())}
     free = (name for name in numeric if name.strip().lower() not in taken)
     if not (candidates := mapped or list(dict.fromkeys(free))):
         raise refusal("no column holds numbers that could be the metric.", remedy)

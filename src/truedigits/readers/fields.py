@@ -8,8 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 from unicodedata import normalize
 
-from truedigits.config.source import Request, Select
-from truedigits.readers.keys import KEYS, SIZE, STEP
+from truedigits.config.source import SIZE, STEP, Request, Select
 from truedigits.readers.sheet import ABSENT, RawFile
 
 NEST = "\x1f"
@@ -58,7 +57,8 @@ def sought(request: Request) -> frozenset[str]:
     """The folded names of the fields that reading will look for."""
     source = request.source
     needs = (use.name for use in request.column_uses)
-    names = (*KEYS, STEP, SIZE, *needs, *source.columns.values(), *source.where, *source.exclude)
+    keys = (*request.roles.keys, STEP, SIZE)
+    names = (*keys, *needs, *source.columns.values(), *source.where, *source.exclude)
     best = source.select.best if isinstance(source.select, Select) else None
     return frozenset(folded(name) for name in (*names, best) if name)
 

@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from truedigits.config.source import Request
+from truedigits.config.source import STEP, Request
 from truedigits.errors import refusal
 from truedigits.readers import tools
 from truedigits.readers.json_files import read_json
-from truedigits.readers.keys import STEP
 from truedigits.readers.opening import Head, Opener
 from truedigits.readers.sheet import (
     RawFile,

@@ -18,7 +18,6 @@ from truedigits.errors import InputError, Problem, count, listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
 from truedigits.readers.json_files import parse_json, read_json
-from truedigits.readers.keys import where_is
 from truedigits.readers.opening import Head, Opener, check_unpacked_size, damaged
 from truedigits.readers.sheet import (
     RawFile,
@@ -283,8 +282,9 @@ def _repeated(system: str, task: str | None, runs: Sequence[_FileAndSettings]) -
             f"They differ in {listing(differing)}. Keep one with `where: {{{name}: "
             f"{value}}}`, or both with `columns: {{task: {name}}}`."
         )
+    place = f"`{system}`" if task is None else f"`{system}` on `{task}`"
     return Problem(
-        f"{count(len(runs), 'log')} hold a run of {where_is(system, task)}, and are not merged.",
+        f"{count(len(runs), 'log')} hold a run of {place}, and are not merged.",
         remedy,
         details=tuple(file.path for file, _ in runs),
     )

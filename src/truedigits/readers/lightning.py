@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from truedigits.config.source import Request
+from truedigits.config.source import STEP, Request, Roles
 from truedigits.errors import refusal
 from truedigits.readers import tools
-from truedigits.readers.keys import KEYS, STEP
 from truedigits.readers.nested import flatten
 from truedigits.readers.opening import Head, Opener
 from truedigits.readers.sheet import (
@@ -25,7 +24,7 @@ def recognises(path: str, head: Head) -> bool:
     if not _PLACE.search(path):
         return False
     header = head.first_line.split(",")
-    return STEP in header and not set(header) & set(KEYS)
+    return STEP in header and not set(header) & set(Roles().keys)
 
 
 def companions(path: str, root: Path) -> list[str]:

@@ -13,10 +13,9 @@ from itertools import islice, product
 from pathlib import Path
 
 from truedigits import readers
-from truedigits.config.source import Request
+from truedigits.config.source import Request, Roles
 from truedigits.errors import InputError, Problem, listing, refusal
 from truedigits.readers.fields import fixed_keys, keeps
-from truedigits.readers.keys import KEYS
 from truedigits.readers.natural import natural_key
 from truedigits.readers.sheet import RawFile
 
@@ -269,7 +268,7 @@ def near_misses(requests: Iterable[Request], root: Path) -> list[str]:
 def _relative(text: str, root: Path) -> str:
     # A backslash parts folders as on Windows, except in a placeholder's regular expression.
     text = _BACKSLASH.sub(lambda found: found[1] or "/", text)
-    if (listed := _SHELL_LIST.search(text)) and listed[1] not in KEYS:
+    if (listed := _SHELL_LIST.search(text)) and listed[1] not in Roles().keys:
         names = re.split(", *", listed[0][1:-1])
         remedy = f"Name what the choice stands for, as in `{{task,{'|'.join(names)}}}`."
         raise refusal(f"`{listed[0]}` in `{text}` is not read as a list, as a shell would.", remedy)

@@ -6,11 +6,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from truedigits.config.source import Request
+from truedigits.config.source import STEP, Request
 from truedigits.errors import count, listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
-from truedigits.readers.keys import STEP
 from truedigits.readers.opening import Opener
 from truedigits.readers.sheet import (
     LINE,

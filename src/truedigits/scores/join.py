@@ -2,58 +2,126 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from truedigits.config.source import Roles
+from truedigits.errors import InputError, Problem
 from truedigits.model.keys import Levels
-from truedigits.scores import old_join, old_scores
-from truedigits.scores.coded import Coded
-from truedigits.scores.frame import FILE, LINE, NUMBER, TEXT, ids
+from truedigits.scores import checks
+from truedigits.scores.frame import (
+    NUMBER,
+    TEXT,
+    Mask,
+    cell_name,
+    concat_frames,
+    has_value,
+    ids,
+    in_natural_order,
+    is_start,
+    key_codes,
+    keys_at,
+    numbers,
+    place_of,
+    problem_at,
+    put,
+    sort_rows,
+    starts,
+    texts,
+    with_codes,
+    with_prefix,
+)
 from truedigits.scores.scores import ColumnInfo, Scores
+from truedigits.scores.warnings import DATA_CODES, data_warnings
+
+_REMEDY = (
+    "Its sources must give every run the same items. Read them in one source with "
+    "`incomplete: intersect`, or leave the others out with `exclude`."
+)
 
 
 def join(parts: Sequence[Scores]) -> Scores:
-    """All rows of all parts. A result that two of them hold is refused, as are uneven items."""
-    return parts[0] if len(parts) == 1 else from_old(old_join.join([_to_old(p) for p in parts]))
+    """All rows of all parts, which have the same roles.
+
+    A result that two of them hold is refused, as are uneven items.
+    """
+    if len(parts) == 1:
+        return parts[0]
+    roles = parts[0].roles
+    if any(part.roles != roles for part in parts):
+        raise ValueError("Scores with different roles cannot be joined")
+    frame = concat_frames([part.frame.copy(deep=False) for part in parts])
+    for name in frame.select_dtypes("category").columns.tolist():
+        put(frame, name, in_natural_order(ids(frame, name), always=True))
+    frame = sort_rows(frame, roles.identity)
+    paired = {name for part in parts for (_, name), info in part.info.items() if not info.separate}
+    problems = checks.share_clusters(frame, roles, separate=not paired)
+    for column in dict.fromkeys([*with_prefix(frame, NUMBER), *with_prefix(frame, TEXT)]):
+        has = has_value(frame, column)
+        overlaps = checks.overlaps(frame, has, roles, separate=column not in paired)
+        problems += (
+            list(_held_twice(frame, has, roles, column))
+            or list(checks.half_keyed(frame, has, roles))
+            or [overlap.problem(frame, roles, column, _REMEDY) for overlap in overlaps]
+        )
+    info = _joined_info(parts, problems)
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    scores = Scores(_merged(frame, roles), info, roles=roles)
+    # Whether a seed is missing or a run is odd shows only beside all the others.
+    kept = (each for part in parts for each in part.warnings if each.code not in DATA_CODES)
+    return replace(scores, warnings=tuple(dict.fromkeys([*kept, *data_warnings(scores)])))
 
 
-def from_old(old: old_scores.Scores) -> Scores:
-    def column(coded: Coded) -> pd.Categorical:
-        return pd.Categorical.from_codes(coded.codes, pd.Index(list(coded.names), dtype=str))
-
-    rows = old.table
-    columns: dict[str, Any] = {key: column(coded) for key, coded in rows.keys.items()}
-    columns[LINE] = rows.lines.astype(np.int32)
-    columns |= {NUMBER + name: values for name, values in rows.numbers.items()}
-    columns |= {TEXT + name: column(coded) for name, coded in rows.texts.items()}
-    info = {
-        (Levels.of(system=system, task=task), name): ColumnInfo(**vars(facts))
-        for (system, task, name), facts in old.facts.items()
-    }
-    return Scores(pd.DataFrame(columns, copy=False), info, old.warnings)
+def _held_twice(frame: pd.DataFrame, has: Mask, roles: Roles, column: str) -> Iterator[Problem]:
+    rows = np.flatnonzero(has)
+    repeats = ~is_start(*(codes[rows] for codes in key_codes(frame, roles.identity)))
+    if repeats.any():
+        first, again = rows[repeats.argmax() - 1 :][:2].tolist()
+        yield problem_at(
+            frame,
+            again,
+            f"duplicate result: `{column}` of {keys_at(frame, roles.identity, first)} is in two "
+            f"of the table's sources; it is also in {place_of(frame, first)}.",
+            "Narrow `files` or `where` of one of them.",
+        )
 
 
-def _to_old(new: Scores) -> old_scores.Scores:
-    frame = new.frame
+def _merged(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+    """One row for rows with equal keys, each of which brought other columns."""
+    first = starts(*key_codes(frame, roles.identity))
+    if len(first) == len(frame):
+        return frame
+    merged = frame.take(first).reset_index(drop=True)
+    for name in with_prefix(frame, NUMBER):
+        put(merged, NUMBER + name, np.fmax.reduceat(numbers(frame, name), first))
+    for name in with_prefix(frame, TEXT):
+        text = texts(frame, name)
+        put(merged, TEXT + name, with_codes(text, np.maximum.reduceat(text.codes, first)))
+    return merged
 
-    def coded(name: str) -> Coded:
-        return Coded(ids(frame, name).categories.tolist(), ids(frame, name).codes)
 
-    rows = old_scores.Rows(
-        {key: coded(key) for key in (*new.roles.keys, FILE)},
-        {
-            n.removeprefix(NUMBER): frame[n].to_numpy()
-            for n in frame.columns
-            if n.startswith(NUMBER)
-        },
-        {n.removeprefix(TEXT): coded(n) for n in frame.columns if n.startswith(TEXT)},
-        frame[LINE].to_numpy(),
-    )
-    facts = {
-        (cell["system"], cell.get("task"), name): old_scores.Facts(**vars(info))
-        for (cell, name), info in new.info.items()
-    }
-    return old_scores.Scores(rows, facts, new.warnings)
+def _joined_info(
+    parts: Sequence[Scores], problems: list[Problem]
+) -> dict[tuple[Levels, str], ColumnInfo]:
+    info: dict[tuple[Levels, str], ColumnInfo] = {}
+    for (cell, column), new in (entry for part in parts for entry in part.info.items()):
+        if (old := info.get((cell, column))) is None:
+            info[cell, column] = new
+            continue
+        if old.n_items and new.n_items and old.n_items != new.n_items:
+            message = (
+                f"one source gives {cell_name(cell)} {old.n_items:,} items, "
+                f"and another {new.n_items:,}."
+            )
+            problems.append(Problem(message, "Declare `n_items` once, under `tasks`."))
+        info[cell, column] = replace(
+            old,
+            paired_seeds=old.paired_seeds and new.paired_seeds,
+            n_items=old.n_items or new.n_items,
+            stderr=None,
+        )
+    return info

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from truedigits import readers
 from truedigits.config.source import Request
+from truedigits.model.codec import from_json, to_json
 from truedigits.progress import Progress
 from truedigits.readers.fields import fixed_keys, is_one_of
 from truedigits.readers.opening import once_per_source
 from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet
-from truedigits.scores.binding.binder import bind
-from truedigits.scores.draft import Draft
-from truedigits.scores.log import Log, load_shards
+from truedigits.scores.binding import bind
+from truedigits.scores.frame import concat_frames, read_feather, write_feather
+from truedigits.scores.log import ReadLog
 from truedigits.scores.scores import Scores
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def load_source(request: Request, files: Sequence[RawFile], root: Path) -> Scores:
@@ -34,32 +33,35 @@ def from_frame(frame: pd.DataFrame, request: Request) -> Scores:
 
 def read_shard(request: Request, files: Sequence[RawFile], root: Path, target: Path) -> None:
     """Store these files' rows and problems, for `validate_shards`."""
-    draft, log = _bound(request, files, root)
-    log.save(draft, target)
+    frame, log = _bound(request, files, root)
+    write_feather(frame, to_json(log), target)
 
 
 def validate_shards(request: Request, shards: Sequence[Path]) -> Scores:
     """What `load_source` gives for the files of all the shards."""
-    draft, log = load_shards(shards)
+    frames, log = [], ReadLog()
+    for shard in shards:
+        frame, stored = read_feather(shard)
+        frames.append(frame)
+        log.extend(from_json(ReadLog, stored))
     log.warnings = once_per_source(log.warnings)
-    return _validated(draft, log, request)
+    return _validated(concat_frames(frames), log, request)
 
 
-def _validated(draft: Draft, log: Log, request: Request) -> Scores:
+def _validated(frame: pd.DataFrame, log: ReadLog, request: Request) -> Scores:
     # A job that only reads a shard need not load pandera.
-    from truedigits.scores.join import from_old
-    from truedigits.scores.validation.checks import validated
+    from truedigits.scores.validate import validate
 
-    return from_old(validated(draft, log, request))
+    return validate(frame, log, request)
 
 
-def _bound(request: Request, files: Sequence[RawFile], root: Path) -> tuple[Draft, Log]:
+def _bound(request: Request, files: Sequence[RawFile], root: Path) -> tuple[pd.DataFrame, ReadLog]:
     """A file that `exclude` names by its path is not opened, since it may well be broken."""
     excluded = [_excluded_by(request, file) for file in files]
     wanted = [file for file, reasons in zip(files, excluded, strict=True) if not reasons]
-    draft, log = bind(_with_progress(readers.read(wanted, request, root), len(wanted)), request)
+    frame, log = bind(_with_progress(readers.read(wanted, request, root), len(wanted)), request)
     log.values += {reason for reasons in excluded for reason in reasons}
-    return draft, log
+    return frame, log
 
 
 def _with_progress(found: Iterator[ReaderOutput], n_files: int) -> Iterator[ReaderOutput]:

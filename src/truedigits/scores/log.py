@@ -1,63 +1,139 @@
-"""What was noticed while files were read, and the shards that store it with their rows."""
+"""What is noticed while a source is read, and what that says about the source's options."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from difflib import get_close_matches
 
-from truedigits.errors import Problem
-from truedigits.model.codec import from_json, to_json
+from truedigits.config.source import SIZE, STEP, Request
+from truedigits.errors import Problem, count, listing, suggestion
 from truedigits.model.findings import BuildWarning
-from truedigits.scores import archive
-from truedigits.scores.draft import Draft, concatenated
+from truedigits.readers.fields import folded, is_one_of
+from truedigits.readers.natural import natural_key
+from truedigits.readers.patterns import Pattern
+from truedigits.scores.mapping import best_by
+
+_MAX_LISTED = 8
 
 
-@dataclass(frozen=True)
-class Seen:
+@dataclass(frozen=True, order=True)
+class FileFields:
     """One file's fields, for a message about a field that is not there."""
 
-    file: str
-    fields: tuple[str, ...]
-    unused: tuple[str, ...]
+    file: str = ""
+    fields: tuple[str, ...] = ()
+    unused: tuple[str, ...] = ()
 
 
 @dataclass
-class Log:
+class ReadLog:
     """Its lists are in no order, since files may be read in any."""
 
     problems: list[Problem] = field(default_factory=list)
     warnings: list[BuildWarning] = field(default_factory=list)
-    seen: list[Seen] = field(default_factory=list)
+    fields: list[FileFields] = field(default_factory=list)
     summaries: list[tuple[str, str]] = field(default_factory=list)
     """The file and the name of each summary row that was left out."""
     values: list[tuple[str, str]] = field(default_factory=list)
     """Values of the fields that `where` and `exclude` test: all that they list, and a few more."""
 
-    def first_seen(self) -> Seen:
-        return min(self.seen, key=lambda seen: (seen.file, seen.fields), default=Seen("", (), ()))
+    def first_file(self) -> FileFields:
+        return min(self.fields, default=FileFields())
 
-    def save(self, draft: Draft, path: Path) -> None:
-        header = _Header(**{name: tuple(entries) for name, entries in vars(self).items()})
-        archive.write(path, to_json(header), draft.columns())
-
-
-@dataclass(frozen=True)
-class _Header:
-    problems: tuple[Problem, ...]
-    warnings: tuple[BuildWarning, ...]
-    seen: tuple[Seen, ...]
-    summaries: tuple[tuple[str, str], ...]
-    values: tuple[tuple[str, str], ...]
+    def extend(self, other: ReadLog) -> None:
+        for name, entries in vars(other).items():
+            getattr(self, name).extend(entries)
 
 
-def load_shards(paths: Sequence[Path]) -> tuple[Draft, Log]:
-    log = Log()
+def option_warnings(request: Request, log: ReadLog) -> Iterator[BuildWarning]:
+    """What was left out, and which of a source's options did nothing."""
+    source = request.source
+    if log.summaries:
+        files, names = (
+            sorted({*part}, key=natural_key) for part in zip(*log.summaries, strict=True)
+        )
+        yield BuildWarning(
+            "summary-rows",
+            f"Left out {listing(names, 20)} in {listing(files, 3)}: these sum up other results "
+            "and are none themselves.",
+            f"Summaries in the raw files ({', '.join(names[:_MAX_LISTED])}) were left out.",
+        )
+    for name, values in source.exclude.items():
+        if found := [value for value in _values_of(log, name) if is_one_of(value, values)]:
+            few = f" ({', '.join(found)})" if len(found) <= _MAX_LISTED else ""
+            what = count(len(found), name if name in request.roles.keys else f"{name} value")
+            yield BuildWarning(
+                "excluded",
+                f"`exclude` of source `{request.name}` leaves out {what}: {listing(found)}.",
+                f"{what}{few} {'was' if len(found) == 1 else 'were'} excluded.",
+            )
+    for option, tests in (("where", source.where), ("exclude", source.exclude)):
+        for name, values in tests.items():
+            seen = _values_of(log, name)
+            others = [value for value in seen if not is_one_of(value, values)]
+            listed = {value.casefold() for value in values if value in seen}
+            if alike := [value for value in others if value.casefold() in listed]:
+                yield BuildWarning(
+                    "unmatched-value",
+                    f"`{option}` of source `{request.name}` does not match the {name} "
+                    f"{listing(alike)}, whose case differs. If it should, list that too.",
+                )
+            for value in _unmatched(values, seen):
+                yield BuildWarning(
+                    "unmatched-value",
+                    f"`{option}` of source `{request.name}` lists the {name} `{value}`, which no "
+                    f"row has. {suggestion(value, others) if others else 'Check its spelling.'}",
+                )
+    yield from (BuildWarning("unused-name", message) for message in stray_names(request, log))
 
-    def load(path: Path) -> Draft:
-        header, columns = archive.read(path)
-        for name, entries in vars(from_json(_Header, header)).items():
-            getattr(log, name).extend(entries)
-        return Draft.of_columns(columns)
 
-    return concatenated([load(path) for path in paths]), log
+def nothing_left(request: Request, log: ReadLog, tasks: Sequence[str]) -> Problem:
+    found = [
+        f"`{name}` has {listing(seen, 20)}."
+        for name in request.source.where
+        if (seen := _values_of(log, name))
+    ]
+    if tasks and not any(use.applies_to(task) for use in request.column_uses for task in tasks):
+        found.append(f"Its tasks are {listing(tasks, 20)}.")
+    elif not tasks and request.column_uses and all(use.tasks for use in request.column_uses):
+        found.append("Its tables list `tasks`, but it has no `task` key.")
+    return Problem(
+        f"source `{request.name}` has no rows that its tables can use.",
+        "Check its `files`, `where` and `exclude`, and the tables' `tasks`.",
+        details=tuple(found),
+    )
+
+
+def _values_of(log: ReadLog, name: str) -> list[str]:
+    return sorted({value for field, value in log.values if field == name}, key=natural_key)
+
+
+def _unmatched(values: Sequence[str], seen: Sequence[str]) -> list[str]:
+    loose = {*values} - {*seen, ""}
+    return [v for v in values if v in loose and not any(is_one_of(each, [v]) for each in seen)]
+
+
+def stray_names(request: Request, log: ReadLog) -> Iterator[str]:
+    """`clusters: repo` under `columns` would otherwise leave the items unclustered."""
+    source, keys = request.source, [*request.roles.keys, STEP, SIZE]
+    columns = [use.name for use in request.column_uses]
+    known = {*keys, *columns, *request.study.metrics, *source.where, *source.exclude}
+    known.add(best_by(request) or "")
+    in_paths = [name for text in source.files for name in Pattern(text).names]
+    named = {"columns": source.columns, "constants": source.constants, "files": in_paths}
+    fields = {field for each in log.fields for field in each.fields}
+    for option, names in named.items():
+        for name in sorted(set(names) - known):
+            found = f"`{name}` under `{option}` of source `{request.name}` is no key"
+            theirs = source.columns.get(name)
+            if theirs in (*keys, *columns) and name in fields and theirs not in fields:
+                yield f"{found}. Our name comes first, and then your field: `{theirs}: {name}`."
+            elif near := get_close_matches(folded(name), keys, 1, 0.75):
+                yield f"{found}, and nothing uses it. Did you mean `{near[0]}`?"
+    for name in sorted(source.scale.keys() - known - source.columns.keys()):
+        meant = (ours for ours, theirs in source.columns.items() if theirs == name)
+        yield (
+            f"`scale` of source `{request.name}` names `{name}`, which is no metric, so nothing "
+            f"was scaled. {suggestion(next(meant, name), sorted(set(columns)))}"
+        )

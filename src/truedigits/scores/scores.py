@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from truedigits.config.source import Roles
 from truedigits.errors import listing, refusal
@@ -21,8 +20,18 @@ from truedigits.model.codec import from_json, to_json
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Levels
 from truedigits.model.variance import CLUSTERS, ITEMS, SOURCES, VarianceSource
-from truedigits.scores.coded import Floats, Ints
-from truedigits.scores.frame import FILE, NUMBER, TEXT, cell_name, cell_rows, columns_for, starts
+from truedigits.scores.frame import (
+    FILE,
+    NUMBER,
+    TEXT,
+    cell_name,
+    cell_rows,
+    columns_for,
+    read_feather,
+    starts,
+    write_feather,
+)
+from truedigits.stats.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -340,24 +349,3 @@ class _Metadata:
     info: tuple[tuple[dict[str, str], str, ColumnInfo], ...]
     warnings: tuple[BuildWarning, ...]
     roles: dict[str, tuple[str, ...]]
-
-
-def write_feather(frame: pd.DataFrame, metadata: str, path: Path) -> None:
-    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-    # pandas gives empty categories whichever type it likes.
-    text = (
-        pa.dictionary(t.index_type, pa.large_string()) if pa.types.is_dictionary(t) else t
-        for t in table.schema.types
-    )
-    table = table.cast(pa.schema(zip(table.column_names, text, strict=True)))
-    table = table.replace_schema_metadata({"truedigits": metadata})
-    with path.open("wb") as stream, pa.ipc.new_file(stream, table.schema) as writer:
-        # Unlike `write_table`, this keeps the categories of a frame without rows.
-        writer.write_batch(pa.record_batch([c.chunk(0) for c in table.columns], table.schema))
-
-
-def read_feather(path: Path) -> tuple[pd.DataFrame, str]:
-    with pa.OSFile(str(path)) as stream:
-        table = pa.ipc.open_file(stream).read_all()
-    metadata = table.schema.metadata[b"truedigits"].decode()
-    return table.to_pandas(split_blocks=True, self_destruct=True), metadata

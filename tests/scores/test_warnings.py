@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from tests.make_scores import from_arrays, from_rows
-from truedigits.scores.oddities import far_from_the_rest, oddities
+from truedigits.scores.warnings import data_warnings, far_from_the_rest
 
 
 def codes(scores):
-    return [warning.code for warning in oddities(scores)]
+    return [warning.code for warning in data_warnings(scores)]
 
 
 @pytest.mark.parametrize(

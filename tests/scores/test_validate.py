@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scores.sources import SHARE, codes, grid, read, refusal, totals, warning
+from tests.scores.sources import SHARE, codes, grid, read, refusal, runs_of, totals, warning
 from truedigits.config.source import ColumnUse
 from truedigits.scores.scores import align
 
@@ -53,7 +53,7 @@ def test_refusals(tmp_path, text, expected):
 def test_a_whole_lacking_metric_is_an_empty_cell_but_one_lacking_run_is_an_error(tmp_path):
     files = {"a/0.json": '{"m": 1}', "a/1.json": '{"m": 2}', "b/0.json": '{"x": 1}'}
     scores = read(tmp_path, files, "{system}/{seed}.json")
-    assert (scores.systems, scores.has("b", None, "m")) == (("a", "b"), False)
+    assert (scores.levels("system"), runs_of(scores, "b")) == (("a", "b"), None)
     assert warning(scores, "no-data").system == "b"
     message = refusal(tmp_path, {"a/1.json": '{"x": 2}'}, "{system}/{seed}.json")
     assert "a/1.json, line 1: `m` is missing" in message
@@ -62,7 +62,7 @@ def test_a_whole_lacking_metric_is_an_empty_cell_but_one_lacking_run_is_an_error
 def test_files_with_other_metrics_of_one_run_are_merged(tmp_path):
     files = {"a/x.json": '{"m": 1}', "a/y.json": '{"f": 2}', "a/z.json": '{"lr": 3}'}
     scores = read(tmp_path, files, "{system}/*.json", needs=["m", "f"])
-    assert (totals(scores), totals(scores, column="f"), len(scores.table)) == ([1], [2], 1)
+    assert (totals(scores), totals(scores, column="f"), len(scores.frame)) == ([1], [2], 1)
 
 
 def test_a_total_of_one_metric_may_stand_beside_items_of_another(tmp_path):
@@ -113,7 +113,7 @@ def test_intersect_leaves_independent_systems_alone(tmp_path):
 
 def test_a_cluster_belongs_to_its_item_in_every_system(tmp_path):
     files = {"a.csv": "item,cluster,m\n1,x,1\n2,y,1\n", "b.csv": "item,m\n2,0\n1,0\n"}
-    assert read(tmp_path, files, "{system}.csv").runs("b", None, "m").clusters.tolist() == [
+    assert runs_of(read(tmp_path, files, "{system}.csv"), "b").clusters.tolist() == [
         "x",
         "y",
     ]
@@ -140,7 +140,7 @@ def test_normalize_speaks_of_the_files_and_lifts_the_range(tmp_path):
     study = {**SHARE, "tasks": {"t": {"normalize": [20, 60]}}}
     scores = read(tmp_path, "system,task,m\na,t,80\na,u,50\n", study=study, scale={"m": 0.01})
     assert (totals(scores, task="t"), totals(scores, task="u")) == ([1.5], [0.5])
-    assert [facts.normalized for facts in scores.facts.values()] == [True, False]
+    assert [info.normalized for info in scores.info.values()] == [True, False]
 
 
 def test_normalize_is_about_the_tasks_own_metric_where_it_has_one(tmp_path):
@@ -154,7 +154,7 @@ def test_normalize_is_about_the_tasks_own_metric_where_it_has_one(tmp_path):
 def test_a_field_can_hold_each_totals_n(tmp_path):
     text, columns = "system,users,m\na,100,0.2\nb,{},0.3\n", {"n_items": "users"}
     scores = read(tmp_path, text.format(110), columns=columns)
-    assert [facts.n_items for facts in scores.facts.values()] == [100, 110]
+    assert [info.n_items for info in scores.info.values()] == [100, 110]
     assert codes(scores) == ["different-n"]
     assert "line 3: `users` is 1.234" in refusal(tmp_path, text.format(1.234), columns=columns)
 
@@ -163,14 +163,15 @@ def test_separate_samples_may_number_their_items_alike(tmp_path):
     text = "system,item,cluster,m\na,0,x,1\na,1,x,0\nb,0,y,1\nb,1,y,1\nb,2,z,0\n"
     arms = ColumnUse(name="m", role="metric", separate=True)
     scores = read(tmp_path, text, needs=[arms], incomplete="intersect")
-    a, b = (scores.runs(system, None, "m") for system in "ab")
-    assert (a.n_items, b.n_items, align(a, b).items) == (2, 3, "disjoint")
+    a, b = (runs_of(scores, system) for system in "ab")
+    assert (a.n_items, b.n_items, align(a.ids, b.ids).same_items) == (2, 3, False)
+    assert a.info.separate
     assert "incomplete" in refusal(tmp_path, text, needs=[arms, "m"])
 
 
 def test_a_tasks_own_n_outranks_the_sources(tmp_path):
     study = {"tasks": {"t": {"n_items": 10}}}
     scores = read(tmp_path, "system,task,m\na,t,1\na,u,1\n", study=study, n_items=99)
-    assert [facts.n_items for facts in scores.facts.values()] == [10, 99]
+    assert [info.n_items for info in scores.info.values()] == [10, 99]
     counted = read(tmp_path, ITEMS.format(1), n_items=99)
-    assert (counted.runs("a", None, "m").n_items, codes(counted)) == (3, ["different-n"] * 2)
+    assert (runs_of(counted, "a").n_items, codes(counted)) == (3, ["different-n"] * 2)

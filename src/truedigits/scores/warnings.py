@@ -6,13 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from truedigits.errors import count, listing
 from truedigits.model.findings import BuildWarning
+from truedigits.model.keys import TASK, Levels
+from truedigits.model.variance import ITEMS, SOURCES, VarianceSource
 from truedigits.readers.fields import as_decimal, folded
-from truedigits.readers.keys import where_is
-from truedigits.scores.coded import Coded, Floats
-from truedigits.scores.old_scores import Runs, Scores
+from truedigits.scores.frame import cell_name, cell_warning, ids, system_name, used
+from truedigits.scores.scores import Runs, Scores
+from truedigits.stats.arrays import Floats
 
 # By the number of other runs: how many of their SDs away a run must lie. Normal seeds get there
 # in about 1 of 100 experiments at most.
@@ -20,7 +23,7 @@ _FAR = {2: 300.0, 3: 25.0, 4: 14.0, 5: 10.0, 6: 9.0, 7: 8.0}
 _FAR_FROM_MANY = 7.0
 _MAX_NAMES = 20_000
 
-CODES = frozenset(
+DATA_CODES = frozenset(
     [
         "missing-seeds",
         "identical-seeds",
@@ -30,18 +33,18 @@ CODES = frozenset(
         "unlike-seeds",
     ]
 )
-"""The warnings that `oddities` gives again for joined sources."""
+"""The warnings that `data_warnings` gives again for joined sources."""
 
 
-def oddities(scores: Scores) -> Iterator[BuildWarning]:
+def data_warnings(scores: Scores) -> Iterator[BuildWarning]:
     """What recurs for several metrics, or for one system on many tasks, is said once."""
-    said: dict[str, BuildWarning] = {}
-    for warning in _each_oddity(scores):
-        said[warning.message] = (
-            replace(warning, metric=None) if warning.message in said else warning
+    distinct: dict[str, BuildWarning] = {}
+    for warning in _each_warning(scores):
+        distinct[warning.message] = (
+            replace(warning, metric=None) if warning.message in distinct else warning
         )
     alike: dict[tuple[str | None, ...], list[BuildWarning]] = {}
-    for warning in said.values():
+    for warning in distinct.values():
         alike.setdefault((warning.code, warning.system, warning.metric), []).append(warning)
     for first, *rest in alike.values():
         if len(rest) < 3 or first.task is None:
@@ -51,29 +54,32 @@ def oddities(scores: Scores) -> Iterator[BuildWarning]:
             yield replace(first, message=f"{first.message} Likewise on {tasks}.", task=None)
 
 
-def _each_oddity(scores: Scores) -> Iterator[BuildWarning]:
-    columns: dict[tuple[str | None, str], list[Runs]] = {}
-    most: dict[tuple[str, str], Runs] = {}
-    for system, task, name in scores.facts:
-        if grid := scores.runs(system, task, name):
-            columns.setdefault((task, name), []).append(grid)
-            most[system, name] = max(most.get((system, name), grid), grid, key=_seed_count)
+def _each_warning(scores: Scores) -> Iterator[BuildWarning]:
+    by_task: dict[tuple[str | None, str], list[Runs]] = {}
+    most: dict[tuple[Levels, str], Runs] = {}
+    for cell, name in scores.info:
+        if grid := scores.runs(cell, name):
+            by_task.setdefault((cell.get(TASK), name), []).append(grid)
+            system = cell.without(TASK), name
+            most[system] = max(most.get(system, grid), grid, key=_seed_count)
     # A property of the items, such as their length, is the same in all seeds. Scores then differ.
-    every = (g for grids in columns.values() for g in grids if g.column in scores.table.numbers)
-    seeded = {(g.system, g.task) for g in every if g.values.shape[1] > 1 and not _are_identical(g)}
-    for (task, name), grids in columns.items():
+    every = (g for grids in by_task.values() for g in grids if g.holds_numbers(g.column))
+    seeded = {g.cell for g in every if g.values.shape[1] > 1 and not _are_identical(g)}
+    for (_, name), grids in by_task.items():
         fullest = max(grids, key=_seed_count)
         for grid in grids:
-            yield from _missing_seeds(grid, max(fullest, most[grid.system, name], key=_seed_count))
+            elsewhere = most[grid.cell.without(TASK), name]
+            yield from _missing_seeds(grid, max(fullest, elsewhere, key=_seed_count))
         yield from _totals_beside_items(grids)
-        if name in scores.table.numbers and name not in scores.table.texts:
+        if fullest.holds_numbers(name) and not fullest.holds_texts(name):
             yield from _mixed_scales(grids)
             for grid in grids:
-                yield from () if (grid.system, task) in seeded else _identical_seeds(grid)
+                yield from () if grid.cell in seeded else _identical_seeds(grid)
                 yield from _outlying_runs(grid)
-    yield from _unlike_seeds(scores.table.keys["seed"])
-    for key in ("system", "task", "seed", "item"):
-        yield from _similar_ids(key, scores.table.keys[key].names)
+    for key in scores.roles.replicates:
+        yield from _unlike_seeds(SOURCES[key], ids(scores.frame, key))
+    for key in (*scores.roles.run, ITEMS.key):
+        yield from _similar_ids(key, ids(scores.frame, key))
 
 
 def far_from_the_rest(values: Floats) -> list[int]:
@@ -98,32 +104,32 @@ def _seed_count(grid: Runs) -> int:
 
 
 def _about(grid: Runs, code: str, message: str) -> BuildWarning:
-    subject = where_is(grid.system, grid.task)
-    return BuildWarning(code, f"{subject} {message}", None, grid.system, grid.task, grid.column)
+    return cell_warning(grid.cell, grid.column, code, f"{cell_name(grid.cell)} {message}")
 
 
 def _missing_seeds(grid: Runs, fullest: Runs) -> Iterator[BuildWarning]:
     if 0 < len(grid.seeds) < len(fullest.seeds):
-        have = set(grid.seeds)
+        source, have = fullest.replicate, set(grid.seeds)
         lacking = [seed for seed in fullest.seeds if seed not in have]
         which = f" (it lacks {listing(lacking, 5)})" if have <= {*fullest.seeds} else ""
         yield _about(
             grid,
             "missing-seeds",
-            f"has {count(len(grid.seeds), 'seed')}{which}, but "
-            f"{where_is(fullest.system, fullest.task)} has {len(fullest.seeds)}. "
+            f"has {count(len(grid.seeds), source.key, source.plural)}{which}, but "
+            f"{cell_name(fullest.cell)} has {len(fullest.seeds)}. "
             "If runs failed, say so in the paper: the rest flatter the system.",
         )
 
 
-def _unlike_seeds(seeds: Coded) -> Iterator[BuildWarning]:
+def _unlike_seeds(source: VarianceSource, seeds: pd.Categorical) -> Iterator[BuildWarning]:
     """`{seed}` takes every column, also one that holds a model's size."""
-    words = [name for name in seeds.names if not any(map(str.isdigit, name))]
-    if 0 < len(words) <= len(seeds.names) / 2 and (used := {*words} & {*seeds.used()}):
+    names = seeds.categories.tolist()
+    words = [name for name in names if not any(map(str.isdigit, name))]
+    if 0 < len(words) <= len(names) / 2 and (found := {*words} & {*used(seeds)}):
         yield BuildWarning(
             "unlike-seeds",
-            f"Read as seeds, though the others are numbered: {listing(sorted(used))}. "
-            "If these are no runs, leave them out with `exclude: {seed: [NAME]}`.",
+            f"Read as {source.plural}, though the others are numbered: {listing(sorted(found))}. "
+            f"If these are no runs, leave them out with `exclude: {{{source.key}: [NAME]}}`.",
         )
 
 
@@ -136,8 +142,9 @@ def _identical_seeds(grid: Runs) -> Iterator[BuildWarning]:
         yield _about(
             grid,
             "identical-seeds",
-            f"has the same `{grid.column}` in all {grid.n_seeds} seeds. Unless the method is "
-            "deterministic, the seed was ignored or a file was copied.",
+            f"has the same `{grid.column}` in all {grid.n_seeds} {grid.replicate.plural}. Unless "
+            f"the method is deterministic, the {grid.replicate.key} was ignored or a file was "
+            "copied.",
         )
 
 
@@ -150,7 +157,9 @@ def _outlying_runs(grid: Runs) -> Iterator[BuildWarning]:
     rest = np.delete(means, far)
     noise = 0 if grid.items is None else grid.values.std() / np.sqrt(grid.counts.shape[1])
     if abs(means[far] - rest.mean()).max() > 3 * noise:
-        runs = ", ".join(f"seed `{grid.seeds[i]}` has {means[i]:.4g}" for i in far[:5])
+        runs = ", ".join(
+            f"{grid.replicate.key} `{grid.seeds[i]}` has {means[i]:.4g}" for i in far[:5]
+        )
         yield _about(
             grid,
             "outlier-run",
@@ -167,19 +176,19 @@ def _totals_beside_items(grids: Sequence[Runs]) -> Iterator[BuildWarning]:
             yield _about(
                 grid,
                 "totals-beside-items",
-                f"has only totals of `{grid.column}`, while `{per_item[0].system}` has a score for "
-                "each item, so the two cannot be paired.",
+                f"has only totals of `{grid.column}`, while `{system_name(per_item[0].cell)}` has "
+                "a score for each item, so the two cannot be paired.",
             )
 
 
 def _mixed_scales(grids: Sequence[Runs]) -> Iterator[BuildWarning]:
     """Runs whose top scores fall into two camps, a factor of 100 apart."""
-    if grids[0].facts.normalized or any(grid.values.min() < 0 for grid in grids):
+    if grids[0].info.normalized or any(grid.values.min() < 0 for grid in grids):
         return
-    tops = [grid.values.max(axis=1) / abs(grid.facts.scale) for grid in grids]
+    tops = [grid.values.max(axis=1) / abs(grid.info.scale) for grid in grids]
     every = np.concatenate(tops)
     low, high = every[(every > 0) & (every <= 1)], every[every > 1]
-    if len(low) and not len(high) and grids[0].facts.scale == 0.01:
+    if len(low) and not len(high) and grids[0].info.scale == 0.01:
         found = f"is never above 1 in the files, yet `scale` takes `{grids[0].column}` for percent"
         yield _about(grids[0], "mixed-scales", f"{found}. If these are fractions, remove `scale`.")
     elif len(low) and len(high) and 20 * low.max() < high.min() and high.max() <= 100:
@@ -189,20 +198,20 @@ def _mixed_scales(grids: Sequence[Runs]) -> Iterator[BuildWarning]:
         )
         yield BuildWarning(
             "mixed-scales",
-            f"{where_is(small.system, small.task)} has {low.max():.4g} for `{small.column}` where "
-            f"`{large.system}` has {high.min():.4g}. If one is a fraction and the other a "
-            "percentage, read each in a source of its own and set `scale`.",
-            task=small.task,
+            f"{cell_name(small.cell)} has {low.max():.4g} for `{small.column}` where "
+            f"`{system_name(large.cell)}` has {high.min():.4g}. If one is a fraction and the other "
+            "a percentage, read each in a source of its own and set `scale`.",
+            task=small.cell.get(TASK),
             metric=small.column,
         )
 
 
-def _similar_ids(key: str, names: Sequence[str]) -> Iterator[BuildWarning]:
+def _similar_ids(key: str, column: pd.Categorical) -> Iterator[BuildWarning]:
     seen: dict[object, str] = {}
-    for name in names if len(names) <= _MAX_NAMES else ():
+    for name in column.categories.tolist() if len(column.categories) <= _MAX_NAMES else ():
         whole = name.removesuffix(".0")
         loose = (
-            whole if as_decimal(whole) is not None or key == "item" else folded(name).rstrip(".")
+            whole if as_decimal(whole) is not None or key == ITEMS.key else folded(name).rstrip(".")
         )
         if (other := seen.setdefault(loose, name)) != name:
             yield BuildWarning(

@@ -1,9 +1,20 @@
+import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truedigits.scores.cells import to_numbers
-from truedigits.scores.numerals import State
+from truedigits.scores import parsing
+from truedigits.scores.frame import State
+
+
+def to_numbers(cells, decimal, delimiter):
+    """Texts must read the same from a typed column as from objects."""
+    found = parsing.to_numbers(np.fromiter(cells, object), [slice(None)], decimal, delimiter)
+    if all(isinstance(cell, str) for cell in cells):
+        typed = parsing.to_numbers(pa.array(cells), [slice(None)], decimal, delimiter)
+        np.testing.assert_equal(typed, found)
+    return found
 
 
 @pytest.mark.parametrize(

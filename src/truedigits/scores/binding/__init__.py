@@ -1,1 +1,0 @@
-"""From a reader's sheets, under the files' names, to one Draft under ours."""

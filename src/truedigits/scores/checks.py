@@ -1,0 +1,301 @@
+"""Checks that sorted rows form whole grids, and what `missing` and `incomplete` do if not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from truedigits.config.source import ColumnUse, Request, Roles
+from truedigits.errors import Problem, count, listing
+from truedigits.model.findings import BuildWarning
+from truedigits.model.keys import TASK, Levels
+from truedigits.model.variance import CLUSTERS, ITEMS
+from truedigits.scores.frame import (
+    FILE,
+    NUMBER,
+    STATE,
+    Mask,
+    State,
+    cell_name,
+    cell_rows,
+    cell_warning,
+    clear,
+    holds_texts,
+    ids,
+    key_codes,
+    keys_at,
+    name_at,
+    numbers,
+    place_of,
+    problem_at,
+    put,
+    starts,
+    states,
+    stretches,
+    system_name,
+    with_codes,
+)
+from truedigits.scores.log import ReadLog
+from truedigits.stats.arrays import Ints
+
+# --- Missing scores ------------------------------------------------------------------------------
+
+
+def expected_rows(
+    frame: pd.DataFrame, uses: Sequence[ColumnUse], request: Request, log: ReadLog
+) -> Mask:
+    """The rows that should have this column. A cell that lacks it altogether has none."""
+    name = uses[0].name
+    logged, per_item = states(frame, name) < State.BLANK.value, ids(frame, ITEMS.key).codes >= 0
+    expected, empty = np.zeros(len(frame), bool), np.zeros(len(frame), bool)
+    for cell, rows in cell_rows(frame, request.roles.factors).items():
+        if (own := logged[rows]).any():
+            # Totals of one metric may stand beside items of another.
+            items = per_item[rows]
+            expected[rows] = np.where(items, (own & items).any(), (own & ~items).any())
+            continue
+        empty[rows] = True
+        if any(use.applies_to(cell.get(TASK)) and not use.optional for use in uses):
+            message = (
+                f"{cell_name(cell)} has no `{name}` ({place_of(frame, rows.start)}), "
+                "so its cell stays empty."
+            )
+            log.warnings.append(cell_warning(cell, name, "no-data", message))
+    clear(frame, name, empty)
+    return expected
+
+
+def is_missing(states: Ints) -> Mask:
+    return (states == State.NAN.value) | (states >= State.BLANK.value)
+
+
+def settle_missing(
+    frame: pd.DataFrame, name: str, expected: Mask, request: Request, log: ReadLog
+) -> Mask:
+    """Drop or fill as `missing` says. Returns the rows that must still have a value."""
+    own, policy = states(frame, name).copy(), request.source.missing
+    gaps = expected & is_missing(own)
+    if policy == "error" or (policy != "drop" and holds_texts(frame, name)) or not gaps.any():
+        return expected
+    code = "missing-dropped" if policy == "drop" else "missing-filled"
+    fate = "left out" if policy == "drop" else f"counted as {policy:g}"
+    for cell, rows in cell_rows(frame, request.roles.factors).items():
+        if not (here := np.flatnonzero(gaps[rows]) + rows.start).size:
+            continue
+        own[here] = State.PERCENT if (own[rows] == State.PERCENT.value).any() else State.OK
+        tally = f"{len(here):,} of {count(int(expected[rows].sum()), 'score')}"
+        was = "was" if len(here) == 1 else "were"
+        subject = f"{system_name(cell)} on {cell[TASK]}" if TASK in cell else system_name(cell)
+        message = (
+            f"{cell_name(cell)}: {tally} of `{name}` {was} missing and {fate}, "
+            f"as `missing` says (the first is in {place_of(frame, int(here[0]))})."
+        )
+        note = f"For {subject}, {tally} {was} missing and {fate}."
+        log.warnings.append(cell_warning(cell, name, code, message, note))
+    if policy == "drop":
+        clear(frame, name, gaps)
+    else:
+        put(frame, STATE + name, own)
+        put(frame, NUMBER + name, np.where(gaps, policy, numbers(frame, name)))
+    return expected & ~gaps
+
+
+# --- Keys that only some rows have ---------------------------------------------------------------
+
+
+def half_keyed(frame: pd.DataFrame, has: Mask, roles: Roles) -> Iterator[Problem]:
+    """Among the rows in `has`, those that lack a key which other rows of their cell have."""
+    for key in (key for key in roles.keys if key not in roles.factors):
+        named = ids(frame, key).codes >= 0
+        if not named.any() or not (unnamed := has & ~named).any():
+            continue
+        for rows in cell_rows(frame, roles.factors).values():
+            if unnamed[rows].any() and (others := has[rows] & named[rows]).any():
+                row, other = (rows.start + int(mask.argmax()) for mask in (unnamed[rows], others))
+                yield problem_at(
+                    frame,
+                    row,
+                    f"this row of {keys_at(frame, roles.factors, row)} has no {key}, but "
+                    f"{place_of(frame, other)} has one.",
+                    "Fill it in. If this row is a total or a summary, leave it out.",
+                )
+
+
+def share_clusters(frame: pd.DataFrame, roles: Roles, *, separate: bool) -> list[Problem]:
+    """Give each item its cluster in every system's rows, and refuse an item in two clusters."""
+    item, cluster = ids(frame, ITEMS.key), ids(frame, CLUSTERS.key)
+    if not len(cluster.categories):
+        return []
+    codes, problems = cluster.codes.copy(), []
+    for cells in _pairable(frame, roles, separate):
+        of_item = np.full(len(item.categories) + 1, -1, codes.dtype)
+        for rows in cells.values():
+            named = codes[rows] >= 0
+            of_item[item.codes[rows][named]] = codes[rows][named]
+        for rows in cells.values():
+            shared = of_item[item.codes[rows]]
+            if (differs := (codes[rows] >= 0) & (codes[rows] != shared)).any():
+                row = rows.start + int(differs.argmax())
+                message = (
+                    f"item `{item[row]}` is in the cluster `{cluster[row]}` here, and in "
+                    f"`{cluster.categories[shared[row - rows.start]]}` elsewhere."
+                )
+                remedy = (
+                    "Give an item one cluster. If ids restart in each cluster, make them unique."
+                )
+                problems.append(problem_at(frame, row, message, remedy))
+                break
+            codes[rows] = shared
+    put(frame, CLUSTERS.key, with_codes(cluster, codes))
+    return problems
+
+
+def _pairable(frame: pd.DataFrame, roles: Roles, separate: bool) -> list[dict[Levels, slice]]:
+    """The cells among which an id means one item: a task's, unless systems are `separate`."""
+    groups: dict[Levels, dict[Levels, slice]] = {}
+    for cell, rows in cell_rows(frame, roles.factors).items():
+        groups.setdefault(cell if separate else cell.only(TASK), {})[cell] = rows
+    return list(groups.values())
+
+
+# --- Runs that lack items ------------------------------------------------------------------------
+
+
+@dataclass(frozen=True, eq=False)
+class _RunItems:
+    cell: Levels
+    rows: slice
+    items: Ints
+    """Runs with equal items share one array."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Runs on one task that should have the same items, and do not."""
+
+    runs: list[_RunItems]
+
+    def item_sets(self) -> list[Ints]:
+        return list({id(run.items): run.items for run in self.runs}.values())
+
+    def shared(self) -> Ints:
+        return reduce(np.intersect1d, self.item_sets())
+
+    def every(self) -> Ints:
+        return np.unique(np.concatenate(self.item_sets()))
+
+    def problem(self, frame: pd.DataFrame, roles: Roles, column: str, remedy: str) -> Problem:
+        every, item = self.every(), ids(frame, ITEMS.key)
+        short = [run for run in self.runs if len(run.items) < len(every)]
+        run = min(short, key=lambda run: len(run.items))
+        lacking = np.setdiff1d(every, run.items)
+        other = next(each for each in self.runs if lacking[0] in each.items)
+        row = other.rows.start + int(np.argmax(item.codes[other.rows] == lacking[0]))
+        return Problem(
+            f"{keys_at(frame, roles.run, run.rows.start)} is incomplete: it has `{column}` for "
+            f"{len(run.items):,} of {count(len(every), 'item')}, and lacks "
+            f"{listing(item.categories[lacking].tolist(), 3)}.",
+            remedy,
+            name_at(frame, FILE, run.rows.start),
+            details=(
+                f"`{item[row]}` is in {place_of(frame, row)}.",
+                *[f"{count(len(short) - 1, 'more run')} also lack items."] * (len(short) > 1),
+            ),
+        )
+
+
+def overlaps(frame: pd.DataFrame, has: Mask, roles: Roles, *, separate: bool) -> Iterator[Overlap]:
+    """Among the rows in `has`: runs of a cell that differ in items, or cells that half do."""
+    replicates, item = key_codes(frame, roles.replicates), ids(frame, ITEMS.key).codes
+    for cells in _pairable(frame, roles, separate):
+        runs: list[_RunItems] = []
+        sets: dict[bytes, Ints] = {}
+        for cell, block in cells.items():
+            if item[block].max() < 0:
+                continue
+            for part in stretches(*(codes[block] for codes in replicates)):
+                rows = slice(block.start + part.start, block.start + part.stop)
+                codes = item[rows][has[rows] & (item[rows] >= 0)]
+                if len(codes := codes[starts(codes)]):
+                    runs.append(_RunItems(cell, rows, sets.setdefault(codes.tobytes(), codes)))
+        if len(sets) > 1:
+            groups = map(Overlap, _connected(runs, list(sets.values())))
+            yield from (group for group in groups if len(group.item_sets()) > 1)
+
+
+def incomplete_runs(
+    frame: pd.DataFrame, name: str, expected: Mask, request: Request
+) -> Iterator[Problem]:
+    if request.source.incomplete == "error":
+        for overlap in overlaps(frame, expected, request.roles, separate=request.separate(name)):
+            yield overlap.problem(frame, request.roles, name, _remedy(overlap, request))
+
+
+def intersect(frame: pd.DataFrame, name: str, request: Request, log: ReadLog) -> None:
+    """Keep the items that every run has, after `incomplete: intersect` or `missing: drop`."""
+    valued, item = states(frame, name) <= State.PERCENT.value, ids(frame, ITEMS.key).codes
+    extra = np.zeros(len(frame), bool)
+    for overlap in overlaps(frame, valued, request.roles, separate=request.separate(name)):
+        if not len(shared := overlap.shared()):
+            remedy = _remedy(overlap, request)
+            log.problems.append(overlap.problem(frame, request.roles, name, remedy))
+            continue
+        shortest = min(overlap.runs, key=lambda run: len(run.items))
+        task = shortest.cell.get(TASK)
+        tally = f"{len(shared):,} of {count(len(overlap.every()), 'item')}"
+        on_task = "" if task is None else f" on {task}"
+        log.warnings.append(
+            BuildWarning(
+                "intersected",
+                f"Only the {tally}{on_task} for which every run has `{name}` are used. "
+                f"`{system_name(shortest.cell)}` has the fewest, {len(shortest.items):,}. If the "
+                "hard items are the ones that failed, the scores are too good.",
+                f"Scores{on_task} use the {tally} that every run completed.",
+                task=task,
+                metric=name,
+            )
+        )
+        for run in overlap.runs:
+            extra[run.rows] = ~np.isin(item[run.rows], shared)
+    clear(frame, name, extra)
+
+
+def _connected(runs: list[_RunItems], sets: list[Ints]) -> list[list[_RunItems]]:
+    """Runs in groups that are tied together by a shared item or by their cell."""
+    index = {id(codes): i for i, codes in enumerate(sets)}
+    items = np.concatenate(sets)
+    order = np.argsort(items, kind="stable")
+    owner = np.repeat(np.arange(len(sets)), [len(codes) for codes in sets])[order]
+    shared = items[order][1:] == items[order][:-1]
+    ties = [divmod(t, len(sets)) for t in np.unique((owner[1:] * len(sets) + owner[:-1])[shared])]
+    first = {run.cell: index[id(run.items)] for run in runs}
+    ties += [(first[run.cell], index[id(run.items)]) for run in runs]
+    group = np.arange(len(sets))
+    for a, b in ties:
+        group[group == group[a]] = group[b]
+    groups: dict[int, list[_RunItems]] = {}
+    for run in runs:
+        groups.setdefault(int(group[index[id(run.items)]]), []).append(run)
+    return list(groups.values())
+
+
+def _remedy(overlap: Overlap, request: Request) -> str:
+    on_source = f"on source `{request.name}`"
+    if len(overlap.shared()):
+        return (
+            f"Finish the run, or set `incomplete: intersect` {on_source} to use only the "
+            f"{count(len(overlap.shared()), 'item')} that all runs share."
+        )
+    if request.source.rows == "items":
+        return (
+            "If every file lists the same test cases in the same order, set `rows: aligned-items` "
+            f"{on_source}. Otherwise name their id with `columns: {{item: FIELD}}`."
+        )
+    return (
+        "No item is in every run. If these are the folds of a cross-validation, match them with "
+        f"`*` and not as `{request.roles.replicates[0]}`, so that together they form one test set."
+    )

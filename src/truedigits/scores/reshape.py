@@ -1,0 +1,191 @@
+"""Sheets with the same fields, concatenated and melted into long rows under our names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, chain, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from truedigits.readers.fields import dotted
+from truedigits.readers.patterns import is_star
+from truedigits.readers.sheet import ABSENT, LINE, label_of
+from truedigits.scores.frame import Mask, from_names, stretches
+from truedigits.scores.mapping import FieldMap
+from truedigits.scores.parsing import RawValues, is_absent, to_ids
+from truedigits.stats.arrays import Ints
+
+
+@dataclass(frozen=True)
+class SheetPart:
+    """The columns of a sheet that are of use, and what else is its own."""
+
+    records: pd.DataFrame
+    path: str
+    fixed: dict[str, str]
+    """What `constants` and the path say about every record."""
+    position: int
+    """Among all sheets."""
+    earlier_records: int
+    """The number in earlier sheets of the same file."""
+
+
+class LongRows:
+    """Sheet by sheet: all records for the first entry, then all for the second, and so on.
+
+    This is `melt` for several value columns at once, and it keeps a blank, NaN and an absent
+    value apart, which `melt` does not.
+    """
+
+    def __init__(self, parts: Sequence[SheetPart], fields: FieldMap) -> None:
+        self.parts, self.fields = parts, fields
+        self._records = pd.concat([part.records for part in parts], ignore_index=True)
+        self._sizes = np.array([len(part.records) for part in parts])
+        self._width = max(len(fields.entries), 1)
+        ends = accumulate((self._sizes * self._width).tolist(), initial=0)
+        self.sheets = [slice(*each) for each in pairwise(ends)]
+        """Each sheet's rows."""
+        self.sheet = np.repeat(np.arange(len(parts), dtype=np.int32), self._sizes * self._width)
+        """Each row's sheet."""
+
+    def __len__(self) -> int:
+        return len(self.sheet)
+
+    def __contains__(self, name: str) -> bool:
+        places = (self.parts[0].fixed, self.fields.plain, self.fields.wide)
+        return any(name in place for place in (*places, *self.fields.entries[:1]))
+
+    def values(self, name: str) -> RawValues:
+        """Those of one of our names, from wherever it is."""
+        if name in self.parts[0].fixed:
+            return _repeated((part.fixed[name] for part in self.parts), self.sheet)
+        if name in self.fields.plain:
+            return self.field(self.fields.plain[name])
+        if name in self.fields.wide:
+            return self._stacked(self.fields.wide[name]).take(self._order)
+        return _repeated((entry[name] for entry in self.fields.entries), self._entry)
+
+    def field(self, field: str) -> RawValues:
+        """The values of one of the file's own fields."""
+        return self._spread(_raw(self._records[label_of(field)]))
+
+    def ids(self, name: str) -> tuple[pd.Categorical, Mask]:
+        """One of our names as ids, and which rows' records lack its field."""
+        if name in self.parts[0].fixed:
+            fixed = from_names(self.sheet, _texts(part.fixed[name] for part in self.parts))
+            return fixed, np.zeros(len(self), bool)
+        raw = self.values(name)
+        return to_ids(raw, self.sheets), is_absent(raw)
+
+    def files(self) -> pd.Categorical:
+        return from_names(self.sheet, _texts(part.path for part in self.parts))
+
+    def lines(self) -> Ints:
+        lines: Ints = self._spread(self._records[LINE].to_numpy(np.int32))
+        return lines
+
+    def field_names(self, name: str) -> pd.Categorical:
+        """What the file calls the field that holds `name`, row by row."""
+        if name in self.fields.wide:
+            shown = (dotted(field or name) for field in self.fields.wide[name])
+            return from_names(self._entry, _texts(shown))
+        only = dotted(self.fields.plain.get(name, name))
+        return from_names(np.zeros(len(self), np.int8), _texts([only]))
+
+    def exists(self) -> Mask:
+        """A record with a shorter list than others lacks some entries, but never all of them."""
+        signs = self.fields.signs
+        if not signs or self._sizes.max() < 2:
+            return np.ones(len(self), bool)
+        found = ~is_absent(self._stacked([*chain(*signs)])).reshape(-1, len(self._records))
+        has = np.logical_or.reduceat(found, [0, *accumulate(map(len, signs[:-1]))])
+        has[0] |= ~has.any(axis=0)
+        exists: Mask = has.ravel()[self._order]
+        return exists
+
+    def record_ids(self) -> pd.Categorical:
+        """Ids that only the rows of one record, or of one entry of its list, share.
+
+        Among several records, a list's entries are more likely samples, so they get no ids.
+        """
+        own = self.sheet
+        offsets = np.array([part.earlier_records for part in self.parts]) + 1
+        offsets -= np.cumsum(self._sizes) - self._sizes
+        numbers = self._spread(np.arange(len(self._records))) + offsets[own]
+        endings = [
+            "".join(f".{value}" for name, value in entry.items() if is_star(name))
+            for entry in self.fields.entries or [{}]
+        ]
+        names = pc.binary_join_element_wise(
+            _texts(f"{part.path}#" for part in self.parts).take(own),
+            pa.array(numbers).cast(pa.large_string()),
+            _texts([*endings, ""]).take(np.where(self._sizes[own] == 1, self._entry, len(endings))),
+            pa.scalar("", pa.large_string()),
+        )
+        return from_names(np.arange(len(self)), names)
+
+    def by_sheet(self, rows: Mask) -> Iterator[Ints]:
+        """The positions of these rows, for each sheet that has some."""
+        positions = np.flatnonzero(rows)
+        return (positions[part] for part in stretches(self.sheet[positions]))
+
+    @cached_property
+    def _order(self) -> Ints:
+        """Each row's place among the entries' columns, laid end to end."""
+        sheet_of_record = np.repeat(np.arange(len(self.parts)), self._sizes)
+        return np.argsort(np.tile(sheet_of_record, self._width), kind="stable")
+
+    @cached_property
+    def _entry(self) -> Ints:
+        return self._order // max(len(self._records), 1)
+
+    def _spread(self, per_record: Any) -> Any:
+        if self._width == 1:
+            return per_record
+        return per_record.take(self._order % max(len(self._records), 1))
+
+    def _stacked(self, fields: Sequence[str | None]) -> RawValues:
+        """These fields end to end, with absent values for None."""
+        table = self._records[[label_of(field) for field in fields if field]]
+        kinds = set(table.dtypes)
+        if len(kinds) == 1 and all(fields) and isinstance(*kinds, pd.ArrowDtype):
+            return _raw(pd.concat([column for _, column in table.items()], ignore_index=True))
+        block = np.full((len(fields), len(table)), ABSENT, object)
+        given = [i for i, field in enumerate(fields) if field]
+        if kinds == {np.dtype(object)}:
+            block[given] = table.to_numpy().T
+        else:
+            for i, (_, column) in zip(given, table.items(), strict=True):
+                block[i] = _objects(_raw(column))
+        return block.ravel()
+
+
+def _raw(column: pd.Series[Any]) -> RawValues:
+    if not isinstance(column.dtype, pd.ArrowDtype):
+        return column.to_numpy()
+    array = pa.array(column.array)
+    if pa.types.is_dictionary(array.type):
+        # The sheets together can have more names than one sheet's type of index holds.
+        array = array.cast(pa.dictionary(pa.int32(), array.type.value_type))
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    untyped = pa.types.is_nested(array.type) or pa.types.is_null(array.type)
+    return _objects(array) if untyped else array
+
+
+def _objects(raw: RawValues) -> RawValues:
+    return np.fromiter(raw.to_pylist(), object, len(raw)) if isinstance(raw, pa.Array) else raw
+
+
+def _texts(names: Iterable[str]) -> pa.Array:
+    """A path need not be Unicode."""
+    return pa.array([name.encode(errors="replace") for name in names], pa.large_string())
+
+
+def _repeated(names: Iterable[str], rows: Ints) -> pa.Array:
+    return _texts(names).dictionary_encode().take(rows)

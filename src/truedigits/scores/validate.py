@@ -1,0 +1,308 @@
+"""From the frame as it was read to Scores, or to every problem that it has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from truedigits.config.source import Request
+from truedigits.errors import InputError, Problem, listing, refusal, suggestion
+from truedigits.model.findings import BuildWarning
+from truedigits.model.keys import TASK, Levels
+from truedigits.model.variance import ITEMS
+from truedigits.readers.natural import natural_key
+from truedigits.readers.patterns import is_pattern
+from truedigits.scores import checks
+from truedigits.scores.frame import (
+    FILE,
+    LINE,
+    N_ITEMS,
+    NUMBER,
+    STDERR,
+    TEXT,
+    UNSCALED,
+    Mask,
+    State,
+    cell_name,
+    cell_rows,
+    cell_warning,
+    field_at,
+    holds_numbers,
+    ids,
+    in_natural_order,
+    in_tasks,
+    numbers,
+    problem_at,
+    put,
+    score_columns,
+    sort_rows,
+    states,
+    system_name,
+    used,
+)
+from truedigits.scores.identity import identify, merge_rows
+from truedigits.scores.log import ReadLog, nothing_left, option_warnings, stray_names
+from truedigits.scores.mapping import (
+    is_bounded,
+    is_fraction,
+    is_metric,
+    normal_ends,
+    uses_by_column,
+)
+from truedigits.scores.schema import violations
+from truedigits.scores.scores import ColumnInfo, Scores
+from truedigits.scores.select import select_steps
+from truedigits.scores.warnings import data_warnings
+from truedigits.stats.arrays import Floats, Ints
+
+
+def validate(frame: pd.DataFrame, log: ReadLog, request: Request) -> Scores:
+    """Raises one InputError with all problems. `frame` is used up."""
+    uses = uses_by_column(request)
+    for name in frame.select_dtypes("category").columns.tolist():
+        put(frame, name, in_natural_order(ids(frame, name)))
+    if not len(frame) and not log.problems:
+        tasks = ids(frame, TASK).categories.tolist() if TASK in frame else []
+        log.problems.append(nothing_left(request, log, tasks))
+    if len(frame):
+        try:
+            frame = _checked(frame, request, log)
+        except InputError as error:
+            log.problems += error.problems
+    if log.problems:
+        # A mistyped name is the likely cause of the rest, and has no file, so it comes first.
+        log.problems += map(Problem, stray_names(request, log))
+    _stop_at_problems(log)
+    if request.source.incomplete == "intersect" or request.source.missing == "drop":
+        for name in score_columns(frame):
+            checks.intersect(frame, name, request, log)
+        _stop_at_problems(log)
+    info = _column_info(frame, request, log)
+    if not info and not all(use.optional for each in uses.values() for use in each):
+        raise refusal(
+            f"source `{request.name}` has no value of {listing(uses)} in any row.",
+            "Check `columns`. A workbook's formulas have values only once a spreadsheet saved it.",
+            file=log.first_file().file,
+        )
+    scores = Scores(_finished(frame, request), info, roles=request.roles)
+    warnings = {
+        *log.warnings,
+        *_uneven_sizes(info),
+        *_normalized_alike(info, request),
+        *option_warnings(request, log),
+        *data_warnings(scores),
+    }
+    in_order = sorted(warnings, key=lambda warning: natural_key(str(astuple(warning))))
+    return replace(scores, warnings=tuple(in_order))
+
+
+def _checked(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFrame:
+    roles, uses = request.roles, uses_by_column(request)
+    log.problems += _unfound_columns(frame, request, log)
+    frame = identify(frame, request, log)
+    if not len(frame):
+        return frame
+    frame = sort_rows(frame, (*roles.identity, FILE))
+    if request.source.select:
+        frame = select_steps(frame, request, log)
+    log.problems += checks.share_clusters(frame, roles, separate=request.separate())
+    frame = merge_rows(frame, request)
+    required: dict[str, Mask] = {}
+    for name in score_columns(frame):
+        expected = checks.expected_rows(frame, uses[name], request, log)
+        unkeyed = list(checks.half_keyed(frame, expected, roles))
+        log.problems += unkeyed or checks.incomplete_runs(frame, name, expected, request)
+        required[name] = checks.settle_missing(frame, name, expected, request, log)
+        if holds_numbers(frame, name):
+            log.problems += _scaled_twice(frame, name, request)
+            put(frame, UNSCALED + name, numbers(frame, name))
+            put(frame, NUMBER + name, _scaled(frame, name, request))
+    log.problems += violations(frame, required, request, log)
+    return frame
+
+
+def _finished(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
+    """The columns that Scores has, with fractions rid of the noise beyond their range."""
+    columns = score_columns(frame)
+    for name in columns:
+        if holds_numbers(frame, name) and is_fraction(request, name):
+            values, bounded = (
+                numbers(frame, name),
+                in_tasks(frame, partial(is_bounded, request, name)),
+            )
+            lowest = 0 if request.study.metric(name).type == "proportion" else -np.inf
+            if (beyond := bounded & ((values < lowest) | (values > 1))).any():
+                put(frame, NUMBER + name, np.where(beyond, values.clip(lowest, 1), values))
+    values_of = [prefix + name for prefix in (NUMBER, TEXT) for name in columns]
+    kept = filter(frame.__contains__, [*request.roles.keys, FILE, LINE, *values_of])
+    return pd.DataFrame({name: frame[name] for name in kept}, copy=False)
+
+
+# --- Problems ------------------------------------------------------------------------------------
+
+
+def _stop_at_problems(log: ReadLog) -> None:
+    if log.problems:
+        order = sorted(
+            {*log.problems}, key=lambda p: (natural_key(p.file or ""), p.line or 0, str(p))
+        )
+        raise InputError(*_folded(order))
+
+
+def _folded(problems: Sequence[Problem]) -> Iterator[Problem]:
+    """One mistake in the config shows in every file, and is said once."""
+    alike: dict[Problem, list[Problem]] = {}
+    for problem in problems:
+        anywhere = problem if problem.line else replace(problem, file=None)
+        alike.setdefault(anywhere, []).append(problem)
+    for first, *rest in alike.values():
+        more = [f"The same goes for {listing((each.file for each in rest), 5)}."] * bool(rest)
+        yield replace(first, details=(*first.details, *more))
+
+
+def _unfound_columns(frame: pd.DataFrame, request: Request, log: ReadLog) -> Iterator[Problem]:
+    """A column that no file has is a mistake in the config, and not an empty cell."""
+    tasks = (used(ids(frame, TASK)) if TASK in frame else ()) or (None,)
+    found, first = score_columns(frame), log.first_file()
+    for name, uses in uses_by_column(request).items():
+        mapped = name in request.source.columns
+        # A table's other sources may hold a column instead, but this one must bring something.
+        binding = [use for use in uses if mapped or not found or not use.optional]
+        if name in found or not any(use.applies_to(task) for use in binding for task in tasks):
+            continue
+        theirs = request.source.columns.get(name, name)
+        what = f"no field {'fits' if is_pattern(theirs) else 'is called'} `{theirs}`"
+        nested = [field for field in first.fields if field.endswith(f".{theirs}")]
+        remedy = suggestion(nested[0] if len(nested) == 1 else theirs, nested or first.fields)
+        if not mapped:
+            remedy += f" Name its field with `columns: {{{name}: FIELD}}`."
+        message = f"{what}, here or in any other file of source `{request.name}`."
+        yield Problem(message, remedy, first.file)
+
+
+# --- From the files' scale to that of Scores -----------------------------------------------------
+
+
+def _scaled(frame: pd.DataFrame, name: str, request: Request) -> Floats:
+    """After `%` and `scale`, or else after the task's `normalize`."""
+    raw, factor = numbers(frame, name), request.source.scale.get(name, 1.0)
+    percent = states(frame, name) == State.PERCENT.value
+    normalizes = any(task.normalize for task in request.study.tasks.values())
+    if factor == 1 and not normalizes and not percent.any():
+        return raw
+    with np.errstate(over="ignore"):
+        values = raw * factor
+        values[percent & in_tasks(frame, partial(is_metric, request, name))] /= 100
+        for cell, rows in cell_rows(frame, request.roles.factors).items():
+            if ends := normal_ends(request, name, cell.get(TASK)):
+                values[rows] = (raw[rows] - ends[0]) / (ends[1] - ends[0])
+    return values
+
+
+def _scaled_twice(frame: pd.DataFrame, name: str, request: Request) -> Iterator[Problem]:
+    percent = states(frame, name) == State.PERCENT.value
+    if request.source.scale.get(name) == 0.01 and percent.any():
+        row = int(percent.argmax())
+        yield problem_at(
+            frame,
+            row,
+            f"`{field_at(frame, name, row)}` is {numbers(frame, name)[row]:.10g}%, which its sign "
+            "already divides by 100, and `scale` would do so again.",
+            f"Remove `{name}` from `scale` of source `{request.name}`, and write % in every cell.",
+        )
+
+
+def _normalized_alike(
+    info: Mapping[tuple[Levels, str], ColumnInfo], request: Request
+) -> Iterator[BuildWarning]:
+    """One pair of ends rarely suits two metrics."""
+    shared = {
+        name
+        for (cell, name), known in info.items()
+        if known.normalized and not request.study.task(cell.get(TASK)).metric
+    }
+    if len(shared) > 1:
+        yield BuildWarning(
+            "normalized-alike",
+            f"A task's `normalize` was applied to each of {listing(sorted(shared))}. If it is "
+            "about one of them, name that one as the task's `metric`.",
+        )
+
+
+# --- What is known beyond the rows: N and the reported error -------------------------------------
+
+
+def _column_info(
+    frame: pd.DataFrame, request: Request, log: ReadLog
+) -> dict[tuple[Levels, str], ColumnInfo]:
+    source, info = request.source, {}
+    item, columns = ids(frame, ITEMS.key).codes, {n: states(frame, n) for n in score_columns(frame)}
+    own = [N_ITEMS, *(STDERR + name for name in columns)]
+    reported = {name: numbers(frame, name) for name in own if holds_numbers(frame, name)}
+
+    def stated(name: str, rows: Ints) -> Floats:
+        values = reported[name][rows] if name in reported else np.zeros(0)
+        return values[np.isfinite(values) & (values > 0)]
+
+    for cell, block in cell_rows(frame, request.roles.factors).items():
+        task = cell.get(TASK)
+        declared = request.study.task(task).n_items or source.n_items
+        for name, state in columns.items():
+            if not len(rows := np.flatnonzero(state[block] <= State.PERCENT.value) + block.start):
+                continue
+            if per_item := item[rows[0]] >= 0:
+                sizes = [len(np.unique(item[rows]))] if declared else []
+            else:
+                sizes = np.unique(np.ceil(stated(N_ITEMS, rows))).astype(int).tolist()
+            log.warnings += _different_sizes(cell, name, sizes, declared)
+            ends, scale = normal_ends(request, name, task), source.scale.get(name, 1.0)
+            errors = stated(STDERR + name, rows[:2])
+            if state[rows[0]] == State.PERCENT and not ends:
+                errors = errors / 100
+            factor = abs(1 / (ends[1] - ends[0]) if ends else scale)
+            info[cell, name] = ColumnInfo(
+                paired_seeds=source.paired_seeds,
+                # What the files hold outranks what is declared.
+                n_items=None if per_item else sizes[0] if sizes else declared,
+                stderr=float(errors[0] * factor) if len(rows) == len(errors) == 1 else None,
+                normalized=ends is not None,
+                scale=scale,
+                separate=request.separate(name),
+            )
+    return info
+
+
+def _different_sizes(
+    cell: Levels, name: str, sizes: list[int], declared: int | None
+) -> Iterator[BuildWarning]:
+    if sizes and len({*sizes, declared or sizes[0]}) > 1:
+        found = " or ".join(f"{size:,}" for size in sizes)
+        against = f", but `n_items` says {declared:,}" if declared else ""
+        message = (
+            f"{cell_name(cell)} was scored on {found} items{against}. "
+            f"N = {sizes[0]:,} is used; check that no run was cut short."
+        )
+        yield cell_warning(cell, name, "different-n", message)
+
+
+def _uneven_sizes(info: Mapping[tuple[Levels, str], ColumnInfo]) -> Iterator[BuildWarning]:
+    sizes: dict[tuple[str | None, str], dict[int, Levels]] = {}
+    for (cell, name), known in info.items():
+        if known.n_items and not known.separate:
+            sizes.setdefault((cell.get(TASK), name), {}).setdefault(known.n_items, cell)
+    for (task, name), cells in sizes.items():
+        if len(cells) > 1:
+            low, high = min(cells), max(cells)
+            yield BuildWarning(
+                "different-n",
+                f"{cell_name(cells[low])} was scored on {low:,} items, but "
+                f"`{system_name(cells[high])}` on {high:,}, so they did not take the same test.",
+                "The systems were scored on different numbers of items"
+                + ("." if task is None else f" on {task}."),
+                task=task,
+                metric=name,
+            )

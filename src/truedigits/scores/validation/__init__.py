@@ -1,1 +1,0 @@
-"""From a Draft to Scores. `checks` gives the order of the steps."""
