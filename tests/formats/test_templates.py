@@ -8,7 +8,7 @@ from tests.pages import presented, seeds
 from tests.support import ROOT, write
 from truedigits.config.study import Study
 from truedigits.errors import InputError
-from truedigits.formats.templates import Templates
+from truedigits.formats.templates import Templates, compiled_in
 from truedigits.pipeline.present import paper_files
 
 ROWS = seeds({"a_1": 0.80, "b": 0.85})
@@ -54,6 +54,25 @@ def test_a_wording_can_give_the_latex_of_its_own_symbol(tmp_path):
 def test_a_mistake_names_its_file_and_line(tmp_path, name, mistake, message):
     with pytest.raises(InputError, match=f"mine/{name}, line 3: .*{message}"):
         with_template(tmp_path, name, f"one\ntwo\n{mistake}\n")
+
+
+def test_a_compiled_template_is_kept_until_its_source_changes(tmp_path):
+    kept = tmp_path / "compiled"
+
+    def rendered(source):
+        write(tmp_path, {"mine/latex/x.j2": source})
+        with compiled_in(kept):
+            text = Templates(["mine"], tmp_path).render("latex/x.j2", n=1)
+        [file] = kept.iterdir()
+        return text, file.stat().st_ino
+
+    first = rendered("a<< n >>")
+    assert first[0] == "a1"
+    assert rendered("a<< n >>") == first
+    assert rendered("b<< n >>")[0] == "b1"
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"mine/latex/x\.j2, line 2: 'm' is undefined"):
+            rendered("a\n<< m >>")
 
 
 def test_a_missing_folder_is_refused(tmp_path):

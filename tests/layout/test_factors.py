@@ -105,7 +105,7 @@ def test_a_comparison_has_a_row_for_each_setting():
 
 def test_a_lone_setting_is_named_too():
     found = findings({Levels.of(size="7b"): (30, 3)})
-    assert made(found, "comparison").table.caption.plain == "ours compared with base with size 7b."
+    assert made(found, "comparison").table.caption.plain == "ours compared with base, for size 7b."
     assert grid(made(found).files["main.md"])[0] == ["System", "size 7b: Accuracy (%)"]
 
 

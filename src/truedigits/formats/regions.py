@@ -74,6 +74,7 @@ def _content(opened: re.Match[str], closed: re.Match[str], content: Text | str) 
 
 def _markers(document: str) -> Iterator[re.Match[str]]:
     """Those that are not shown as code."""
+    # Slow to import, and most builds refresh no file.
     from markdown_it import MarkdownIt
 
     starts = [0, *accumulate(map(len, _LINE.findall(document)))]

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, ClassVar
 
 import jinja2
 from jinja2.bccache import Bucket
@@ -22,22 +25,18 @@ from truedigits.model.variance import axes
 
 _REMEDY = "docs/templates.md lists the variables of each template."
 _SLOT = re.compile("\0(\\d+)\0")
+_ON_DISK: ContextVar[Path | None] = ContextVar("compiled templates", default=None)
 
 
-class _Compiled(jinja2.BytecodeCache):
-    """Each table has its own `Templates`, but a source is compiled once in a process."""
-
-    def __init__(self) -> None:
-        self._code: dict[tuple[str, str], CodeType | None] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.code = self._code.get((bucket.key, bucket.checksum))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key, bucket.checksum] = bucket.code
-
-
-_COMPILED = _Compiled()
+@contextmanager
+def compiled_in(folder: Path) -> Iterator[None]:
+    """Keep compiled templates in `folder`, since compiling is a quarter of a short job."""
+    folder.mkdir(parents=True, exist_ok=True)
+    token = _ON_DISK.set(folder)
+    try:
+        yield
+    finally:
+        _ON_DISK.reset(token)
 
 
 class Templates:
@@ -89,17 +88,20 @@ class Templates:
         own = load(folder) if folder in FORMATS else None
         show = own.markup if own else self._slot
         delimiters: tuple[Any, ...] = own.delimiters if own else ()
+        options: dict[str, Any] = {
+            "autoescape": own is not None and own.autoescape,
+            "trim_blocks": True,
+            "lstrip_blocks": True,
+            "keep_trailing_newline": True,
+        }
         environment = jinja2.Environment(
             *delimiters,
+            **options,
             loader=jinja2.FileSystemLoader(self._folders, encoding="utf-8-sig"),
             undefined=jinja2.StrictUndefined,
             finalize=lambda value: show(value) if isinstance(value, Text) else value,
-            autoescape=own is not None and own.autoescape,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
             auto_reload=False,
-            bytecode_cache=_COMPILED,
+            bytecode_cache=_compiled(repr((jinja2.__version__, delimiters, options))),
         )  # type: ignore[misc]
         environment.filters["cell"] = cell_text
         for name in FORMATS:
@@ -116,6 +118,25 @@ class Templates:
         path = Path(file)
         shown = path.relative_to(self._root) if path.is_relative_to(self._root) else path
         return refusal(f"{(message or '').rstrip('.')}.", _REMEDY, file=shown.as_posix(), line=line)
+
+
+class _InMemory(jinja2.BytecodeCache):
+    """Each table has its own `Templates`, but a source is compiled once in a process."""
+
+    _code: ClassVar[dict[tuple[str, str], CodeType | None]] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+def _compiled(compiler: str) -> jinja2.BytecodeCache:
+    """Jinja notices a changed source, but not a changed `compiler`: its version and options."""
+    if (folder := _ON_DISK.get()) is None:
+        return _InMemory()
+    return jinja2.FileSystemBytecodeCache(str(folder), f"%s.{zlib.crc32(compiler.encode()):x}")
 
 
 def _symbol(plain: str, latex: str | None = None) -> Text:

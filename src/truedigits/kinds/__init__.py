@@ -2,8 +2,8 @@
 
 spec      `Spec`, its config keys. Imports only `config`, `model` and `errors`.
 analyze   `analyze(scores, spec, study) -> Findings`.
-layout    `layout(view) -> Table` and `sentences(view)`, and `METHODS` if it has methods that
-          `prose.methods` lacks. Uses neither numpy nor pandas.
+layout    `layout(view) -> Table` and `sentences(view) -> Iterable[Sentence]`, and `METHODS`
+          if it has methods that `prose.methods` lacks. Uses neither numpy nor pandas.
 figures   optional: `figures(findings, rounded, spec, study) -> dict[str, Figure]`.
 """
 

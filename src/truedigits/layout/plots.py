@@ -22,6 +22,17 @@ from truedigits.model.rounded import Rounded, RoundedComparison, RoundedFindings
 _PDF_POINTS = 72 / 72.27
 
 
+def figures(
+    findings: Findings, rounded: RoundedFindings, spec: TableSpec, study: Study
+) -> dict[str, Figure]:
+    """`forest` where systems are compared, and `seeds` where any has several runs."""
+    made = {
+        "forest": _forest(rounded.comparisons, study),
+        "seeds": _runs([each.entry for each in rounded.estimates], study),
+    }
+    return drawn(made)
+
+
 def figure_width(study: Study, *, wide: bool = False) -> float:
     """The venue's column, or with `wide` its whole page."""
     page = page_of(study.venue)
@@ -41,17 +52,6 @@ def comparison_row(rounded: RoundedComparison, label: str, section: str = "") ->
 
 def bars_note(study: Study) -> str:
     return f"Bars are {labels.percentage(study.rules.level)} confidence intervals."
-
-
-def figures(
-    findings: Findings, rounded: RoundedFindings, spec: TableSpec, study: Study
-) -> dict[str, Figure]:
-    """`forest` where systems are compared, and `seeds` where any has several runs."""
-    made = {
-        "forest": _forest(rounded.comparisons, study),
-        "seeds": _runs([each.entry for each in rounded.estimates], study),
-    }
-    return drawn(made)
 
 
 def drawn(figures: Mapping[str, Figure | None]) -> dict[str, Figure]:

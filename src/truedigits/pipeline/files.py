@@ -13,7 +13,6 @@ from typing import Any
 from zipfile import ZipFile, ZipInfo
 
 from truedigits.errors import listing, refusal
-from truedigits.readers.user_code import code_files
 
 # A second write within one tick of the file system's clock would leave the same timestamps.
 _SETTLED_NS = 2_000_000_000
@@ -115,6 +114,9 @@ class Digests:
 
     def of_code(self, references: Iterable[str | None]) -> dict[str, str | None]:
         """Of the files that `file.py:function` references name, and those that they import."""
+        # Imported here, since it loads the config, which publishing does not need.
+        from truedigits.readers.user_code import code_files
+
         named = (each for each in references if each and ":" in each)
         return self.of_all(name for each in named for name in code_files(each, self._root))
 

@@ -72,11 +72,13 @@ def round(job: Job, root: Path, rounded: Path) -> None:
 
 def render(job: Job, root: Path, presented: Path) -> None:
     """Digits → one table's files, sentences and result JSON."""
+    from truedigits.formats.templates import compiled_in
     from truedigits.layout.view import View
     from truedigits.pipeline.result import present_with_result
 
     view = View(job.name, *_table_of(job), load(RoundedFindings, root / job.inputs[0]))
-    presented.write_text(to_json(present_with_result(view, root)), encoding="utf-8")
+    with compiled_in(root / job.folder / "templates"):
+        presented.write_text(to_json(present_with_result(view, root)), encoding="utf-8")
 
 
 def draw(job: Job, root: Path, archive: Path) -> None:
@@ -97,9 +99,11 @@ def draw(job: Job, root: Path, archive: Path) -> None:
 
 def render_paper(job: Job, root: Path, archive: Path) -> None:
     """Every table → all that is published, once the claims and the standard's rules hold."""
+    from truedigits.formats.templates import compiled_in
     from truedigits.pipeline.paper import paper
 
-    write_archive(archive, paper(job, root))
+    with compiled_in(root / job.folder / "templates"):
+        write_archive(archive, paper(job, root))
 
 
 def publish(job: Job, root: Path, receipt: Path) -> None:

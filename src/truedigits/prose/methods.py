@@ -146,6 +146,18 @@ _FISHER = article(
     "1915 10 507-521",
 )
 
+NONCENTRAL_T = Method(
+    "noncentral t interval for effect sizes",
+    ("the values behind an effect size are normal",),
+    (HEDGES,),
+)
+NONCENTRAL_F = Method("noncentral F interval", (ONE_VARIANCE,), (STEIGER,))
+FISHER_Z = Method(
+    "Fisher's z interval",
+    ("the pairs behind a correlation are independent and roughly normal",),
+    (_FISHER,),
+)
+
 METHODS: dict[str, Method] = {
     "t": Method("Student's t interval", (NORMAL_MEAN,), (_STUDENT,)),
     "paired-t": Method("paired t interval", (NORMAL_MEAN,), (_STUDENT,)),
@@ -188,11 +200,7 @@ METHODS: dict[str, Method] = {
     "average-by-item": Method("t interval from per-item averages", (ITEMS, FIXED_TASKS)),
     "average-by-run": Method("t interval from per-run averages", (RUNS, FIXED_TASKS, _OWN_ITEMS)),
     # Effect sizes.
-    "noncentral-t": Method(
-        "noncentral t interval for effect sizes",
-        ("the values behind an effect size are normal",),
-        (HEDGES,),
-    ),
+    "noncentral-t": NONCENTRAL_T,
     "scaled-difference": Method("rescaled difference interval for effect sizes", (ITEMS,)),
     # Computed metrics, and what the table key `method` can choose.
     "delta": Method("delta-method interval", (ITEMS,)),
@@ -226,13 +234,6 @@ METHODS: dict[str, Method] = {
     ),
 }
 """The methods of estimates and differences. A kind keeps further ones in its `layout.py`."""
-
-NONCENTRAL_F = Method("noncentral F interval", (ONE_VARIANCE,), (STEIGER,))
-FISHER_Z = Method(
-    "Fisher's z interval",
-    ("the pairs behind a correlation are independent and roughly normal",),
-    (_FISHER,),
-)
 
 ADJUSTMENTS = {
     "holm": "Holm",

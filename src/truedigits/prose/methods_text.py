@@ -67,6 +67,7 @@ class _MethodUse:
 
 
 def table_methods(view: View[TableSpec], table: Table) -> TableMethods:
+    """Only what the table prints counts."""
     scores: list[Result] = [each.entry for each in view.results.estimates]
     results = scores + [each.comparison for each in view.results.comparisons]
     cells = [cell for row in table.rows for cell in row.cells if cell.number]
@@ -138,7 +139,7 @@ def methods_paragraph(
 
 
 def _reference(view: View[TableSpec]) -> Text:
-    """A bare tabular has no label of ours, but its author may have answer which they gave it."""
+    """A bare tabular has no label of ours, but its author may have said which they gave it."""
     name = f"“{view.name}”"
     labelled = view.spec.label or view.spec.environment != "tabular"
     return Text.marked(name, "reference", view.label) if labelled else Text.of(name)

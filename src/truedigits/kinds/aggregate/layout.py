@@ -29,13 +29,13 @@ from truedigits.prose.methods import (
     FIXED_TASKS,
     HEDGES,
     MANY_UNITS,
+    NONCENTRAL_T,
     OWN_RUNS,
     RUNS,
     SAMPLED_TASKS,
     SATTERTHWAITE,
     article,
 )
-from truedigits.prose.methods import METHODS as SHARED
 from truedigits.prose.notes import bold_note, family_note, interval_note
 from truedigits.prose.sentences import comparison_facts, estimate_facts, p_heading, reported_p
 
@@ -86,7 +86,7 @@ METHODS = {
         ("a pooled effect's tasks are an independent sample",),
         (HEDGES,),
     ),
-    "noncentral-t-corrected": SHARED["noncentral-t"],
+    "noncentral-t-corrected": NONCENTRAL_T,
 }
 
 

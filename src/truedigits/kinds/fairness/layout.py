@@ -86,7 +86,7 @@ def sentences(view: View[Spec]) -> tuple[Sentence, ...]:
 def rate_label(study: Study, name: str | None, *, in_sentence: bool = False) -> Text:
     """The config's own name for it, or else ours."""
     declared = study.metric(name or "")
-    if declared.label or declared.latex:
+    if declared.label or declared.raw:
         return (metric_in_sentence if in_sentence else metric_label)(study, name)
     label = RATES[name or ""].label
     return Text.of(label.lower() if in_sentence else label)

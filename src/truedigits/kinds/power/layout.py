@@ -22,7 +22,6 @@ def layout(view: View[Spec]) -> Table:
     entries = [each.entry for each in view.with_statistic("mde")]
     by_system = any(len(block) > 1 for block in blocks.values())
     columns = list(_columns(view, by_system))
-
     groups = [
         RowGroup(
             rows_of((each.entry for each in block), columns),
