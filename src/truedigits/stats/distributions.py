@@ -7,7 +7,7 @@ wrong in the fifth digit, and in the tails in the second.
 from __future__ import annotations
 
 import math
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -90,7 +90,6 @@ def t_noncentrality(t: float, df: float, level: float) -> Interval:
 def _t_lower_limit(t: float, df: float, level: float) -> float:
     z = z_critical(level)
 
-    @cache  # The search asks again for the ends of the bracket.
     def excess(ncp: float) -> float:
         """On the scale of z, where it is nearly a straight line and few steps are needed."""
         return -z - float(special.ndtri(noncentral_t_cdf(-t, df, -ncp)))

@@ -63,8 +63,9 @@ def score_limit(value: float, variance: Callable[[float], float], z: float, end:
         return end
 
     def excess(hypothesis: float) -> float:
-        if hypothesis == value:  # Inside by definition, also where the variance there is 0.
+        reach = z * math.sqrt(max(variance(hypothesis), 0.0))
+        if hypothesis == value and reach < 1e-4:  # It is inside, also where its variance is 0.
             return -1.0
-        return abs(hypothesis - value) - z * math.sqrt(max(variance(hypothesis), 0.0))
+        return abs(hypothesis - value) - reach
 
     return find_root(excess, value, end, xtol=1e-15) if excess(end) > 0 else end
