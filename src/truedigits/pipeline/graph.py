@@ -27,7 +27,7 @@ from truedigits.pipeline.project import config_file, load_project
 _GRAPH = f"{BUILD}/jobs.json"
 # -P keeps a user's own `random.py` or `json.py` from shadowing the real one.
 _PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-COMMAND = _PYTHON + " -P -m truedigits.pipeline.run {input.spec:q}"
+COMMAND = _PYTHON + " -P -m truedigits.pipeline {input.spec:q}"
 
 
 def prepare(root: Path) -> tuple[Job, ...]:

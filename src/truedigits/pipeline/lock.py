@@ -6,7 +6,6 @@ import json
 import platform
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 from truedigits import __version__
@@ -23,6 +22,8 @@ _LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "pyarrow", "scipy", "sn
 
 @cache
 def versions() -> dict[str, str]:
+    from importlib.metadata import version  # Publishing reads locks, and need not wait for this.
+
     libraries = {name: version(name) for name in _LIBRARIES}
     return {"truedigits": __version__, "python": platform.python_version(), **libraries}
 

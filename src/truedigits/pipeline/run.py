@@ -1,8 +1,7 @@
-"""Run one job: `python -m truedigits.pipeline.run SPEC`."""
+"""Run one job, and turn its failure into a message and a log."""
 
 from __future__ import annotations
 
-import gc
 import logging
 import sys
 from contextlib import ExitStack, suppress
@@ -60,11 +59,3 @@ def _write(name: str, text: str) -> None:
     with suppress(OSError):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text, encoding="utf-8", errors="replace")
-
-
-if __name__ == "__main__":
-    # A short job would spend a fifth of its time searching imported modules for garbage.
-    gc.set_threshold(500_000)
-    code = main(sys.argv[1])
-    gc.freeze()
-    sys.exit(code)
