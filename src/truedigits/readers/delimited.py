@@ -15,7 +15,7 @@ import pyarrow.csv
 from truedigits.config.source import Request
 from truedigits.errors import refusal
 from truedigits.readers import fields
-from truedigits.readers.grid import TOP, CellGrid, find_header, find_table
+from truedigits.readers.grid import TOP, TextGrid, find_header, find_table
 from truedigits.readers.opening import MAX_LINE, Opener, check_line_length, damaged, line_at
 from truedigits.readers.sheet import RawFile, Sheet, file_by_file, sheet_of_table
 
@@ -99,7 +99,7 @@ def _check_quotes(text: str, delimiter: str, path: str) -> None:
         )
 
 
-def _grid(text: str, delimiter: str) -> CellGrid:
+def _grid(text: str, delimiter: str) -> TextGrid:
     """Arrow parses rows of one width, so those of each other width are parsed apart."""
     if '"' in text and (text[0] == " " or f"{delimiter} " in text or "\n " in text):
         # To Arrow, a quote after a space is a plain character.
@@ -127,7 +127,7 @@ def _grid(text: str, delimiter: str) -> CellGrid:
     if '"' in text and len(lines) < line_at(text, len(text) - 1):
         for column in table.columns:
             lines[1:] += pc.count_substring(column, "\n").fill_null(0).to_numpy().cumsum()[:-1]
-    return CellGrid(table, lines, widths)
+    return TextGrid(table, lines, widths)
 
 
 def _parsed(text: str, delimiter: str, width: int, on_other_width: Any = None) -> pa.Table:

@@ -36,7 +36,7 @@ _MARKS = {"0", "1", "true", "false"}
 
 
 @dataclass(frozen=True)
-class CellGrid:
+class TextGrid:
     """Every row of a delimited file or a worksheet, as text."""
 
     table: pa.Table
@@ -68,7 +68,7 @@ class HeaderRow(NamedTuple):
     width: int
 
 
-def find_header(grid: CellGrid, sought: Collection[str]) -> HeaderRow:
+def find_header(grid: TextGrid, sought: Collection[str]) -> HeaderRow:
     """The full row near the top that holds the most of the `sought` (folded) names."""
     first = _texts(grid.row(0)) if len(grid) else []
     if (known := _hits(first, sought)) > 1:
@@ -88,7 +88,7 @@ def find_header(grid: CellGrid, sought: Collection[str]) -> HeaderRow:
 
 
 def find_table(
-    grid: CellGrid, sought: Collection[str], path: str, delimiter: str = ""
+    grid: TextGrid, sought: Collection[str], path: str, delimiter: str = ""
 ) -> tuple[list[str], Positions]:
     """The names of the columns, and the rows that hold results."""
     start = find_header(grid, sought).position
@@ -121,7 +121,7 @@ def find_table(
     return names, body
 
 
-def _body(grid: CellGrid, start: int, header: Sequence[str]) -> Positions:
+def _body(grid: TextGrid, start: int, header: Sequence[str]) -> Positions:
     """The rows from `start` on, less empty ones, comments, notes, repeated headers and a rule."""
     narrow = _blank_from(grid, 1)
     keep = np.arange(len(grid)) >= start
@@ -139,7 +139,7 @@ def _body(grid: CellGrid, start: int, header: Sequence[str]) -> Positions:
     return body[1:] if is_rule else body
 
 
-def _start_of_notes(grid: CellGrid, rows: Positions, narrow: NDArray[np.bool_]) -> int:
+def _start_of_notes(grid: TextGrid, rows: Positions, narrow: NDArray[np.bool_]) -> int:
     """Where the lines of prose begin that stand apart under the table, if there are any."""
     start = len(grid)
     for row, above in zip(rows[::-1], rows[-2::-1], strict=False):
@@ -150,7 +150,7 @@ def _start_of_notes(grid: CellGrid, rows: Positions, narrow: NDArray[np.bool_]) 
     return start
 
 
-def _blank_from(grid: CellGrid, first: int) -> NDArray[np.bool_]:
+def _blank_from(grid: TextGrid, first: int) -> NDArray[np.bool_]:
     """The rows that have no text from this column on."""
     blank = np.ones(len(grid), bool)
     for column in grid.columns[first:]:

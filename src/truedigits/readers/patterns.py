@@ -28,7 +28,7 @@ _CLUTTER = (".", "~$", "__MACOSX", "__pycache__")
 
 
 @dataclass(frozen=True)
-class _PatternPart:
+class _RegexPart:
     name: str | None
     """None for literal text. Stars are called `*1`, `*2`, …"""
     regex: str
@@ -122,10 +122,10 @@ def _reading(way: Mapping[str, str]) -> str:
     return " and ".join(f"{key} `{value}`" for key, value in way.items() if not is_star(key))
 
 
-def _pieces(text: str, level: str) -> Iterator[_PatternPart]:
-    def literal(part: str) -> _PatternPart:
+def _pieces(text: str, level: str) -> Iterator[_RegexPart]:
+    def literal(part: str) -> _RegexPart:
         regex = re.escape(part) if level == "/" else re.escape(part).replace(r"\.", f"[.{level}]")
-        return _PatternPart(None, regex, regex)
+        return _RegexPart(None, regex, regex)
 
     start = stars = 0
     for token in _TOKEN.finditer(text):
@@ -133,11 +133,11 @@ def _pieces(text: str, level: str) -> Iterator[_PatternPart]:
         start = token.end()
         if token[1]:
             regex = f"(?:{token[2]})" if token[2] else f"[^{level}]+"
-            yield _PatternPart(token[1], regex, regex if token[2] else f"{regex}?")
+            yield _RegexPart(token[1], regex, regex if token[2] else f"{regex}?")
         else:
             stars += 1
             regex = {"*": f"[^{level}]*", "**": ".*", "**/": "(?:[^/]+/)*"}[token[0]]
-            yield _PatternPart(f"*{stars}", regex, f"{regex}?")
+            yield _RegexPart(f"*{stars}", regex, f"{regex}?")
     yield literal(text[start:])
 
 

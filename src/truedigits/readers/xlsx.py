@@ -13,7 +13,7 @@ from truedigits.config.source import Request
 from truedigits.errors import listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.readers.fields import as_text, sought
-from truedigits.readers.grid import CellGrid, find_header, find_table
+from truedigits.readers.grid import TextGrid, find_header, find_table
 from truedigits.readers.opening import Opener, damaged
 from truedigits.readers.sheet import (
     RawFile,
@@ -90,10 +90,10 @@ def _rows(worksheet: Any, path: str) -> list[list[object]]:
     return [] if left is None else [row[left:] for row in rows]
 
 
-def _grid(rows: list[list[object]]) -> CellGrid:
+def _grid(rows: list[list[object]]) -> TextGrid:
     texts = ([as_text(cell) or "" for cell in column] for column in zip(*rows, strict=True))
     table = pa.table({str(i): column for i, column in enumerate(texts)})
-    return CellGrid(table, np.arange(1, len(rows) + 1), np.full(len(rows), table.num_columns))
+    return TextGrid(table, np.arange(1, len(rows) + 1), np.full(len(rows), table.num_columns))
 
 
 def _value(cell: Any) -> object:
