@@ -14,13 +14,7 @@ from truedigits.config.source import Request
 from truedigits.errors import refusal
 from truedigits.readers.nested import VALUE, sheets_of
 from truedigits.readers.opening import Opener, damaged
-from truedigits.readers.sheet import (
-    RawFile,
-    Sheet,
-    file_by_file,
-    frame_of_columns,
-    row_numbers,
-)
+from truedigits.readers.sheet import RawFile, Sheet, file_by_file, frame_of_columns, row_numbers
 
 
 @file_by_file

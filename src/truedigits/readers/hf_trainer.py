@@ -11,13 +11,7 @@ from truedigits.errors import refusal
 from truedigits.readers import tools
 from truedigits.readers.json_files import read_json
 from truedigits.readers.opening import Head, Opener
-from truedigits.readers.sheet import (
-    RawFile,
-    ReaderOutput,
-    Sheet,
-    file_by_file,
-    frame_of_records,
-)
+from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet, file_by_file, frame_of_records
 
 _SPLIT = "(eval|test|predict|train)"
 _NAME = re.compile(rf"(all|{_SPLIT})_results\.json")

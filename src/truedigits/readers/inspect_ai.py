@@ -19,12 +19,7 @@ from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
 from truedigits.readers.json_files import parse_json, read_json
 from truedigits.readers.opening import Head, Opener, check_unpacked_size, damaged
-from truedigits.readers.sheet import (
-    RawFile,
-    ReaderOutput,
-    Sheet,
-    frame_of_records,
-)
+from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet, frame_of_records
 from truedigits.readers.tools import file_name, mapping, number, scalars, used
 
 TOGETHER = True

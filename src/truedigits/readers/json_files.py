@@ -11,11 +11,7 @@ from truedigits.config.source import Request
 from truedigits.errors import InputError, refusal
 from truedigits.readers.nested import check_depth, sheets_of, too_deep
 from truedigits.readers.opening import Opener, check_line_length
-from truedigits.readers.sheet import (
-    RawFile,
-    Sheet,
-    file_by_file,
-)
+from truedigits.readers.sheet import RawFile, Sheet, file_by_file
 
 _SPACE = re.compile(r"\s*")
 

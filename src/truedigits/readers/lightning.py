@@ -11,11 +11,7 @@ from truedigits.errors import refusal
 from truedigits.readers import tools
 from truedigits.readers.nested import flatten
 from truedigits.readers.opening import Head, Opener
-from truedigits.readers.sheet import (
-    RawFile,
-    ReaderOutput,
-    file_by_file,
-)
+from truedigits.readers.sheet import RawFile, ReaderOutput, file_by_file
 
 _PLACE = re.compile(r"(^|/)(version_\d+|lightning_logs/[^/]+)/metrics\.csv(\.gz)?$")
 

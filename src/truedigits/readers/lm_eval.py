@@ -20,12 +20,7 @@ from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
 from truedigits.readers.json_files import json_records, read_json
 from truedigits.readers.opening import Head, Opener
-from truedigits.readers.sheet import (
-    RawFile,
-    ReaderOutput,
-    Sheet,
-    frame_of_records,
-)
+from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet, frame_of_records
 from truedigits.readers.tools import file_name, mapping, number, scalars, used
 
 TOGETHER = True
@@ -34,11 +29,13 @@ _SAMPLES = re.compile(r'\s*\[?\s*\{\s*"doc_id"\s*:\s*\d+\s*,\s*"doc"\s*:')
 _RESULTS = re.compile(r'\s*\{\s*"results"\s*:\s*\{')
 _OWN_KEYS = re.compile(r'"(versions|group_subtasks|n-shot)"\s*:\s*\{')
 _DEFAULTS = {"system": "model_name", "item": "doc_id"}
+
 _STDERR = "_stderr"
 _NO_FILTER = "none"
 _NOT_TOTALS = ("alias", "name", "sample_len", "samples", " ")
 # In the order in which the harness itself picks `model_name`.
 _MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "path", "engine")
+
 _SAMPLES_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?")
 _HASHES = ("doc_hash", "target_hash")
 _NOT_SCORES = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"}
@@ -62,6 +59,8 @@ class _TaskTotals:
 
 @dataclass
 class _Results:
+    """A results file."""
+
     path: str
     about: dict[str, object]
     tasks: dict[str, _TaskTotals]
@@ -80,6 +79,8 @@ class _Results:
 
 @dataclass(frozen=True)
 class _ScoredDoc:
+    """A record of a samples file."""
+
     line: int
     id: str
     hash: tuple[str, ...]
@@ -92,13 +93,13 @@ class _ScoredDoc:
 class _HarnessRun:
     """One call of the harness."""
 
-    totals: _Results | None
+    results: _Results | None
     file: RawFile | None = None
     """The results file, if the pattern matched it. Otherwise it only checks the samples."""
     samples: dict[str | None, RawFile] = field(default_factory=dict)
 
     def total(self, task: str | None) -> _TaskTotals | None:
-        return self.totals.tasks.get(task or "") if self.totals else None
+        return self.results.tasks.get(task or "") if self.results else None
 
 
 def recognises(path: str, head: Head) -> bool:
@@ -122,11 +123,11 @@ def read(files: Sequence[RawFile], request: Request, opener: Opener) -> Iterator
     runs, problems = _runs(files, opener)
     try:
         stated = [
-            run.totals
+            run.results
             for run in runs
-            if run.totals
+            if run.results
             and run.file
-            and fields.keeps(request, run.file, run.totals.about, _DEFAULTS)
+            and fields.keeps(request, run.file, run.results.about, _DEFAULTS)
         ]
         hidden, warnings = _hidden_tasks(stated, request)
     except InputError as error:
@@ -135,7 +136,7 @@ def read(files: Sequence[RawFile], request: Request, opener: Opener) -> Iterator
     maker = _SheetMaker(request, opener)
     for run in runs:
         tasks = dict.fromkeys(
-            [*(run.totals.tasks if run.totals and run.file else ()), *run.samples]
+            [*(run.results.tasks if run.results and run.file else ()), *run.samples]
         )
         for task in (task for task in tasks if task not in hidden):
             try:
@@ -174,16 +175,16 @@ def _runs(files: Sequence[RawFile], opener: Opener) -> tuple[list[_HarnessRun], 
     for file in logs:
         task = _name_parts(file.path)[0]
         try:
-            for path in companions(file.path, opener.root):
+            if beside := companions(file.path, opener.root):
+                path = beside[0]
                 run = runs[path] = runs.get(path) or _HarnessRun(_read_results(path, opener))
-                break
             else:
                 run, task = _by_keys(file, runs) if task is None else (_HarnessRun(None), task)
         except InputError as error:
             problems += error.problems
             continue
-        if run.totals is None or task in run.samples:
-            run = runs[file.path] = _HarnessRun(run.totals)
+        if run.results is None or task in run.samples:
+            run = runs[file.path] = _HarnessRun(run.results)
         run.samples[task] = file
     return list(runs.values()), problems
 
@@ -191,7 +192,7 @@ def _runs(files: Sequence[RawFile], opener: Opener) -> tuple[list[_HarnessRun], 
 def _by_keys(file: RawFile, runs: dict[str, _HarnessRun]) -> tuple[_HarnessRun, str | None]:
     """The run and task of a renamed samples file: the one results file with the same keys."""
     alike = [run for run in runs.values() if run.file and run.file.keys == file.keys]
-    if len(alike) == 1 and (totals := alike[0].totals):
+    if len(alike) == 1 and (totals := alike[0].results):
         named = [task for task in totals.tasks if task in file.path or len(totals.tasks) == 1]
         if named:
             return alike[0], max(named, key=len)
@@ -507,6 +508,8 @@ def _of(task: str | None, quote: str = "") -> str:
 
 @dataclass
 class _SheetMaker:
+    """Makes the sheets of one source, and notes how its runs differ."""
+
     request: Request
     opener: Opener
     differences: _RunDifferences = field(default_factory=_RunDifferences)
@@ -515,7 +518,7 @@ class _SheetMaker:
         """The sheets of one task or group. With no tables to serve, those of every filter."""
         total, parts = run.total(task), self._parts(run, task)
         file = next(iter(parts.values()), run.file)
-        about = (run.totals.about if run.totals else {}) | (total.about if total else {})
+        about = (run.results.about if run.results else {}) | (total.about if total else {})
         about |= {"task": task} if task else {}
         if file is None or not fields.keeps(self.request, file, about, _DEFAULTS):
             return
@@ -543,7 +546,9 @@ class _SheetMaker:
         if task in run.samples:
             return {task: run.samples[task]}
         total = run.total(task)
-        leaves = run.totals.leaves(task) if run.totals and task and total and total.n_items else []
+        leaves = (
+            run.results.leaves(task) if run.results and task and total and total.n_items else []
+        )
         if all(leaf in run.samples for leaf in leaves):
             return {leaf: run.samples[leaf] for leaf in leaves}
         return {}
@@ -564,9 +569,11 @@ class _SheetMaker:
         names = [name for name in metrics if used(self.request, metrics[name], shown)]
         if not names:
             return list(metrics)[:1]  # No choice is needed to find that the metric is missing.
-        groups = run.totals.groups if run.totals else {}
+        groups = run.results.groups if run.results else {}
         stated = self.request.source.filter or ""
-        above = (g for g in groups if g in stated and run.totals and task in run.totals.members(g))
+        above = (
+            g for g in groups if g in stated and run.results and task in run.results.members(g)
+        )
         return [_chosen_filter(names, shown, self.request, next(above, task))]
 
     def _checked(
@@ -580,11 +587,11 @@ class _SheetMaker:
         """The metrics that the documents give, once they are known to agree with their totals."""
         total = run.total(task)
         metrics = _averaged_metrics(documents, total)
-        if total and run.totals and self.request.column_uses:
+        if total and run.results and self.request.column_uses:
             needed = used(self.request, metrics, shown)
             if how := _disagreement(documents, total, name, needed):
                 raise refusal(
-                    f"these samples disagree with {run.totals.path}: with filter `{name}` {how}.",
+                    f"these samples disagree with {run.results.path}: with filter `{name}` {how}.",
                     "Copy the whole samples file again, or narrow `files` to the results files.",
                     file=run.samples[task].path,
                 )

@@ -10,10 +10,7 @@ from truedigits.errors import InputError, count, listing
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields, tools
 from truedigits.readers.opening import Head, Opener, damaged
-from truedigits.readers.sheet import (
-    RawFile,
-    ReaderOutput,
-)
+from truedigits.readers.sheet import RawFile, ReaderOutput
 
 TOGETHER = True
 

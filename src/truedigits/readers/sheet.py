@@ -22,14 +22,12 @@ if TYPE_CHECKING:
 
 FILE, LINE = "file", "line"
 
-Column = Any
 
-
-class Absent(Enum):
+class _Absent(Enum):
     ABSENT = "absent"
 
 
-ABSENT = Absent.ABSENT
+ABSENT = _Absent.ABSENT
 """The cell of a record that does not have the field at all."""
 
 
@@ -45,7 +43,7 @@ class RawFile:
     """Other files that its reader opens. They are hashed with it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     """Records of one file under its own field names. `scores` binds them to keys and metrics.
 
@@ -94,19 +92,6 @@ class Sheet:
     def column(self, field: str) -> pd.Series[Any]:
         """The cells of one of `fields`."""
         return self.frame[label_of(field)]
-
-    @cached_property
-    def columns(self) -> dict[str, Any]:
-        import pyarrow as pa
-
-        if (self.frame.dtypes.iloc[:-1] == "object").all():
-            return dict(zip(self.fields, self.frame.to_numpy().T.tolist(), strict=False))
-        every = {name: self.column(name) for name in self.fields}
-        return {n: c.tolist() if c.dtype == object else pa.array(c.array) for n, c in every.items()}
-
-    @cached_property
-    def lines(self) -> list[int]:
-        return list(self.frame[LINE].tolist())
 
 
 ReaderOutput = Sheet | BuildWarning | Problem

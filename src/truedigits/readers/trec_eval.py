@@ -9,13 +9,7 @@ from truedigits.config.source import Request
 from truedigits.errors import count, refusal
 from truedigits.readers import tools
 from truedigits.readers.opening import Head, Opener, check_line_length
-from truedigits.readers.sheet import (
-    RawFile,
-    ReaderOutput,
-    Sheet,
-    file_by_file,
-    frame_of_records,
-)
+from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet, file_by_file, frame_of_records
 
 _FIRST_LINE = re.compile(
     r"(runid|num_ret|num_q|map|ndcg|recip_rank|P_|recall_|Rprec|bpref)\w* +\t\S+\t\S+\s"

@@ -9,13 +9,7 @@ from truedigits.config.source import Request
 from truedigits.model.findings import BuildWarning
 from truedigits.readers import tools
 from truedigits.readers.opening import Head, Opener
-from truedigits.readers.sheet import (
-    LINE,
-    RawFile,
-    ReaderOutput,
-    Sheet,
-    file_by_file,
-)
+from truedigits.readers.sheet import LINE, RawFile, ReaderOutput, Sheet, file_by_file
 
 _RUNS = re.compile(r'"?Name"?,(.*,)?"?(State|Sweep|_wandb)"?(,|$)')
 _CHART = re.compile(r' - [^,]*__MIN"?,')

@@ -15,12 +15,7 @@ from truedigits.model.findings import BuildWarning
 from truedigits.readers.fields import as_text, sought
 from truedigits.readers.grid import TextGrid, find_header, find_table
 from truedigits.readers.opening import Opener, damaged
-from truedigits.readers.sheet import (
-    RawFile,
-    ReaderOutput,
-    file_by_file,
-    sheet_of_table,
-)
+from truedigits.readers.sheet import RawFile, ReaderOutput, file_by_file, sheet_of_table
 
 _SHEET = "sheet"
 _MAX_CELLS = 20_000_000

@@ -11,11 +11,7 @@ from truedigits.config.source import Request
 from truedigits.errors import refusal
 from truedigits.readers.nested import MAX_DEPTH, sheets_of, too_deep
 from truedigits.readers.opening import Opener
-from truedigits.readers.sheet import (
-    RawFile,
-    Sheet,
-    file_by_file,
-)
+from truedigits.readers.sheet import RawFile, Sheet, file_by_file
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MAX_REPEATS = 1_000_000
