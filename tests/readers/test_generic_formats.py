@@ -130,7 +130,7 @@ def test_a_damaged_file_never_crashes(tmp_path, name):
             [b"", b'"', b"\n", b",", b"\xff", b"["]
         )
         try:
-            assert len(read(tmp_path, {name: bytes(data)}).table) <= 3
+            assert len(read(tmp_path, {name: bytes(data)}).frame) <= 3
         except InputError as error:
             assert error.problems
 
