@@ -5,7 +5,12 @@ from dataclasses import replace
 
 from benchmarks.coverage.simulation import Coverage
 from benchmarks.coverage.worlds import DESIGN, World, totals
+from truedigits.inference.effect_sizes import effect_sizes
 from truedigits.stats.effects import cohens_dz, hedges_g
+
+
+def effects(a, b, difference):
+    return effect_sizes(DESIGN.pair(a, b), difference, DESIGN.rules)
 
 
 def lift(name, baseline, accuracy):
@@ -16,7 +21,7 @@ def lift(name, baseline, accuracy):
         a, b = system.sample(rng, common), baseline.sample(rng, common)
         difference = DESIGN.difference(a, b)
         naive = tuple(100 * limit / b.value for limit in difference.ci)
-        return DESIGN.effects(a, b, difference)["lift"].estimate.ci, naive
+        return effects(a, b, difference)["lift"].estimate.ci, naive
 
     truth = 100 * (accuracy / baseline.accuracy - 1)
     return Coverage(name=f"lift, {name}", trial=trial, truth=truth, naive="baseline fixed")
@@ -30,7 +35,7 @@ def dz_over_items(name, world):
         common = world.difficulty(rng)
         a, b = world.sample(rng, common), world.sample(rng, common)
         a = replace(a, grid=a.grid + 0.5 * sd, runs=a.runs + 0.5 * sd)
-        ours = DESIGN.effects(a, b, DESIGN.difference(a, b))["dz"].estimate
+        ours = effects(a, b, DESIGN.difference(a, b))["dz"].estimate
         return ours.ci, cohens_dz(a.by_item, b.by_item).ci
 
     return Coverage(
@@ -41,7 +46,7 @@ def dz_over_items(name, world):
 def g_over_seeds(effect, n):
     def trial(rng):
         a, b = totals(rng.normal(effect, 1, n)), totals(rng.standard_normal(n))
-        ours = DESIGN.effects(a, b, DESIGN.difference(a, b))["g"].estimate
+        ours = effects(a, b, DESIGN.difference(a, b))["g"].estimate
         return ours.ci, hedges_g(a.runs, b.runs).ci
 
     return Coverage(
