@@ -23,6 +23,8 @@ _FINISHED = {"finished", "complete", "completed", "success", "succeeded", "done"
 
 @dataclass
 class Binding:
+    """The keys that have been given to fields and slots so far, and the config that says so."""
+
     raw: RawResults
     """The rows that the source will keep."""
     draft: ConfigDraft
@@ -188,7 +190,7 @@ def narrow(binding: Binding) -> list[str]:
             continue
         key = key_of(binding.raw.hints.get(axis) or plain(axis))
         splits = all(split_of(value) and is_generic(value) for value in values)
-        scores = {value: r for value in values if (r := parse_name(value)) and r.metric}
+        scores = {value: p for value in values if (p := parse_name(value)) and p.metric}
         plainly = [value for value, parsed in scores.items() if not parsed.extra]
         if splits and (key == "split" or len(values) > 1):
             name, best = "split", min(values, key=lambda value: split_rank(split_of(value)))

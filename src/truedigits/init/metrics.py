@@ -79,7 +79,7 @@ def declare_read(binding: Binding, context: list[str]) -> TableMetrics:
     shown = [task for task in binding.values("task") if task not in left_out]
     used = {field for fields in tasks for field in fields}
     split = scores[next(iter(tasks))[0]].split
-    others = [f for f, r in scores.items() if r.metric and r.split == split and f not in used]
+    others = [f for f, p in scores.items() if p.metric and p.split == split and f not in used]
     others.sort(key=lambda field: len(scores[field].extra))
     return TableMetrics(names[0], labels, shown if left_out else None, tuple(map(plain, others)))
 
@@ -92,13 +92,15 @@ def _headline(
     present = [f for f in scores if held[f] and (scores[f].metric or not known)]
     likeliest = min((scores[field].rank[:2] for field in present), default=None)
     present = [field for field in present if scores[field].rank[:2] == likeliest]
+    if len(present) < 2:
+        return tuple(present)
 
     def merit(field: str) -> tuple[object, ...]:
         parsed, systems = scores[field], task.where(task.filled[field]).count(by_system)
         return -systems, parsed.rank, bool(parsed.metric and parsed.extra)
 
     merits = {field: merit(field) for field in present}
-    top = min(merits.values(), default=None)
+    top = min(merits.values())
     distinct: dict[object, str] = {}
     for field in (field for field in present if merits[field] == top):
         distinct.setdefault(tuple(task.frame[field].fillna("")), field)

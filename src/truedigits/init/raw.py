@@ -76,7 +76,7 @@ _WideFields = dict[str, tuple[str, tuple[str, ...]]]
 class RawResults:
     format: str
     frame: pd.DataFrame
-    """A column of text for each field, with `NEST` between levels, and one for each mark."""
+    """A column for each field, with `NEST` between levels, and for each mark. Blanks are None."""
     defaults: Mapping[str, str]
     """The format's own field for a key."""
     hints: dict[str, str] = field(default_factory=dict)
@@ -105,7 +105,8 @@ class RawResults:
 
     @cached_property
     def filled(self) -> pd.DataFrame:
-        return self.frame.notna() & self.frame.ne("")
+        """Whether each cell holds some text."""
+        return self.frame.astype(bool)
 
     def is_complete(self, name: str) -> bool:
         return bool(self.filled[name].all())
@@ -181,7 +182,9 @@ def _escaped(text: str) -> str:
 
 def _combinations(frame: pd.DataFrame, names: Iterable[str]) -> int:
     columns = list(dict.fromkeys(names))
-    return int((~frame[columns].duplicated()).sum()) if columns else min(len(frame), 1)
+    if len(columns) > 1:
+        return int((~frame[columns].duplicated()).sum())
+    return frame[columns[0]].nunique(dropna=False) if columns else min(len(frame), 1)
 
 
 def _number(text: str) -> float | None:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from truedigits.errors import count, refusal
 from truedigits.readers.fields import as_decimal, as_text, folded
 from truedigits.readers.nested import VALUE
+from truedigits.vocabulary import LABEL_HEADING
 
 Positions = NDArray[np.intp]
 
@@ -28,9 +29,6 @@ _COMMENT_MARKS = ("# ", "```")
 _RULE = re.compile(r":?-{3,}:?")
 _PROSE = re.compile(r"[^0-9]\S* ")
 _SCORE = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)? ?%?|true|false", re.IGNORECASE)
-_HEADING = re.compile(
-    r"|(model|method|algorithm|approach|data_?set|benchmark|run|name|id)s?(_name)?"
-)
 _DIGITS = re.compile(r"\d+")
 _MARKS = {"0", "1", "true", "false"}
 
@@ -193,7 +191,7 @@ def _is_data(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     # A word above numbers, a word such as `model`, or the empty corner of an index marks a header.
     for text, is_number, column in zip(first, numeric, columns, strict=False):
         if not is_number and (
-            _HEADING.fullmatch(folded(text)) or any(map(_SCORE.fullmatch, column))
+            LABEL_HEADING.fullmatch(folded(text)) or any(map(_SCORE.fullmatch, column))
         ):
             return False
     if any(n and re.search("[.,%]", text) for text, n in zip(first, numeric, strict=True)):
