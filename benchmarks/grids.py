@@ -7,8 +7,8 @@ import pandas as pd
 
 from truedigits.config.source import Roles
 from truedigits.model.keys import Levels
-from truedigits.scores.frame import FILE, LINE, NUMBER
 from truedigits.scores.scores import ColumnInfo, Scores
+from truedigits.scores.tidy import FILE, LINE, NUMBER
 
 
 @cache

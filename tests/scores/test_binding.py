@@ -4,8 +4,8 @@ import pytest
 
 from tests.scores.sources import SHARE, codes, grid, read, refusal, runs_of, totals, warning
 from truedigits.config.source import ColumnUse
-from truedigits.scores.frame import numbers
 from truedigits.scores.scores import align
+from truedigits.scores.tidy import numbers
 
 A = {"constants": {"system": "a"}}
 

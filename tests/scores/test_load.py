@@ -8,8 +8,8 @@ from tests.scores.sources import SHARE, grid, read, refusal, request_for, runs_o
 from tests.support import shared, write
 from truedigits.errors import InputError
 from truedigits.readers.patterns import find_files
-from truedigits.scores.frame import numbers
 from truedigits.scores.load import from_frame, load_source, read_shard, validate_shards
+from truedigits.scores.tidy import numbers
 
 
 def sharded(request, root):

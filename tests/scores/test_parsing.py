@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truedigits.scores import parsing
-from truedigits.scores.frame import State
+from truedigits.scores.tidy import State
 
 
 def to_numbers(cells, decimal, delimiter):

@@ -75,8 +75,8 @@ def test_sources_with_a_third_factor_join(tmp_path):
         join([small, small])
 
 
-def test_a_source_needs_no_system(tmp_path):
-    scores = read(tmp_path, "method,m\nlora,1\n", roles=Roles(factors=("method", "task")))
+def test_a_source_needs_neither_system_nor_task(tmp_path):
+    scores = read(tmp_path, "method,m\nlora,1\n", roles=Roles(factors=("method",)), select="last")
     assert scores.cells == (Levels.of(method="lora"),)
 
 

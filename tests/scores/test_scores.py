@@ -8,8 +8,8 @@ from truedigits.errors import InputError
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import NO_LEVELS, Levels
 from truedigits.model.variance import SEEDS
-from truedigits.scores.frame import texts
 from truedigits.scores.scores import Alignment, CellShape, Scores, align
+from truedigits.scores.tidy import texts
 
 
 def items(system, ids, **more):

@@ -175,3 +175,10 @@ def test_a_tasks_own_n_outranks_the_sources(tmp_path):
     assert [info.n_items for info in scores.info.values()] == [10, 99]
     counted = read(tmp_path, ITEMS.format(1), n_items=99)
     assert (runs_of(counted, "a").n_items, codes(counted)) == (3, ["different-n"] * 2)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_table_may_have_very_many_metrics(tmp_path):
+    names = [f"m{i}" for i in range(60)]
+    scores = read(tmp_path, f"system,{','.join(names)}\na{',2' * 60}\n", needs=names)
+    assert [totals(scores, column=name) for name in names] == [[2]] * 60

@@ -21,8 +21,8 @@ from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Key
 from truedigits.readers.natural import natural_key
 from truedigits.readers.user_code import blamed_on, load_function
-from truedigits.scores.frame import cell_name, compact, problem_at
 from truedigits.scores.scores import Runs
+from truedigits.scores.tidy import cell_name, compact, problem_at
 from truedigits.stats.arrays import Floats, Ints, Mask, codes
 from truedigits.stats.delta import Function, Statistic
 from truedigits.stats.metrics import (

@@ -9,8 +9,8 @@ from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
 from truedigits.errors import InputError, Problem, listing, refusal, suggestion
 from truedigits.model.keys import Levels
-from truedigits.scores.frame import ids
 from truedigits.scores.scores import Scores
+from truedigits.scores.tidy import ids
 
 Order = dict[str, Sequence[str | None]]
 """For each of some factors, the levels to show. None stands for rows without a level."""

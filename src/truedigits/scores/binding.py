@@ -24,37 +24,12 @@ from truedigits.model.variance import CLUSTERS, ITEMS
 from truedigits.readers.fields import candidates, dotted, fixed_keys, folded, is_one_of
 from truedigits.readers.patterns import known_values
 from truedigits.readers.sheet import ReaderOutput, Sheet
-from truedigits.scores import mapping
-from truedigits.scores.frame import (
-    BEST,
-    FIELD,
-    FILE,
-    GIVEN,
-    LINE,
-    N_ITEMS,
-    NUMBER,
-    STATE,
-    STDERR,
-    STEPS,
-    TEXT,
-    Mask,
-    State,
-    arrow_names,
-    combined_codes,
-    concat_frames,
-    ids,
-    in_tasks,
-    no_ids,
-    place_of,
-    problem_at,
-    put,
-    take_rows,
-    used,
-)
+from truedigits.scores import mapping, tidy
 from truedigits.scores.log import FileFields, ReadLog
 from truedigits.scores.parsing import Numbers, RawValues, to_ids, to_numbers
 from truedigits.scores.reshape import LongRows, SheetPart
-from truedigits.stats.arrays import Ints
+from truedigits.scores.tidy import FILE, NUMBER, STATE, STEPS, State, ids, put
+from truedigits.stats.arrays import Ints, Mask
 
 # How much may wait to be bound. These limit memory.
 _MAX_SHEETS = 2048
@@ -89,8 +64,8 @@ def bind(output: Iterable[ReaderOutput], request: Request) -> tuple[pd.DataFrame
                 binder.log.problems += error.problems
     binder.flush()
     binder.log.values = sorted({*binder.log.values})
-    empty = pd.DataFrame({FILE: no_ids(0), LINE: np.zeros(0, np.int32)})
-    return concat_frames(binder.frames or [empty]), binder.log
+    empty = pd.DataFrame({FILE: tidy.no_ids(0), tidy.LINE: np.zeros(0, np.int32)})
+    return tidy.concat_frames(binder.frames or [empty]), binder.log
 
 
 class _Binder:
@@ -128,10 +103,10 @@ class _Binder:
         bound = [frame for batch in self._batches.values() if (frame := batch.bind()) is not None]
         self._batches, self._waiting_sheets, self._waiting_rows = {}, 0, 0
         if bound:
-            frame = concat_frames(bound)
+            frame = tidy.concat_frames(bound)
             position = frame.pop(_POSITION)
             if not position.is_monotonic_increasing:
-                frame = take_rows(frame, np.argsort(position.to_numpy(), kind="stable"))
+                frame = tidy.take_rows(frame, np.argsort(position.to_numpy(), kind="stable"))
             self.frames.append(frame)
 
     def _field_map(self, sheet: Sheet, fixed: Collection[str]) -> mapping.FieldMap:
@@ -162,25 +137,19 @@ class _Batch:
         self.from_tool = bool(sheet.defaults)
         """A tool's log has no summary rows, and need not have every field in every sheet."""
         place = {field: i for i, field in enumerate(sheet.fields)}
-        errors = {STDERR + name: sheet.stderr.get(field) for name, field in fields.plain.items()}
-        reported = {N_ITEMS: sheet.n_items, **errors}
+        errors = {
+            tidy.STDERR + name: sheet.stderr.get(field) for name, field in fields.plain.items()
+        }
+        reported = {tidy.N_ITEMS: sheet.n_items, **errors}
         self.reported = {name: f for name, f in reported.items() if f is not None and f in place}
         """The fields in which a tool gives the N and the standard errors of totals."""
-        self.suspects = [
-            field for field in _suspects(sheet, fields, fixed, request) if field in place
-        ]
+        self.suspects = [f for f in _suspects(sheet, fields, fixed, request) if f in place]
         bound = {*fields.plain.values(), *chain(*fields.wide.values())}
         first = sheet.fields[: _MAX_LABELS if request.source.rows == "seeds" else 1]
         is_table = sheet.delimiter is not None and not self.from_tool
         self.labels = [field for field in first if is_table and field not in bound]
         """Unused columns that may label the rows."""
-        wanted = {
-            *bound,
-            *chain(*fields.signs),
-            *self.reported.values(),
-            *self.suspects,
-            *self.labels,
-        }
+        wanted = bound.union(*fields.signs, self.reported.values(), self.suspects, self.labels)
         self.columns = [i for field, i in place.items() if field in wanted] + [len(place) + 1]
         """The positions of all those fields, and of `line`."""
 
@@ -192,17 +161,12 @@ class _Batch:
         if (keep := self._where(long, keys)) is None:
             return None
         # A column for each system leaves no doubt that every record should have them all.
-        if any(
-            entry.keys() - mapping.required_factors(request) for entry in self.fields.entries[:1]
-        ):
+        if {*chain(*self.fields.entries[:1])} - {*mapping.required_factors(request)}:
             keep &= long.exists()
-        labels = [
-            (
-                _FIRST_LABEL if field == self.own_fields[0] else _OTHER_LABEL,
-                to_ids(long.field(field), long.sheets),
-            )
-            for field in self.labels
-        ]
+        labels = []
+        for field in self.labels:
+            kind = _FIRST_LABEL if field == self.own_fields[0] else _OTHER_LABEL
+            labels.append((kind, to_ids(long.field(field), long.sheets)))
         if not self.from_tool:
             keep &= ~_summary_rows(long, keys, labels, keep, request, self.log)
         if request.source.rows == "items" and ITEMS.key not in keys:
@@ -210,9 +174,9 @@ class _Batch:
         asked = {*mapping.required_factors(request), mapping.numbered_key(request)}
         columns = {
             **{key: column for key, (column, _) in keys.items()},
-            **{GIVEN + key: ~absent for key, (_, absent) in keys.items() if key in asked},
+            **{tidy.GIVEN + key: ~absent for key, (_, absent) in keys.items() if key in asked},
             FILE: long.files(),
-            LINE: long.lines(),
+            tidy.LINE: long.lines(),
             _POSITION: np.array([part.position for part in self.parts], np.int32)[long.sheet],
         }
         frame = pd.DataFrame(columns, copy=False)
@@ -222,7 +186,7 @@ class _Batch:
             self.log.warnings += _pooled_rows(long, field, frame, keep, request)
         if request.source.rows == "seeds" and labels and labels[0][0] == _FIRST_LABEL:
             self.log.warnings += _unlabelled_rows(long, labels[0][1], frame, keep)
-        return frame if keep.all() else take_rows(frame, keep)
+        return frame if keep.all() else tidy.take_rows(frame, keep)
 
     def _where(self, long: LongRows, keys: dict[str, tuple[pd.Categorical, Mask]]) -> Mask | None:
         source, keep = self.request.source, np.ones(len(long), bool)
@@ -242,22 +206,21 @@ class _Batch:
     def _is_listed(
         self, long: LongRows, name: str, column: pd.Categorical, values: Sequence[str]
     ) -> Mask:
+        """Also logs the listed values that occur, and each sheet's first few others."""
         names = column.categories.tolist()
         listed = np.array([*(is_one_of(each, values) for each in names), "" in values])
         shown: Iterable[int] = range(len(names))
         if len(names) > _MAX_VALUES:
-            first = (pd.unique(column.codes[rows]) for rows in long.sheets)
-            shown = {
-                *np.flatnonzero(listed[:-1]),
-                *chain(*(c[c >= 0][:_MAX_VALUES] for c in first)),
-            }
+            distinct = (pd.unique(column.codes[rows]) for rows in long.sheets)
+            first = (codes[codes >= 0][:_MAX_VALUES] for codes in distinct)
+            shown = {*np.flatnonzero(listed[:-1]), *chain(*first)}
         self.log.values += ((name, names[i]) for i in shown)
-        return listed[column.codes]
+        return np.asarray(listed[column.codes])
 
 
 def _applying(uses: Sequence[ColumnUse], frame: pd.DataFrame) -> Mask:
     """The rows in whose task one of `uses` applies. With no uses at all, every row."""
-    return in_tasks(frame, lambda task: not uses or any(use.applies_to(task) for use in uses))
+    return tidy.in_tasks(frame, lambda task: not uses or any(use.applies_to(task) for use in uses))
 
 
 # --- Values --------------------------------------------------------------------------------------
@@ -287,7 +250,7 @@ class _ValueReader:
         if STEP in long and STEP in keys:
             self._read_own(STEP, STEPS, strict=bool(request.source.select))
         if (best := mapping.best_by(request)) and best in long:
-            self._read_own(best, BEST, strict=True)
+            self._read_own(best, tidy.BEST, strict=True)
         for name, field in reported.items():
             put(self.frame, NUMBER + name, self._numbers(long.field(field)).values)
         if SIZE in long and SIZE in keys:
@@ -304,8 +267,8 @@ class _ValueReader:
             text, absent = long.ids(name)
             rows = _applying(as_text, frame) & ~absent
             states[rows] = np.where(text.codes[rows] < 0, State.BLANK, State.OK)
-            put(frame, TEXT + name, text)
-        put(frame, FIELD + name, long.field_names(name))
+            put(frame, tidy.TEXT + name, text)
+        put(frame, tidy.FIELD + name, long.field_names(name))
         if as_number := [use for use in uses if use.role != "text"]:
             numbers, rows = self._numbers(long.values(name)), _applying(as_number, frame)
             if any(use.role == "metric" for use in uses):
@@ -320,13 +283,13 @@ class _ValueReader:
         numbers = self._numbers(self.long.values(name))
         put(self.frame, NUMBER + own, numbers.values)
         put(self.frame, STATE + own, numbers.states)
-        put(self.frame, FIELD + own, self.long.field_names(name))
+        put(self.frame, tidy.FIELD + own, self.long.field_names(name))
         if strict:
             self._refuse_unreadable(name, numbers.states)
 
     def _read_sizes(self) -> None:
         sizes, states = self._numbers(self.long.values(SIZE))
-        put(self.frame, NUMBER + N_ITEMS, sizes)
+        put(self.frame, NUMBER + tidy.N_ITEMS, sizes)
         self._refuse_unreadable(SIZE, states)
         counts = (sizes >= 1) & (sizes < 2**53) & (sizes == np.floor(sizes))
         fields = self.long.field_names(SIZE)
@@ -334,7 +297,7 @@ class _ValueReader:
             row = int(rows[0])
             message = f"`{fields[row]}` is {sizes[row]:.10g}, which is no number of items."
             remedy = "Give the count behind this row's score as a whole number, without separators."
-            self.problems.append(problem_at(self.frame, row, message, remedy))
+            self.problems.append(tidy.problem_at(self.frame, row, message, remedy))
 
     def _refuse_counting_twice(self, name: str, rows: Mask) -> None:
         every = self.long.fields.wide.get(name, [name] * len(self.long.fields.entries))
@@ -348,7 +311,7 @@ class _ValueReader:
 
     def _apply_percent_header(self, name: str, numbers: Numbers, rows: Mask) -> None:
         """`Acc (%)` divides by 100, but is refused where the values leave their scale open."""
-        request, header = self.request, ids(self.frame, FIELD + name).categories[0]
+        request, header = self.request, ids(self.frame, tidy.FIELD + name).categories[0]
         unscaled = name not in request.source.scale and mapping.is_fraction(request, name)
         if not (unscaled and _IN_PERCENT.search(header)):
             return
@@ -372,10 +335,10 @@ class _ValueReader:
             if not (unreadable := (states == state.value) & self.keep).any():
                 continue
             (texts, _), fields = self.long.ids(name), self.long.field_names(name)
-            lines = self.frame[LINE].to_numpy()
+            lines = self.frame[tidy.LINE].to_numpy()
             for rows in self.long.by_sheet(unreadable):
                 row = int(rows[np.argmin(abs(lines[rows]))])
-                text = texts[row] if texts.codes[row] >= 0 else ""
+                text = str(texts[row]) if texts.codes[row] >= 0 else ""
                 found = f"`{fields[row]}` is `{text[:60]}`"
                 more = f"{count(len(rows) - 1, 'more row')} like it." if len(rows) > 1 else None
                 if state is State.AMBIGUOUS:
@@ -393,7 +356,7 @@ class _ValueReader:
                         f"`missing: drop` {on_source}. If this row is no result, leave it out "
                         "with `where`."
                     )
-                self.problems.append(problem_at(self.frame, row, message, remedy, more))
+                self.problems.append(tidy.problem_at(self.frame, row, message, remedy, more))
 
 
 # --- Rows such as Mean and SD --------------------------------------------------------------------
@@ -421,7 +384,7 @@ def _summary_rows(
             rows = long.sheets[i]
             sure = _confirmed(key, column[rows], named[rows], blank_key[rows], request)
             left_out[rows] |= sure
-            names = used(column[rows][sure & keep[rows]])
+            names = tidy.used(column[rows][sure & keep[rows]])
             log.summaries += [(long.parts[i].path, name) for name in names]
     return left_out
 
@@ -430,7 +393,7 @@ def _summary_codes(
     key: str, column: pd.Categorical, spared: Collection[str], request: Request
 ) -> list[int]:
     """The categories that are named as summaries are."""
-    names, is_run = arrow_names(column), key in request.roles.replicates
+    names, is_run = tidy.arrow_names(column), key in request.roles.replicates
     tried = np.arange(len(names))
     if len(names) > _MANY_NAMES and not is_run:
         near = pc.match_substring_regex(names, f"^{vocabulary.SUMMARY.pattern}$", ignore_case=True)
@@ -454,10 +417,10 @@ def _confirmed(
         return ~named
     if key == TASK:
         sure = [bool(vocabulary.SUMMARY_OF_TASKS.search(name)) for name in column.categories]
-        return named & np.array(sure)[column.codes]
+        return named & np.isin(column.codes, np.flatnonzero(sure))
     if rows == "seeds" and key == _FIRST_LABEL:
         return named
-    rest = used(column[~named])
+    rest = tidy.used(column[~named])
     if key in (ITEMS.key, _OTHER_LABEL) and rest and all(re.search("[0-9]", name) for name in rest):
         return named
     if key == _OTHER_LABEL:
@@ -499,7 +462,7 @@ def _pooled_rows(
     keys = [key for key in (roles.run if is_id else roles.factors) if key in frame]
     values = to_ids(long.field(field), long.sheets).codes
     table = pd.DataFrame(
-        {"sheet": long.sheet, "keys": combined_codes(frame, keys), "value": values}
+        {"sheet": long.sheet, "keys": tidy.combined_codes(frame, keys), "value": values}
     )
     table = table[keep & (values >= 0)]
     if is_id and table.duplicated().any():
@@ -527,6 +490,7 @@ def _unlabelled_rows(
         if 0 < len(blank) < len(rows) / 2 and blank[-1] == rows[-1]:
             yield BuildWarning(
                 "unlike-seeds",
-                f"{place_of(frame, int(blank[-1]))} is read as a run, though it lacks the label "
-                "that the others have. If it is their mean, label it `Mean` or remove it.",
+                f"{tidy.place_of(frame, int(blank[-1]))} is read as a run, though it lacks "
+                "the label that the others have. If it is their mean, label it `Mean` or "
+                "remove it.",
             )

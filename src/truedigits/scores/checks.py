@@ -14,33 +14,10 @@ from truedigits.errors import Problem, count, listing
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK, Levels
 from truedigits.model.variance import CLUSTERS, ITEMS
-from truedigits.scores.frame import (
-    FILE,
-    NUMBER,
-    STATE,
-    Mask,
-    State,
-    cell_name,
-    cell_rows,
-    cell_warning,
-    clear,
-    holds_texts,
-    ids,
-    key_codes,
-    keys_at,
-    name_at,
-    numbers,
-    place_of,
-    problem_at,
-    put,
-    starts,
-    states,
-    stretches,
-    system_name,
-    with_codes,
-)
+from truedigits.scores import tidy
 from truedigits.scores.log import ReadLog
-from truedigits.stats.arrays import Ints
+from truedigits.scores.tidy import FILE, NUMBER, STATE, State, ids, numbers, put, states
+from truedigits.stats.arrays import Ints, Mask
 
 # --- Missing scores ------------------------------------------------------------------------------
 
@@ -52,7 +29,7 @@ def expected_rows(
     name = uses[0].name
     logged, per_item = states(frame, name) < State.BLANK.value, ids(frame, ITEMS.key).codes >= 0
     expected, empty = np.zeros(len(frame), bool), np.zeros(len(frame), bool)
-    for cell, rows in cell_rows(frame, request.roles.factors).items():
+    for cell, rows in tidy.cell_rows(frame, request.roles.factors).items():
         if (own := logged[rows]).any():
             # Totals of one metric may stand beside items of another.
             items = per_item[rows]
@@ -61,16 +38,16 @@ def expected_rows(
         empty[rows] = True
         if any(use.applies_to(cell.get(TASK)) and not use.optional for use in uses):
             message = (
-                f"{cell_name(cell)} has no `{name}` ({place_of(frame, rows.start)}), "
+                f"{tidy.cell_name(cell)} has no `{name}` ({tidy.place_of(frame, rows.start)}), "
                 "so its cell stays empty."
             )
-            log.warnings.append(cell_warning(cell, name, "no-data", message))
-    clear(frame, name, empty)
+            log.warnings.append(tidy.cell_warning(cell, name, "no-data", message))
+    tidy.clear(frame, name, empty)
     return expected
 
 
 def is_missing(states: Ints) -> Mask:
-    return (states == State.NAN.value) | (states >= State.BLANK.value)
+    return np.asarray((states == State.NAN.value) | (states >= State.BLANK.value))
 
 
 def settle_missing(
@@ -79,25 +56,27 @@ def settle_missing(
     """Drop or fill as `missing` says. Returns the rows that must still have a value."""
     own, policy = states(frame, name).copy(), request.source.missing
     gaps = expected & is_missing(own)
-    if policy == "error" or (policy != "drop" and holds_texts(frame, name)) or not gaps.any():
+    if policy == "error" or (policy != "drop" and tidy.holds_texts(frame, name)) or not gaps.any():
         return expected
     code = "missing-dropped" if policy == "drop" else "missing-filled"
     fate = "left out" if policy == "drop" else f"counted as {policy:g}"
-    for cell, rows in cell_rows(frame, request.roles.factors).items():
+    for cell, rows in tidy.cell_rows(frame, request.roles.factors).items():
         if not (here := np.flatnonzero(gaps[rows]) + rows.start).size:
             continue
         own[here] = State.PERCENT if (own[rows] == State.PERCENT.value).any() else State.OK
         tally = f"{len(here):,} of {count(int(expected[rows].sum()), 'score')}"
         was = "was" if len(here) == 1 else "were"
-        subject = f"{system_name(cell)} on {cell[TASK]}" if TASK in cell else system_name(cell)
+        subject = (
+            f"{tidy.system_name(cell)} on {cell[TASK]}" if TASK in cell else tidy.system_name(cell)
+        )
         message = (
-            f"{cell_name(cell)}: {tally} of `{name}` {was} missing and {fate}, "
-            f"as `missing` says (the first is in {place_of(frame, int(here[0]))})."
+            f"{tidy.cell_name(cell)}: {tally} of `{name}` {was} missing and {fate}, "
+            f"as `missing` says (the first is in {tidy.place_of(frame, int(here[0]))})."
         )
         note = f"For {subject}, {tally} {was} missing and {fate}."
-        log.warnings.append(cell_warning(cell, name, code, message, note))
+        log.warnings.append(tidy.cell_warning(cell, name, code, message, note))
     if policy == "drop":
-        clear(frame, name, gaps)
+        tidy.clear(frame, name, gaps)
     else:
         put(frame, STATE + name, own)
         put(frame, NUMBER + name, np.where(gaps, policy, numbers(frame, name)))
@@ -113,14 +92,14 @@ def half_keyed(frame: pd.DataFrame, has: Mask, roles: Roles) -> Iterator[Problem
         named = ids(frame, key).codes >= 0
         if not named.any() or not (unnamed := has & ~named).any():
             continue
-        for rows in cell_rows(frame, roles.factors).values():
+        for rows in tidy.cell_rows(frame, roles.factors).values():
             if unnamed[rows].any() and (others := has[rows] & named[rows]).any():
                 row, other = (rows.start + int(mask.argmax()) for mask in (unnamed[rows], others))
-                yield problem_at(
+                yield tidy.problem_at(
                     frame,
                     row,
-                    f"this row of {keys_at(frame, roles.factors, row)} has no {key}, but "
-                    f"{place_of(frame, other)} has one.",
+                    f"this row of {tidy.keys_at(frame, roles.factors, row)} has no {key}, but "
+                    f"{tidy.place_of(frame, other)} has one.",
                     "Fill it in. If this row is a total or a summary, leave it out.",
                 )
 
@@ -147,17 +126,17 @@ def share_clusters(frame: pd.DataFrame, roles: Roles, *, separate: bool) -> list
                 remedy = (
                     "Give an item one cluster. If ids restart in each cluster, make them unique."
                 )
-                problems.append(problem_at(frame, row, message, remedy))
+                problems.append(tidy.problem_at(frame, row, message, remedy))
                 break
             codes[rows] = shared
-    put(frame, CLUSTERS.key, with_codes(cluster, codes))
+    put(frame, CLUSTERS.key, tidy.with_codes(cluster, codes))
     return problems
 
 
 def _pairable(frame: pd.DataFrame, roles: Roles, separate: bool) -> list[dict[Levels, slice]]:
     """The cells among which an id means one item: a task's, unless systems are `separate`."""
     groups: dict[Levels, dict[Levels, slice]] = {}
-    for cell, rows in cell_rows(frame, roles.factors).items():
+    for cell, rows in tidy.cell_rows(frame, roles.factors).items():
         groups.setdefault(cell if separate else cell.only(TASK), {})[cell] = rows
     return list(groups.values())
 
@@ -196,13 +175,13 @@ class Overlap:
         other = next(each for each in self.runs if lacking[0] in each.items)
         row = other.rows.start + int(np.argmax(item.codes[other.rows] == lacking[0]))
         return Problem(
-            f"{keys_at(frame, roles.run, run.rows.start)} is incomplete: it has `{column}` for "
-            f"{len(run.items):,} of {count(len(every), 'item')}, and lacks "
+            f"{tidy.keys_at(frame, roles.run, run.rows.start)} is incomplete: it has `{column}` "
+            f"for {len(run.items):,} of {count(len(every), 'item')}, and lacks "
             f"{listing(item.categories[lacking].tolist(), 3)}.",
             remedy,
-            name_at(frame, FILE, run.rows.start),
+            tidy.name_at(frame, FILE, run.rows.start),
             details=(
-                f"`{item[row]}` is in {place_of(frame, row)}.",
+                f"`{item[row]}` is in {tidy.place_of(frame, row)}.",
                 *[f"{count(len(short) - 1, 'more run')} also lack items."] * (len(short) > 1),
             ),
         )
@@ -210,17 +189,17 @@ class Overlap:
 
 def overlaps(frame: pd.DataFrame, has: Mask, roles: Roles, *, separate: bool) -> Iterator[Overlap]:
     """Among the rows in `has`: runs of a cell that differ in items, or cells that half do."""
-    replicates, item = key_codes(frame, roles.replicates), ids(frame, ITEMS.key).codes
+    replicates, item = tidy.key_codes(frame, roles.replicates), ids(frame, ITEMS.key).codes
     for cells in _pairable(frame, roles, separate):
         runs: list[_RunItems] = []
         sets: dict[bytes, Ints] = {}
         for cell, block in cells.items():
             if item[block].max() < 0:
                 continue
-            for part in stretches(*(codes[block] for codes in replicates)):
+            for part in tidy.stretches(*(codes[block] for codes in replicates)):
                 rows = slice(block.start + part.start, block.start + part.stop)
                 codes = item[rows][has[rows] & (item[rows] >= 0)]
-                if len(codes := codes[starts(codes)]):
+                if len(codes := codes[tidy.starts(codes)]):
                     runs.append(_RunItems(cell, rows, sets.setdefault(codes.tobytes(), codes)))
         if len(sets) > 1:
             groups = map(Overlap, _connected(runs, list(sets.values())))
@@ -252,8 +231,8 @@ def intersect(frame: pd.DataFrame, name: str, request: Request, log: ReadLog) ->
             BuildWarning(
                 "intersected",
                 f"Only the {tally}{on_task} for which every run has `{name}` are used. "
-                f"`{system_name(shortest.cell)}` has the fewest, {len(shortest.items):,}. If the "
-                "hard items are the ones that failed, the scores are too good.",
+                f"`{tidy.system_name(shortest.cell)}` has the fewest, {len(shortest.items):,}. "
+                "If the hard items are the ones that failed, the scores are too good.",
                 f"Scores{on_task} use the {tally} that every run completed.",
                 task=task,
                 metric=name,
@@ -261,7 +240,7 @@ def intersect(frame: pd.DataFrame, name: str, request: Request, log: ReadLog) ->
         )
         for run in overlap.runs:
             extra[run.rows] = ~np.isin(item[run.rows], shared)
-    clear(frame, name, extra)
+    tidy.clear(frame, name, extra)
 
 
 def _connected(runs: list[_RunItems], sets: list[Ints]) -> list[list[_RunItems]]:

@@ -14,55 +14,23 @@ from truedigits.errors import Problem, count, listing
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK
 from truedigits.model.variance import CLUSTERS, ITEMS
-from truedigits.scores.frame import (
-    FIELD,
-    FILE,
-    GIVEN,
-    LINE,
-    N_ITEMS,
-    NUMBER,
-    STATE,
-    STDERR,
-    STEPS,
-    TEXT,
-    Mask,
-    State,
-    clear,
-    combined_codes,
-    concat_ids,
-    from_names,
-    holds_numbers,
-    ids,
-    in_natural_order,
-    is_start,
-    key_codes,
-    name_at,
-    no_ids,
-    numbers,
-    place_of,
-    problem_at,
-    put,
-    score_columns,
-    states,
-    take_rows,
-    with_codes,
-    with_prefix,
-)
+from truedigits.scores import tidy
 from truedigits.scores.log import ReadLog
 from truedigits.scores.mapping import numbered_key, required_factors
-from truedigits.stats.arrays import Floats, Ints
+from truedigits.scores.tidy import FILE, NUMBER, STATE, STEPS, State, ids, numbers, put, states
+from truedigits.stats.arrays import Floats, Ints, Mask
 
 
 def identify(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFrame:
     """Add the keys that `rows` implies, and set aside the rows that cannot be placed."""
     for key in request.roles.keys:
         if key not in frame:
-            put(frame, key, no_ids(len(frame)))
+            put(frame, key, tidy.no_ids(len(frame)))
     frame = _without_other_records(frame, request, log)
     if numbered := numbered_key(request):
         _number_rows(frame, numbered, request)
     unplaced = np.zeros(len(frame), bool)
-    has_tasks = TASK in frame and frame[TASK].notna().any()
+    has_tasks = tidy.tasks(frame).notna().any()
     for key in [*required_factors(request), *[TASK] * bool(has_tasks)]:
         lacking = (ids(frame, key).codes < 0) & ~unplaced
         log.problems += _keyless(frame, key, np.flatnonzero(lacking), request, log)
@@ -71,14 +39,14 @@ def identify(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFram
         if (stray := (ids(frame, key).codes >= 0) & (ids(frame, ITEMS.key).codes < 0)).any():
             log.problems.append(_without_item(frame, key, int(stray.argmax()), request))
             unplaced |= stray
-    for key in with_prefix(frame, GIVEN):
-        del frame[GIVEN + key]
-    return take_rows(frame, ~unplaced) if unplaced.any() else frame
+    for key in tidy.with_prefix(frame, tidy.GIVEN):
+        del frame[tidy.GIVEN + key]
+    return tidy.take_rows(frame, ~unplaced) if unplaced.any() else frame
 
 
 def occurrence(frame: pd.DataFrame, keys: Sequence[str], steps: Floats | None = None) -> Ints:
     """For each row, how many agree with it in `keys` and `steps` in earlier files and lines."""
-    table = pd.DataFrame({"keys": combined_codes(frame, keys)}, copy=False)
+    table = pd.DataFrame({"keys": tidy.combined_codes(frame, keys)}, copy=False)
     if steps is not None:
         table["step"] = steps
     order = np.argsort(ids(frame, FILE).codes, kind="stable")
@@ -93,48 +61,52 @@ def merge_rows(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
     Rows that both hold one column stay apart, for the schema to refuse. On a curve a blank was
     not logged, and a value that was logged twice is one value.
     """
-    is_first = is_start(*key_codes(frame, request.roles.identity))
+    is_first = tidy.is_start(*tidy.key_codes(frame, request.roles.identity))
     if is_first.all():
         return frame
     first, group = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-    columns, selected = score_columns(frame), bool(request.source.select)
+    columns, selected = tidy.score_columns(frame), bool(request.source.select)
     on_curve = np.full(len(frame), selected)
-    if holds_numbers(frame, STEPS) and not selected:
+    if tidy.holds_numbers(frame, STEPS) and not selected:
         steps = numbers(frame, STEPS)
         on_curve = (np.fmin.reduceat(steps, first) < np.fmax.reduceat(steps, first))[group]
     clash = np.full(len(first), not columns)
     for name in columns:
-        clear(frame, name, on_curve & (states(frame, name) == State.BLANK.value))
+        tidy.clear(frame, name, on_curve & (states(frame, name) == State.BLANK.value))
         rows = np.flatnonzero(states(frame, name) != State.ABSENT.value)
         again = group[rows[1:]] == group[rows[:-1]]
-        if selected and holds_numbers(frame, name):
+        if selected and tidy.holds_numbers(frame, name):
             again &= numbers(frame, name)[rows[1:]] != numbers(frame, name)[rows[:-1]]
         clash[group[rows[1:][again]]] = True
     for name in columns:
         rows = np.flatnonzero((states(frame, name) != State.ABSENT.value) & ~clash[group])
         _move(frame, name, rows, first[group[rows]])
-    return take_rows(frame, is_first | clash[group])
+    return tidy.take_rows(frame, is_first | clash[group])
 
 
 def _move(frame: pd.DataFrame, name: str, rows: Ints, targets: Ints) -> None:
     source = np.arange(len(frame))
     source[targets] = rows
-    own = [prefix + name for prefix in (STATE, FIELD, TEXT, NUMBER, NUMBER + STDERR)]
+    own = [prefix + name for prefix in (STATE, tidy.FIELD, tidy.TEXT, NUMBER, NUMBER + tidy.STDERR)]
     # A message about a value should point to the row that had one.
-    for column in filter(frame.__contains__, [*own, FILE, LINE]):
+    for column in filter(frame.__contains__, [*own, FILE, tidy.LINE]):
         put(frame, column, frame[column].array[source])
-    if holds_numbers(frame, N_ITEMS):
-        sizes = numbers(frame, N_ITEMS).copy()
+    if tidy.holds_numbers(frame, tidy.N_ITEMS):
+        sizes = numbers(frame, tidy.N_ITEMS).copy()
         np.fmin.at(sizes, targets, sizes[rows])
-        put(frame, NUMBER + N_ITEMS, sizes)
+        put(frame, NUMBER + tidy.N_ITEMS, sizes)
     clusters = ids(frame, CLUSTERS.key)
     codes = clusters.codes.copy()
     np.maximum.at(codes, targets, codes[rows])
-    put(frame, CLUSTERS.key, with_codes(clusters, codes))
+    put(frame, CLUSTERS.key, tidy.with_codes(clusters, codes))
 
 
 def _given(frame: pd.DataFrame, key: str) -> Mask:
-    return frame[GIVEN + key].to_numpy() if GIVEN + key in frame else np.zeros(len(frame), bool)
+    return (
+        frame[tidy.GIVEN + key].to_numpy()
+        if tidy.GIVEN + key in frame
+        else np.zeros(len(frame), bool)
+    )
 
 
 def _number_rows(frame: pd.DataFrame, key: str, request: Request) -> None:
@@ -143,11 +115,13 @@ def _number_rows(frame: pd.DataFrame, key: str, request: Request) -> None:
         return
     roles = request.roles
     keys = roles.identity if key in roles.replicates else (FILE, *roles.identity)
-    on_curve = request.source.select and holds_numbers(frame, STEPS)
+    on_curve = request.source.select and tidy.holds_numbers(frame, STEPS)
     earlier = occurrence(frame, keys, numbers(frame, STEPS) if on_curve else None)
     names = pa.array(np.arange(earlier.max() + 1) + 1).cast(pa.large_string())
-    both = in_natural_order(concat_ids([ids(frame, key), from_names(earlier, names)]))
-    put(frame, key, with_codes(both, np.where(given, *np.split(both.codes, 2))))
+    numerals = tidy.from_names(earlier, names)
+    both = tidy.in_natural_order(tidy.concat_ids([ids(frame, key), numerals]))
+    own, counted = both.codes[: len(frame)], both.codes[len(frame) :]
+    put(frame, key, tidy.with_codes(both, np.where(given, own, counted)))
 
 
 def _without_other_records(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFrame:
@@ -157,17 +131,17 @@ def _without_other_records(frame: pd.DataFrame, request: Request, log: ReadLog) 
         other &= ~_given(frame, factor)
     if other.all() or not other.any():
         return frame
-    for name in with_prefix(frame, STATE):
+    for name in tidy.with_prefix(frame, STATE):
         other &= states(frame, name) == State.ABSENT.value
     if not other.any():
         return frame
-    first = min(map(partial(place_of, frame), np.flatnonzero(other).tolist()))
+    first = min(map(partial(tidy.place_of, frame), np.flatnonzero(other).tolist()))
     message = (
         f"Left out {count(int(other.sum()), 'record')} with neither a {' nor a '.join(factors)} "
         f"nor a score, such as {first}."
     )
     log.warnings.append(BuildWarning("other-records", message))
-    return take_rows(frame, ~other)
+    return tidy.take_rows(frame, ~other)
 
 
 def _keyless(
@@ -179,23 +153,23 @@ def _keyless(
         if len(ids(frame, key).categories) or given[row]:
             more = f"The same goes for {count(size - 1, 'more row')} here." if size > 1 else None
             remedy = "Fill it in on every row, or remove the rows that are no results."
-            yield problem_at(frame, row, f"this row has no {key}.", remedy, more)
+            yield tidy.problem_at(frame, row, f"this row has no {key}.", remedy, more)
             continue
         yield Problem(
             f"nothing says which {key} the results of source `{request.name}` belong to.",
             f"Put `{{{key}}}` in `files`, name its field with `columns: {{{key}: FIELD}}`, "
             f"or set `constants: {{{key}: NAME}}`.",
-            name_at(frame, FILE, row),
+            tidy.name_at(frame, FILE, row),
             details=(f"Its fields are {listing(log.first_file().fields, 20)}.",),
         )
         return
 
 
 def _without_item(frame: pd.DataFrame, key: str, row: int, request: Request) -> Problem:
-    return problem_at(
+    return tidy.problem_at(
         frame,
         row,
-        f"this row has the {key} `{name_at(frame, key, row)}` but no item.",
+        f"this row has the {key} `{tidy.name_at(frame, key, row)}` but no item.",
         f"Name the test case's field with `columns: {{item: FIELD}}` on source `{request.name}`. "
         f"If `{key}` is the test case's own id, that is `columns: {{item: {key}}}`; if it is "
         f"something else, set it aside with `columns: {{unused: {key}}}`.",

@@ -11,31 +11,11 @@ import pandas as pd
 from truedigits.config.source import Roles
 from truedigits.errors import InputError, Problem
 from truedigits.model.keys import Levels
-from truedigits.scores import checks
-from truedigits.scores.frame import (
-    NUMBER,
-    TEXT,
-    Mask,
-    cell_name,
-    concat_frames,
-    has_value,
-    ids,
-    in_natural_order,
-    is_start,
-    key_codes,
-    keys_at,
-    numbers,
-    place_of,
-    problem_at,
-    put,
-    sort_rows,
-    starts,
-    texts,
-    with_codes,
-    with_prefix,
-)
+from truedigits.scores import checks, tidy
 from truedigits.scores.scores import ColumnInfo, Scores
+from truedigits.scores.tidy import NUMBER, numbers, put
 from truedigits.scores.warnings import DATA_CODES, data_warnings
+from truedigits.stats.arrays import Mask
 
 _REMEDY = (
     "Its sources must give every run the same items. Read them in one source with "
@@ -53,14 +33,15 @@ def join(parts: Sequence[Scores]) -> Scores:
     roles = parts[0].roles
     if any(part.roles != roles for part in parts):
         raise ValueError("Scores with different roles cannot be joined")
-    frame = concat_frames([part.frame.copy(deep=False) for part in parts])
-    for name in frame.select_dtypes("category").columns.tolist():
-        put(frame, name, in_natural_order(ids(frame, name), always=True))
-    frame = sort_rows(frame, roles.identity)
+    frame = tidy.concat_frames([part.frame.copy(deep=False) for part in parts])
+    tidy.sort_categories(frame, always=True)
+    frame = tidy.sort_rows(frame, roles.identity)
     paired = {name for part in parts for (_, name), info in part.info.items() if not info.separate}
     problems = checks.share_clusters(frame, roles, separate=not paired)
-    for column in dict.fromkeys([*with_prefix(frame, NUMBER), *with_prefix(frame, TEXT)]):
-        has = has_value(frame, column)
+    for column in dict.fromkeys(
+        [*tidy.with_prefix(frame, NUMBER), *tidy.with_prefix(frame, tidy.TEXT)]
+    ):
+        has = tidy.has_value(frame, column)
         overlaps = checks.overlaps(frame, has, roles, separate=column not in paired)
         problems += (
             list(_held_twice(frame, has, roles, column))
@@ -78,29 +59,29 @@ def join(parts: Sequence[Scores]) -> Scores:
 
 def _held_twice(frame: pd.DataFrame, has: Mask, roles: Roles, column: str) -> Iterator[Problem]:
     rows = np.flatnonzero(has)
-    repeats = ~is_start(*(codes[rows] for codes in key_codes(frame, roles.identity)))
+    repeats = ~tidy.is_start(*(codes[rows] for codes in tidy.key_codes(frame, roles.identity)))
     if repeats.any():
         first, again = rows[repeats.argmax() - 1 :][:2].tolist()
-        yield problem_at(
+        yield tidy.problem_at(
             frame,
             again,
-            f"duplicate result: `{column}` of {keys_at(frame, roles.identity, first)} is in two "
-            f"of the table's sources; it is also in {place_of(frame, first)}.",
+            f"duplicate result: `{column}` of {tidy.keys_at(frame, roles.identity, first)} is in "
+            f"two of the table's sources; it is also in {tidy.place_of(frame, first)}.",
             "Narrow `files` or `where` of one of them.",
         )
 
 
 def _merged(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     """One row for rows with equal keys, each of which brought other columns."""
-    first = starts(*key_codes(frame, roles.identity))
+    first = tidy.starts(*tidy.key_codes(frame, roles.identity))
     if len(first) == len(frame):
         return frame
     merged = frame.take(first).reset_index(drop=True)
-    for name in with_prefix(frame, NUMBER):
+    for name in tidy.with_prefix(frame, NUMBER):
         put(merged, NUMBER + name, np.fmax.reduceat(numbers(frame, name), first))
-    for name in with_prefix(frame, TEXT):
-        text = texts(frame, name)
-        put(merged, TEXT + name, with_codes(text, np.maximum.reduceat(text.codes, first)))
+    for name in tidy.with_prefix(frame, tidy.TEXT):
+        text = tidy.texts(frame, name)
+        put(merged, tidy.TEXT + name, tidy.with_codes(text, np.maximum.reduceat(text.codes, first)))
     return merged
 
 
@@ -114,7 +95,7 @@ def _joined_info(
             continue
         if old.n_items and new.n_items and old.n_items != new.n_items:
             message = (
-                f"one source gives {cell_name(cell)} {old.n_items:,} items, "
+                f"one source gives {tidy.cell_name(cell)} {old.n_items:,} items, "
                 f"and another {new.n_items:,}."
             )
             problems.append(Problem(message, "Declare `n_items` once, under `tasks`."))

@@ -15,9 +15,9 @@ from truedigits.readers.fields import fixed_keys, is_one_of
 from truedigits.readers.opening import once_per_source
 from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet
 from truedigits.scores.binding import bind
-from truedigits.scores.frame import concat_frames, read_feather, write_feather
 from truedigits.scores.log import ReadLog
 from truedigits.scores.scores import Scores
+from truedigits.scores.tidy import concat_frames, read_feather, write_feather
 
 
 def load_source(request: Request, files: Sequence[RawFile], root: Path) -> Scores:

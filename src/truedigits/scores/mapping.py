@@ -17,7 +17,8 @@ from truedigits.readers.sheet import Sheet
 
 _INDEX = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
-_Entry = frozenset[tuple[str, str]]
+_Placeholders = frozenset[tuple[str, str]]
+"""An entry, in a form that can be a key."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +153,7 @@ def _melt(
     if not found:
         return [], {}, []
     fullest = max((patterns[name] for name in found), key=lambda pattern: len(pattern.names))
-    signs: dict[_Entry, list[str]] = {}
+    signs: dict[_Placeholders, list[str]] = {}
     for name, fields in found.items():
         if not {*patterns[name].names} <= {*fullest.names}:
             raise refusal(
@@ -179,7 +180,7 @@ def _melt(
 
 def _matches(
     patterns: Mapping[str, Pattern], free: Sequence[str], request: Request
-) -> dict[str, dict[_Entry, str]]:
+) -> dict[str, dict[_Placeholders, str]]:
     known, found = known_values(request), {}
     # `{system}_f1` takes its fields before a bare `{system}` takes the rest.
     for name, pattern in sorted(patterns.items(), key=lambda pair: -_literal_length(pair[1])):
@@ -196,8 +197,8 @@ def _literal_length(pattern: Pattern) -> int:
 
 
 def _scoreless(
-    pattern: Pattern, fields: Mapping[_Entry, str], free: Sequence[str], request: Request
-) -> Iterator[tuple[_Entry, str]]:
+    pattern: Pattern, fields: Mapping[_Placeholders, str], free: Sequence[str], request: Request
+) -> Iterator[tuple[_Placeholders, str]]:
     """Under `{item}.ok`, an entry that holds only an error is an item too, with a missing score."""
     last = pattern.names[-1]
     example, theirs = next(iter(fields.items()))

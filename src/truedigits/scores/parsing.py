@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 
 from truedigits.readers.fields import as_text
 from truedigits.readers.sheet import ABSENT
-from truedigits.scores.frame import Mask, State, from_names
-from truedigits.stats.arrays import Floats, Ints
+from truedigits.scores.tidy import State, from_names
+from truedigits.stats.arrays import Floats, Ints, Mask
 
 RawValues = Any
 """The values of a Sheet's column: a pyarrow array, or a numpy array of objects."""

@@ -16,10 +16,10 @@ import pyarrow.compute as pc
 from truedigits.readers.fields import dotted
 from truedigits.readers.patterns import is_star
 from truedigits.readers.sheet import ABSENT, LINE, label_of
-from truedigits.scores.frame import Mask, from_names, stretches
 from truedigits.scores.mapping import FieldMap
 from truedigits.scores.parsing import RawValues, is_absent, to_ids
-from truedigits.stats.arrays import Ints
+from truedigits.scores.tidy import from_names, stretches
+from truedigits.stats.arrays import Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class LongRows:
         self._sizes = np.array([len(part.records) for part in parts])
         self._width = max(len(fields.entries), 1)
         ends = accumulate((self._sizes * self._width).tolist(), initial=0)
+        self._names = {*parts[0].fixed, *fields.plain, *fields.wide, *chain(*fields.entries[:1])}
         self.sheets = [slice(*each) for each in pairwise(ends)]
         """Each sheet's rows."""
         self.sheet = np.repeat(np.arange(len(parts), dtype=np.int32), self._sizes * self._width)
@@ -58,8 +59,7 @@ class LongRows:
         return len(self.sheet)
 
     def __contains__(self, name: str) -> bool:
-        places = (self.parts[0].fixed, self.fields.plain, self.fields.wide)
-        return any(name in place for place in (*places, *self.fields.entries[:1]))
+        return name in self._names
 
     def values(self, name: str) -> RawValues:
         """Those of one of our names, from wherever it is."""
@@ -114,18 +114,20 @@ class LongRows:
 
         Among several records, a list's entries are more likely samples, so they get no ids.
         """
-        own = self.sheet
+        sheet = self.sheet
         offsets = np.array([part.earlier_records for part in self.parts]) + 1
         offsets -= np.cumsum(self._sizes) - self._sizes
-        numbers = self._spread(np.arange(len(self._records))) + offsets[own]
+        numbers = self._spread(np.arange(len(self._records))) + offsets[sheet]
         endings = [
             "".join(f".{value}" for name, value in entry.items() if is_star(name))
             for entry in self.fields.entries or [{}]
         ]
         names = pc.binary_join_element_wise(
-            _texts(f"{part.path}#" for part in self.parts).take(own),
+            _texts(f"{part.path}#" for part in self.parts).take(sheet),
             pa.array(numbers).cast(pa.large_string()),
-            _texts([*endings, ""]).take(np.where(self._sizes[own] == 1, self._entry, len(endings))),
+            _texts([*endings, ""]).take(
+                np.where(self._sizes[sheet] == 1, self._entry, len(endings))
+            ),
             pa.scalar("", pa.large_string()),
         )
         return from_names(np.arange(len(self)), names)
@@ -154,7 +156,7 @@ class LongRows:
         """These fields end to end, with absent values for None."""
         table = self._records[[label_of(field) for field in fields if field]]
         kinds = set(table.dtypes)
-        if len(kinds) == 1 and all(fields) and isinstance(*kinds, pd.ArrowDtype):
+        if len(kinds) == 1 and all(fields) and np.dtype(object) not in kinds:
             return _raw(pd.concat([column for _, column in table.items()], ignore_index=True))
         block = np.full((len(fields), len(table)), ABSENT, object)
         given = [i for i, field in enumerate(fields) if field]

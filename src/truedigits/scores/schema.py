@@ -16,34 +16,12 @@ from pandera.errors import SchemaErrors
 from truedigits.config.source import Request
 from truedigits.errors import MAX_PROBLEMS, Problem, count, listing
 from truedigits.model.variance import ITEMS
+from truedigits.scores import tidy
 from truedigits.scores.checks import is_missing
-from truedigits.scores.frame import (
-    FIELD,
-    FILE,
-    LINE,
-    NUMBER,
-    STATE,
-    STEPS,
-    UNSCALED,
-    Mask,
-    State,
-    field_at,
-    holds_numbers,
-    holds_texts,
-    ids,
-    in_tasks,
-    is_start,
-    key_codes,
-    keys_at,
-    numbers,
-    place_of,
-    problem_at,
-    states,
-    with_prefix,
-)
 from truedigits.scores.log import ReadLog
 from truedigits.scores.mapping import is_bounded, is_fraction, required_factors
-from truedigits.stats.arrays import Floats, Ints
+from truedigits.scores.tidy import FILE, NUMBER, STATE, STEPS, State, ids, numbers, states
+from truedigits.stats.arrays import Floats, Ints, Mask
 
 _NOISE = 1e-6
 """How far single precision may carry a proportion out of its range."""
@@ -62,17 +40,17 @@ def schema_for(
     # No dtype for these, since pandera would copy the categories to compare them.
     columns = {key: pandera.Column(nullable=key not in always) for key in (*roles.keys, FILE)}
     # pandera keeps a schema as long as its frame lives, so no check may hold the frame itself.
-    keys = key_codes(frame, roles.identity)
-    unique = _check("unique_keys", lambda _: is_start(*keys))
-    columns[LINE] = pandera.Column(np.int32, unique)
+    keys = tidy.key_codes(frame, roles.identity)
+    unique = _check("unique_keys", lambda _: tidy.is_start(*keys))
+    columns[tidy.LINE] = pandera.Column(np.int32, unique)
     for name, rows in required.items():
         present = _check("has_value", partial(_has_value, rows))
         columns[STATE + name] = pandera.Column(np.int8, present)
-        if not holds_numbers(frame, name):
+        if not tidy.holds_numbers(frame, name):
             continue
         checks = [_check("finite", _is_finite)]
         if is_fraction(request, name):
-            bounded = in_tasks(frame, partial(is_bounded, request, name))
+            bounded = tidy.in_tasks(frame, partial(is_bounded, request, name))
             checks.append(_check("in_range", partial(_in_range, _lowest(request, name), bounded)))
         columns[NUMBER + name] = pandera.Column(np.float64, checks, nullable=True)
     return pandera.DataFrameSchema(columns)
@@ -125,7 +103,7 @@ def _in_range(lowest: float, bounded: Mask, values: Floats) -> Mask:
 def _by_file(
     frame: pd.DataFrame, rows: Ints, explain: Callable[[int], tuple[str, str]]
 ) -> Iterator[Problem]:
-    files, lines = ids(frame, FILE).codes[rows], frame[LINE].to_numpy()
+    files, lines = ids(frame, FILE).codes[rows], frame[tidy.LINE].to_numpy()
     every = np.unique(files).tolist()
     shown = every[: MAX_PROBLEMS // 4]
     at_least = "At least " if len(rows) == _MAX_CASES else ""
@@ -136,7 +114,7 @@ def _by_file(
         if file == shown[-1] and len(every) > len(shown):
             more.append(count(len(every) - len(shown), "more file"))
         detail = f"{at_least}{' and '.join(more)} like it." if more else None
-        yield problem_at(frame, row, *explain(row), detail)
+        yield tidy.problem_at(frame, row, *explain(row), detail)
 
 
 @dataclass(frozen=True)
@@ -151,9 +129,9 @@ class _Messages:
         frame, keys = self.frame, self.request.roles.identity
         state = states(frame, name)[row]
         what = {State.NAN: "is NaN or errored", State.BLANK: "is empty"}.get(state, "is missing")
-        count_it = "`missing: 0` to count it as 0, or " * (not holds_texts(frame, name))
+        count_it = "`missing: 0` to count it as 0, or " * (not tidy.holds_texts(frame, name))
         return (
-            f"`{field_at(frame, name, row)}` {what} for {keys_at(frame, keys, row)}.",
+            f"`{tidy.field_at(frame, name, row)}` {what} for {tidy.keys_at(frame, keys, row)}.",
             f"Fill it in, or set {count_it}`missing: drop` to leave it out, {self._on_source}.",
         )
 
@@ -164,12 +142,12 @@ class _Messages:
         )
 
     def in_range(self, name: str, row: int) -> tuple[str, str]:
-        frame, every = self.frame, self.frame[UNSCALED + name].to_numpy()
+        frame, every = self.frame, self.frame[tidy.UNSCALED + name].to_numpy()
         value, factor = every[row], self.request.source.scale.get(name, 1)
         declared = self.request.study.metric(name).type == "proportion"
         kind = "a proportion (0 to 1)" if declared else "a fraction (`percent: true`, at most 1)"
         after = f" ({value * factor:.10g} after `scale`)" if factor != 1 else ""
-        subject = "it is declared as" if field_at(frame, name, row) == name else f"`{name}` is"
+        subject = "it is declared as" if tidy.field_at(frame, name, row) == name else f"`{name}` is"
         message = f"{self._found(name, row)}{after}, but {subject} {kind}."
         if value * factor < 0:
             return message, (
@@ -182,18 +160,21 @@ class _Messages:
         if (fractions := (every > 0) & (every < 1) & (states(frame, name) == State.OK)).any():
             other = int(fractions.argmax())
             remedy += (
-                f" But {place_of(frame, other)} has {every[other]:.10g}: if percent and "
+                f" But {tidy.place_of(frame, other)} has {every[other]:.10g}: if percent and "
                 "fractions are mixed, read each kind in a source with its own `scale`."
             )
         return message, remedy
 
     def unique_keys(self, _: str, row: int) -> tuple[str, str]:
         frame, roles, on_source = self.frame, self.request.roles, self._on_source
-        other, seed = place_of(frame, row - 1), roles.replicates[0]
-        also = f"; it is also in {other}" if other != place_of(frame, row) else ""
-        result = keys_at(frame, roles.identity, row)
+        other, seed = tidy.place_of(frame, row - 1), roles.replicates[0]
+        also = f"; it is also in {other}" if other != tidy.place_of(frame, row) else ""
+        result = tidy.keys_at(frame, roles.identity, row)
         message = f"duplicate result: {result} occurs more than once{also}."
-        if holds_numbers(frame, STEPS) and np.ptp(numbers(frame, STEPS)[row - 1 : row + 1]) > 0:
+        if (
+            tidy.holds_numbers(frame, STEPS)
+            and np.ptp(numbers(frame, STEPS)[row - 1 : row + 1]) > 0
+        ):
             return message, (
                 f"These are steps of a curve. Pick one {on_source} with `select: last`, "
                 "`select: {step: N}` or `select: {best: METRIC}`."
@@ -204,7 +185,13 @@ class _Messages:
                 f"If the files are separate runs, put `{{{seed}}}` (or {factors}) in `files` "
                 f"{on_source}. Otherwise narrow `files` or `where` to the one that counts."
             )
-        field = next((field_at(frame, name, row) for name in sorted(with_prefix(frame, FIELD))), "")
+        field = next(
+            (
+                tidy.field_at(frame, name, row)
+                for name in sorted(tidy.with_prefix(frame, tidy.FIELD))
+            ),
+            "",
+        )
         if not also and (listed := re.fullmatch(r"(.+)\.[0-9]+", field)):
             return message, (
                 f"`{listed[1]}` is a list. Say what its entries are under `columns` "
@@ -229,5 +216,5 @@ class _Messages:
 
     def _found(self, name: str, row: int) -> str:
         sign = "%" if states(self.frame, name)[row] == State.PERCENT else ""
-        value = self.frame[UNSCALED + name].iloc[row]
-        return f"`{field_at(self.frame, name, row)}` is {value:.10g}{sign}"
+        value = self.frame[tidy.UNSCALED + name].iloc[row]
+        return f"`{tidy.field_at(self.frame, name, row)}` is {value:.10g}{sign}"

@@ -20,17 +20,8 @@ from truedigits.model.codec import from_json, to_json
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Levels
 from truedigits.model.variance import CLUSTERS, ITEMS, SOURCES, VarianceSource
-from truedigits.scores.frame import (
-    FILE,
-    NUMBER,
-    TEXT,
-    cell_name,
-    cell_rows,
-    columns_for,
-    read_feather,
-    starts,
-    write_feather,
-)
+from truedigits.scores import tidy
+from truedigits.scores.tidy import FILE, NUMBER
 from truedigits.stats.arrays import Floats, Ints
 
 
@@ -76,7 +67,7 @@ class Scores:
     """
 
     frame: pd.DataFrame
-    """Sorted by `roles.identity`. The module `frame` has its layout and its accessors."""
+    """Sorted by `roles.identity`. The module `tidy` has its layout and its accessors."""
     info: Mapping[tuple[Levels, str], ColumnInfo]
     """An entry for each column that a cell has."""
     warnings: tuple[BuildWarning, ...] = ()
@@ -126,18 +117,18 @@ class Scores:
         """Write a Feather file. Equal Scores give equal bytes."""
         info = tuple((dict(cell), column, each) for (cell, column), each in self.info.items())
         metadata = _Metadata(info, self.warnings, self.roles.model_dump())
-        write_feather(self.frame, to_json(metadata), path)
+        tidy.write_feather(self.frame, to_json(metadata), path)
 
     @classmethod
     def load(cls, path: Path) -> Scores:
-        frame, text = read_feather(path)
+        frame, text = tidy.read_feather(path)
         stored = from_json(_Metadata, text)
         info = {(Levels(cell), column): each for cell, column, each in stored.info}
         return cls(frame, info, stored.warnings, Roles(**stored.roles))
 
     @cached_property
     def _cell_rows(self) -> dict[Levels, slice]:
-        return cell_rows(self.frame, self.roles.factors)
+        return tidy.cell_rows(self.frame, self.roles.factors)
 
     @cached_property
     def _arrays(self) -> dict[str, Any]:
@@ -154,7 +145,7 @@ class Scores:
 
     def _having(self, rows: slice | Ints, columns: Collection[str]) -> slice | Ints:
         for column in columns:
-            names = columns_for(self.frame, column)
+            names = tidy.columns_for(self.frame, column)
             lacking = np.logical_and.reduce([pd.isna(self._arrays[name][rows]) for name in names])
             if lacking.any():
                 positions = np.r_[rows]
@@ -167,11 +158,11 @@ class Scores:
         if not len(item):
             return None
         replicates = {key: self._arrays[key].codes[rows] for key in self.roles.replicates}
-        runs, points = starts(*replicates.values()), starts(*replicates.values(), item)
+        runs, points = tidy.starts(*replicates.values()), tidy.starts(*replicates.values(), item)
         # Each column alone forms a whole grid, but dropped samples can leave holes in several.
         if len(columns) > 1 and len(points) != len(runs) * len(np.unique(item)):
             raise refusal(
-                f"{cell_name(cell)} has {listing(columns)} together for different items in "
+                f"{tidy.cell_name(cell)} has {listing(columns)} together for different items in "
                 f"different {SOURCES[self.roles.replicates[0]].plural}.",
                 "Fill in the gaps, or leave those items out with `exclude`.",
             )
@@ -280,13 +271,15 @@ class Runs:
     def files(self) -> tuple[str, ...]:
         codes = self._scores._arrays[FILE].codes[self._rows]
         names = self._scores._categories(FILE)
-        return tuple(names[code] for code in np.unique(codes[starts(codes)]).tolist() if code >= 0)
+        return tuple(
+            names[code] for code in np.unique(codes[tidy.starts(codes)]).tolist() if code >= 0
+        )
 
     def holds_numbers(self, column: str) -> bool:
         return NUMBER + column in self._scores._arrays
 
     def holds_texts(self, column: str) -> bool:
-        return TEXT + column in self._scores._arrays
+        return tidy.TEXT + column in self._scores._arrays
 
     def numbers(self, column: str) -> Floats:
         """One for each of `rows`."""
@@ -295,7 +288,7 @@ class Runs:
 
     def texts(self, column: str) -> pd.Categorical:
         """A text column, or else a key, for each of `rows`. It keeps the unused categories."""
-        name = TEXT + column if self.holds_texts(column) else column
+        name = tidy.TEXT + column if self.holds_texts(column) else column
         values: pd.Categorical = self._scores._arrays[name][self._rows]
         return values
 

@@ -11,42 +11,17 @@ from truedigits.config.checks import unstated_direction
 from truedigits.config.source import Request, Select
 from truedigits.errors import Problem, count, refusal, suggestion
 from truedigits.model.findings import BuildWarning
-from truedigits.model.keys import TASK
-from truedigits.scores.frame import (
-    BEST,
-    FIELD,
-    FILE,
-    STATE,
-    STEPS,
-    Mask,
-    State,
-    clear,
-    combined_codes,
-    field_at,
-    holds_numbers,
-    ids,
-    is_start,
-    key_codes,
-    keys_at,
-    name_at,
-    numbers,
-    place_of,
-    problem_at,
-    put,
-    score_columns,
-    starts,
-    states,
-    take_rows,
-)
+from truedigits.scores import tidy
 from truedigits.scores.identity import occurrence
 from truedigits.scores.log import ReadLog
-from truedigits.stats.arrays import Floats, Ints
+from truedigits.scores.tidy import FILE, STATE, STEPS, State, ids, numbers, put, states
+from truedigits.stats.arrays import Floats, Ints, Mask
 
 
 def select_steps(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFrame:
     """Keep each column's value at the chosen step. The frame must be sorted."""
     select, refuses = request.source.select, request.source.missing == "error"
-    is_first = is_start(*key_codes(frame, request.roles.run))
+    is_first = tidy.is_start(*tidy.key_codes(frame, request.roles.run))
     first, run = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     steps = _steps(frame, request, log)
     common = None
@@ -55,12 +30,12 @@ def select_steps(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.Data
     elif isinstance(select, Select):
         common = np.full(len(first), select.step)
     keep = np.zeros(len(frame), bool)
-    for name in score_columns(frame):
+    for name in tidy.score_columns(frame):
         logged = states(frame, name) < State.BLANK.value
         last = np.fmax.reduceat(np.where(logged, steps, np.nan), first)
         chosen = logged & (steps == (last if common is None else common)[run])
         log.problems += _overlapping_files(frame, name, steps, logged, request)
-        clear(frame, name, ~chosen)
+        tidy.clear(frame, name, ~chosen)
         keep |= chosen
         if common is None:
             log.warnings += _uneven_ends(frame, name, last, first, request)
@@ -68,7 +43,7 @@ def select_steps(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.Data
         # A run that did not log the chosen step keeps its last rows, as a missing score.
         lacking = logged & (steps == last[run]) & ~np.logical_or.reduceat(chosen, first)[run]
         rows = np.flatnonzero(lacking)
-        for row in rows[starts(run[rows])].tolist() if refuses else ():
+        for row in rows[tidy.starts(run[rows])].tolist() if refuses else ():
             log.problems.append(
                 _not_logged(frame, name, row, common[run[row]], steps[row], request)
             )
@@ -77,13 +52,13 @@ def select_steps(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.Data
         keep |= lacking
     # A run that logged nothing keeps a row, so that it is missed.
     keep[first[~np.logical_or.reduceat(keep, first)]] = True
-    return take_rows(frame, keep)
+    return tidy.take_rows(frame, keep)
 
 
 def _steps(frame: pd.DataFrame, request: Request, log: ReadLog) -> Floats:
     """Each row's step. In a file without steps the rows are taken in order."""
     select, roles = request.source.select, request.roles
-    if not holds_numbers(frame, STEPS):
+    if not tidy.holds_numbers(frame, STEPS):
         if isinstance(select, Select) and select.step is not None:
             raise refusal(
                 f"source `{request.name}` selects step {select.step:,.10g}, but has no steps.",
@@ -92,13 +67,13 @@ def _steps(frame: pd.DataFrame, request: Request, log: ReadLog) -> Floats:
         return occurrence(frame, (*roles.identity, FILE)).astype(float)
     stepless = states(frame, STEPS) == State.ABSENT.value
     blank = np.isin(states(frame, STEPS), [State.BLANK, State.NAN])
-    run_file = combined_codes(frame, (*roles.run, FILE))
+    run_file = tidy.combined_codes(frame, (*roles.run, FILE))
     blank |= stepless & np.isin(run_file, run_file[~stepless])
-    logged = [states(frame, name) < State.BLANK.value for name in score_columns(frame)]
+    logged = [states(frame, name) < State.BLANK.value for name in tidy.score_columns(frame)]
     if (lost := blank & np.any(logged or [blank], axis=0)).any():
         message = "this row has a score but no step, so `select` cannot place it."
         remedy = "Fill in its step, or leave the row out with `where`."
-        log.problems.append(problem_at(frame, int(lost.argmax()), message, remedy))
+        log.problems.append(tidy.problem_at(frame, int(lost.argmax()), message, remedy))
     if not (in_order := stepless & ~blank).any():
         return numbers(frame, STEPS)
     return np.where(in_order, occurrence(frame, (*roles.identity, FILE)), numbers(frame, STEPS))
@@ -110,15 +85,15 @@ def _best_steps(
     """For each run, the step with the best mean of the metric `best`; NaN if it has none."""
     higher = _higher_is_better(frame, best, request, log)
     chosen = np.full(run[-1] + 1, np.nan)
-    rows = np.flatnonzero((states(frame, BEST) <= State.PERCENT.value) & ~np.isnan(steps))
+    rows = np.flatnonzero((states(frame, tidy.BEST) <= State.PERCENT.value) & ~np.isnan(steps))
     rows = rows[np.lexsort((steps[rows], run[rows]))]
-    points = starts(run[rows], np.unique(steps[rows], return_inverse=True)[1])
+    points = tidy.starts(run[rows], np.unique(steps[rows], return_inverse=True)[1])
     if len(points):
-        sums = np.add.reduceat(numbers(frame, BEST)[rows], points)
+        sums = np.add.reduceat(numbers(frame, tidy.BEST)[rows], points)
         means, at = sums / np.diff(points, append=len(rows)), rows[points]
         # The sort is stable, so of equally good steps the earliest wins.
         at = at[np.lexsort((-means if higher else means, run[at]))]
-        winners = at[starts(run[at])]
+        winners = at[tidy.starts(run[at])]
         chosen[run[winners]] = steps[winners]
     log.warnings += _chosen_by_itself(frame, best)
     return chosen
@@ -126,7 +101,7 @@ def _best_steps(
 
 def _higher_is_better(frame: pd.DataFrame, best: str, request: Request, log: ReadLog) -> bool:
     theirs = request.source.columns.get(best, best)
-    if not holds_numbers(frame, BEST):
+    if not tidy.holds_numbers(frame, tidy.BEST):
         first = log.first_file()
         message = f"there is no field `{theirs}`, by which `select` picks the best step."
         raise refusal(message, suggestion(theirs, first.fields), file=first.file)
@@ -136,8 +111,10 @@ def _higher_is_better(frame: pd.DataFrame, best: str, request: Request, log: Rea
 
 
 def _chosen_by_itself(frame: pd.DataFrame, best: str) -> Iterator[BuildWarning]:
-    for name in score_columns(frame):
-        if {*ids(frame, FIELD + name).categories} & {*ids(frame, FIELD + BEST).categories}:
+    for name in tidy.score_columns(frame):
+        if {*ids(frame, tidy.FIELD + name).categories} & {
+            *ids(frame, tidy.FIELD + tidy.BEST).categories
+        }:
             yield BuildWarning(
                 "best-on-reported",
                 f"The best step is chosen by `{best}`, the very score that is reported, which "
@@ -153,12 +130,12 @@ def _not_logged(
     lacks = (
         "the metric that `select` picks its best step by"
         if np.isnan(step)
-        else f"`{field_at(frame, name, row)}` at the selected step, {step:,.10g}"
+        else f"`{tidy.field_at(frame, name, row)}` at the selected step, {step:,.10g}"
     )
-    return problem_at(
+    return tidy.problem_at(
         frame,
         row,
-        f"the run of {keys_at(frame, request.roles.run, row)} did not log {lacks}.",
+        f"the run of {tidy.keys_at(frame, request.roles.run, row)} did not log {lacks}.",
         "Select a step that every run logged, or `select: last`, or set `missing: drop`.",
         f"Its last value is at step {last:,.10g}.",
     )
@@ -168,23 +145,23 @@ def _overlapping_files(
     frame: pd.DataFrame, name: str, steps: Floats, logged: Mask, request: Request
 ) -> Iterator[Problem]:
     """Two runs that pass for one would give the longer one's score without a word."""
-    if not holds_numbers(frame, name):
+    if not tidy.holds_numbers(frame, name):
         return
     roles, files, values = request.roles, ids(frame, FILE).codes, numbers(frame, name)
-    keys = combined_codes(frame, roles.identity)
+    keys = tidy.combined_codes(frame, roles.identity)
     rows = np.flatnonzero(logged)
     rows = rows[np.lexsort((steps[rows], keys[rows]))]
     a, b = rows[:-1], rows[1:]
     same_point = (keys[a] == keys[b]) & (steps[a] == steps[b])
     clashes = np.flatnonzero(same_point & (files[a] != files[b]) & (values[a] != values[b]))
-    for i in clashes[starts(files[b[clashes]])].tolist()[:5]:
+    for i in clashes[tidy.starts(files[b[clashes]])].tolist()[:5]:
         row, other = int(b[i]), int(a[i])
-        yield problem_at(
+        yield tidy.problem_at(
             frame,
             row,
-            f"step {steps[row]:,.10g} of {keys_at(frame, roles.identity, row)} occurs twice, with "
-            f"two values of `{field_at(frame, name, row)}`; it is also in "
-            f"{place_of(frame, other)}.",
+            f"step {steps[row]:,.10g} of {tidy.keys_at(frame, roles.identity, row)} occurs twice, "
+            f"with two values of `{tidy.field_at(frame, name, row)}`; it is also in "
+            f"{tidy.place_of(frame, other)}.",
             f"If these are two runs, put `{{{roles.replicates[0]}}}` in `files` of source "
             f"`{request.name}`. If one was restarted, narrow `files` to the one that counts.",
         )
@@ -193,17 +170,18 @@ def _overlapping_files(
 def _uneven_ends(
     frame: pd.DataFrame, name: str, last: Floats, first: Ints, request: Request
 ) -> Iterator[BuildWarning]:
-    runs = pd.DataFrame({"task": ids(frame, TASK).codes[first], "last": last}, first).dropna()
-    for _, ends in runs.groupby("task")["last"]:
+    tasks = tidy.tasks(frame)[first]
+    runs = pd.DataFrame({"task": tasks, "last": last}, first).dropna(subset="last")
+    for task, ends in runs.groupby("task", observed=True, dropna=False)["last"]:
         if ends.min() < ends.max():
-            shortest = int(ends.idxmin())
+            shortest = int(ends.index.to_numpy()[ends.argmin()])
             yield BuildWarning(
                 "uneven-steps",
                 f"{count(len(ends), 'run')} end at different steps of `{name}`, from "
                 f"{ends.min():,.10g} to {ends.max():,.10g}; the shortest is "
-                f"{keys_at(frame, request.roles.run, shortest)}. Check that none stopped early, "
-                "or use `select: {step: N}`.",
+                f"{tidy.keys_at(frame, request.roles.run, shortest)}. Check that none stopped "
+                "early, or use `select: {step: N}`.",
                 "Each run is scored at its last step, which differs between runs.",
-                task=name_at(frame, TASK, shortest),
+                task=task if isinstance(task, str) else None,
                 metric=name,
             )

@@ -16,57 +16,23 @@ from truedigits.model.keys import TASK, Levels
 from truedigits.model.variance import ITEMS
 from truedigits.readers.natural import natural_key
 from truedigits.readers.patterns import is_pattern
-from truedigits.scores import checks
-from truedigits.scores.frame import (
-    FILE,
-    LINE,
-    N_ITEMS,
-    NUMBER,
-    STDERR,
-    TEXT,
-    UNSCALED,
-    Mask,
-    State,
-    cell_name,
-    cell_rows,
-    cell_warning,
-    field_at,
-    holds_numbers,
-    ids,
-    in_natural_order,
-    in_tasks,
-    numbers,
-    problem_at,
-    put,
-    score_columns,
-    sort_rows,
-    states,
-    system_name,
-    used,
-)
+from truedigits.scores import checks, mapping, tidy
 from truedigits.scores.identity import identify, merge_rows
 from truedigits.scores.log import ReadLog, nothing_left, option_warnings, stray_names
-from truedigits.scores.mapping import (
-    is_bounded,
-    is_fraction,
-    is_metric,
-    normal_ends,
-    uses_by_column,
-)
 from truedigits.scores.schema import violations
 from truedigits.scores.scores import ColumnInfo, Scores
 from truedigits.scores.select import select_steps
+from truedigits.scores.tidy import FILE, NUMBER, State, ids, numbers, put, states
 from truedigits.scores.warnings import data_warnings
-from truedigits.stats.arrays import Floats, Ints
+from truedigits.stats.arrays import Floats, Ints, Mask
 
 
 def validate(frame: pd.DataFrame, log: ReadLog, request: Request) -> Scores:
     """Raises one InputError with all problems. `frame` is used up."""
-    uses = uses_by_column(request)
-    for name in frame.select_dtypes("category").columns.tolist():
-        put(frame, name, in_natural_order(ids(frame, name)))
+    uses = mapping.uses_by_column(request)
+    tidy.sort_categories(frame)
     if not len(frame) and not log.problems:
-        tasks = ids(frame, TASK).categories.tolist() if TASK in frame else []
+        tasks = tidy.tasks(frame).categories.tolist()
         log.problems.append(nothing_left(request, log, tasks))
     if len(frame):
         try:
@@ -78,7 +44,7 @@ def validate(frame: pd.DataFrame, log: ReadLog, request: Request) -> Scores:
         log.problems += map(Problem, stray_names(request, log))
     _stop_at_problems(log)
     if request.source.incomplete == "intersect" or request.source.missing == "drop":
-        for name in score_columns(frame):
+        for name in tidy.score_columns(frame):
             checks.intersect(frame, name, request, log)
         _stop_at_problems(log)
     info = _column_info(frame, request, log)
@@ -101,25 +67,25 @@ def validate(frame: pd.DataFrame, log: ReadLog, request: Request) -> Scores:
 
 
 def _checked(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFrame:
-    roles, uses = request.roles, uses_by_column(request)
+    roles, uses = request.roles, mapping.uses_by_column(request)
     log.problems += _unfound_columns(frame, request, log)
     frame = identify(frame, request, log)
     if not len(frame):
         return frame
-    frame = sort_rows(frame, (*roles.identity, FILE))
+    frame = tidy.sort_rows(frame, (*roles.identity, FILE))
     if request.source.select:
         frame = select_steps(frame, request, log)
     log.problems += checks.share_clusters(frame, roles, separate=request.separate())
     frame = merge_rows(frame, request)
     required: dict[str, Mask] = {}
-    for name in score_columns(frame):
+    for name in tidy.score_columns(frame):
         expected = checks.expected_rows(frame, uses[name], request, log)
         unkeyed = list(checks.half_keyed(frame, expected, roles))
         log.problems += unkeyed or checks.incomplete_runs(frame, name, expected, request)
         required[name] = checks.settle_missing(frame, name, expected, request, log)
-        if holds_numbers(frame, name):
+        if tidy.holds_numbers(frame, name):
             log.problems += _scaled_twice(frame, name, request)
-            put(frame, UNSCALED + name, numbers(frame, name))
+            put(frame, tidy.UNSCALED + name, numbers(frame, name))
             put(frame, NUMBER + name, _scaled(frame, name, request))
     log.problems += violations(frame, required, request, log)
     return frame
@@ -127,18 +93,16 @@ def _checked(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFram
 
 def _finished(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
     """The columns that Scores has, with fractions rid of the noise beyond their range."""
-    columns = score_columns(frame)
+    columns = tidy.score_columns(frame)
     for name in columns:
-        if holds_numbers(frame, name) and is_fraction(request, name):
-            values, bounded = (
-                numbers(frame, name),
-                in_tasks(frame, partial(is_bounded, request, name)),
-            )
+        if tidy.holds_numbers(frame, name) and mapping.is_fraction(request, name):
+            values = numbers(frame, name)
+            bounded = tidy.in_tasks(frame, partial(mapping.is_bounded, request, name))
             lowest = 0 if request.study.metric(name).type == "proportion" else -np.inf
             if (beyond := bounded & ((values < lowest) | (values > 1))).any():
                 put(frame, NUMBER + name, np.where(beyond, values.clip(lowest, 1), values))
-    values_of = [prefix + name for prefix in (NUMBER, TEXT) for name in columns]
-    kept = filter(frame.__contains__, [*request.roles.keys, FILE, LINE, *values_of])
+    values_of = [prefix + name for prefix in (NUMBER, tidy.TEXT) for name in columns]
+    kept = filter(frame.__contains__, [*request.roles.keys, FILE, tidy.LINE, *values_of])
     return pd.DataFrame({name: frame[name] for name in kept}, copy=False)
 
 
@@ -166,9 +130,9 @@ def _folded(problems: Sequence[Problem]) -> Iterator[Problem]:
 
 def _unfound_columns(frame: pd.DataFrame, request: Request, log: ReadLog) -> Iterator[Problem]:
     """A column that no file has is a mistake in the config, and not an empty cell."""
-    tasks = (used(ids(frame, TASK)) if TASK in frame else ()) or (None,)
-    found, first = score_columns(frame), log.first_file()
-    for name, uses in uses_by_column(request).items():
+    tasks = tidy.used(tidy.tasks(frame)) or (None,)
+    found, first = tidy.score_columns(frame), log.first_file()
+    for name, uses in mapping.uses_by_column(request).items():
         mapped = name in request.source.columns
         # A table's other sources may hold a column instead, but this one must bring something.
         binding = [use for use in uses if mapped or not found or not use.optional]
@@ -196,9 +160,9 @@ def _scaled(frame: pd.DataFrame, name: str, request: Request) -> Floats:
         return raw
     with np.errstate(over="ignore"):
         values = raw * factor
-        values[percent & in_tasks(frame, partial(is_metric, request, name))] /= 100
-        for cell, rows in cell_rows(frame, request.roles.factors).items():
-            if ends := normal_ends(request, name, cell.get(TASK)):
+        values[percent & tidy.in_tasks(frame, partial(mapping.is_metric, request, name))] /= 100
+        for cell, rows in tidy.cell_rows(frame, request.roles.factors).items():
+            if ends := mapping.normal_ends(request, name, cell.get(TASK)):
                 values[rows] = (raw[rows] - ends[0]) / (ends[1] - ends[0])
     return values
 
@@ -207,11 +171,11 @@ def _scaled_twice(frame: pd.DataFrame, name: str, request: Request) -> Iterator[
     percent = states(frame, name) == State.PERCENT.value
     if request.source.scale.get(name) == 0.01 and percent.any():
         row = int(percent.argmax())
-        yield problem_at(
+        yield tidy.problem_at(
             frame,
             row,
-            f"`{field_at(frame, name, row)}` is {numbers(frame, name)[row]:.10g}%, which its sign "
-            "already divides by 100, and `scale` would do so again.",
+            f"`{tidy.field_at(frame, name, row)}` is {numbers(frame, name)[row]:.10g}%, which its "
+            "sign already divides by 100, and `scale` would do so again.",
             f"Remove `{name}` from `scale` of source `{request.name}`, and write % in every cell.",
         )
 
@@ -240,15 +204,18 @@ def _column_info(
     frame: pd.DataFrame, request: Request, log: ReadLog
 ) -> dict[tuple[Levels, str], ColumnInfo]:
     source, info = request.source, {}
-    item, columns = ids(frame, ITEMS.key).codes, {n: states(frame, n) for n in score_columns(frame)}
-    own = [N_ITEMS, *(STDERR + name for name in columns)]
-    reported = {name: numbers(frame, name) for name in own if holds_numbers(frame, name)}
+    item, columns = (
+        ids(frame, ITEMS.key).codes,
+        {n: states(frame, n) for n in tidy.score_columns(frame)},
+    )
+    own = [tidy.N_ITEMS, *(tidy.STDERR + name for name in columns)]
+    reported = {name: numbers(frame, name) for name in own if tidy.holds_numbers(frame, name)}
 
     def stated(name: str, rows: Ints) -> Floats:
         values = reported[name][rows] if name in reported else np.zeros(0)
         return values[np.isfinite(values) & (values > 0)]
 
-    for cell, block in cell_rows(frame, request.roles.factors).items():
+    for cell, block in tidy.cell_rows(frame, request.roles.factors).items():
         task = cell.get(TASK)
         declared = request.study.task(task).n_items or source.n_items
         for name, state in columns.items():
@@ -257,10 +224,10 @@ def _column_info(
             if per_item := item[rows[0]] >= 0:
                 sizes = [len(np.unique(item[rows]))] if declared else []
             else:
-                sizes = np.unique(np.ceil(stated(N_ITEMS, rows))).astype(int).tolist()
+                sizes = np.unique(np.ceil(stated(tidy.N_ITEMS, rows))).astype(int).tolist()
             log.warnings += _different_sizes(cell, name, sizes, declared)
-            ends, scale = normal_ends(request, name, task), source.scale.get(name, 1.0)
-            errors = stated(STDERR + name, rows[:2])
+            ends, scale = mapping.normal_ends(request, name, task), source.scale.get(name, 1.0)
+            errors = stated(tidy.STDERR + name, rows[:2])
             if state[rows[0]] == State.PERCENT and not ends:
                 errors = errors / 100
             factor = abs(1 / (ends[1] - ends[0]) if ends else scale)
@@ -283,10 +250,10 @@ def _different_sizes(
         found = " or ".join(f"{size:,}" for size in sizes)
         against = f", but `n_items` says {declared:,}" if declared else ""
         message = (
-            f"{cell_name(cell)} was scored on {found} items{against}. "
+            f"{tidy.cell_name(cell)} was scored on {found} items{against}. "
             f"N = {sizes[0]:,} is used; check that no run was cut short."
         )
-        yield cell_warning(cell, name, "different-n", message)
+        yield tidy.cell_warning(cell, name, "different-n", message)
 
 
 def _uneven_sizes(info: Mapping[tuple[Levels, str], ColumnInfo]) -> Iterator[BuildWarning]:
@@ -299,8 +266,9 @@ def _uneven_sizes(info: Mapping[tuple[Levels, str], ColumnInfo]) -> Iterator[Bui
             low, high = min(cells), max(cells)
             yield BuildWarning(
                 "different-n",
-                f"{cell_name(cells[low])} was scored on {low:,} items, but "
-                f"`{system_name(cells[high])}` on {high:,}, so they did not take the same test.",
+                f"{tidy.cell_name(cells[low])} was scored on {low:,} items, but "
+                f"`{tidy.system_name(cells[high])}` on {high:,}, so they did not take "
+                "the same test.",
                 "The systems were scored on different numbers of items"
                 + ("." if task is None else f" on {task}."),
                 task=task,

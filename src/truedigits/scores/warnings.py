@@ -13,8 +13,8 @@ from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK, Levels
 from truedigits.model.variance import ITEMS, SOURCES, VarianceSource
 from truedigits.readers.fields import as_decimal, folded
-from truedigits.scores.frame import cell_name, cell_warning, ids, system_name, used
 from truedigits.scores.scores import Runs, Scores
+from truedigits.scores.tidy import cell_name, cell_warning, ids, system_name, used
 from truedigits.stats.arrays import Floats
 
 # By the number of other runs: how many of their SDs away a run must lie. Normal seeds get there

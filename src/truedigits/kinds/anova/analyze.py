@@ -35,8 +35,8 @@ from truedigits.model.findings import (
 )
 from truedigits.model.keys import SYSTEM, Key, Levels
 from truedigits.model.variance import ITEMS, sources_in
-from truedigits.scores.frame import categorical, cell_name, used
 from truedigits.scores.scores import Scores
+from truedigits.scores.tidy import categorical, cell_name, used
 from truedigits.stats.anova import (
     Effect,
     Factorial,

@@ -4,7 +4,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truedigits.scores.frame import (
+from truedigits.scores.tidy import (
     categorical,
     compact,
     concat_frames,

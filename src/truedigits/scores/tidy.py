@@ -10,6 +10,7 @@ categoricals. The functions here work on the codes and leave the names to pyarro
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from itertools import pairwise
@@ -20,7 +21,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from truedigits.errors import Problem
 from truedigits.model.findings import BuildWarning
@@ -28,9 +28,7 @@ from truedigits.model.keys import TASK, Levels
 from truedigits.readers.natural import natural_key
 from truedigits.readers.sheet import FILE as FILE
 from truedigits.readers.sheet import LINE as LINE
-from truedigits.stats.arrays import Floats, Ints
-
-Mask = NDArray[np.bool_]
+from truedigits.stats.arrays import Floats, Ints, Mask
 
 # Prefixes, since a field can be read as both number and text, and can have a key's name.
 NUMBER = "number:"
@@ -124,16 +122,23 @@ def score_columns(rows: pd.DataFrame) -> list[str]:
     return sorted({*with_prefix(rows, STATE)} - {STEPS, BEST})
 
 
+def tasks(rows: pd.DataFrame) -> pd.Categorical:
+    return ids(rows, TASK) if TASK in rows else no_ids(len(rows))
+
+
 def in_tasks(rows: pd.DataFrame, chosen: Callable[[str | None], object]) -> Mask:
     """The rows whose task is `chosen`."""
-    task = ids(rows, TASK) if TASK in rows else no_ids(len(rows))
+    task = tasks(rows)
     flags = np.array([bool(chosen(name)) for name in [*task.categories.tolist(), None]])
     return np.ones(len(rows), bool) if flags.all() else flags[task.codes]
 
 
 def put(frame: pd.DataFrame, name: str, values: Any) -> None:
     """`frame[name] = values`, without the copy."""
-    frame[name] = pd.Series(values, frame.index, copy=False)
+    with warnings.catch_warnings():
+        # pandas advises against over 100 separate columns, but joining them would copy them all.
+        warnings.simplefilter("ignore", pd.errors.PerformanceWarning)
+        frame[name] = pd.Series(values, frame.index, copy=False)
 
 
 def clear(frame: pd.DataFrame, column: str, rows: Mask) -> None:
@@ -157,6 +162,11 @@ def categorical(names: Iterable[str | None]) -> pd.Categorical:
     return in_natural_order(from_names(np.arange(len(every)), every), always=True)
 
 
+def sort_categories(frame: pd.DataFrame, *, always: bool = False) -> None:
+    for name in frame.select_dtypes("category").columns.tolist():
+        put(frame, name, in_natural_order(ids(frame, name), always=always))
+
+
 def no_ids(size: int) -> pd.Categorical:
     return _from_distinct(np.full(size, -1, np.int8), pa.array([], pa.large_string()))
 
@@ -169,6 +179,7 @@ def from_names(codes: Ints, names: pa.Array) -> pd.Categorical:
 
 
 def with_codes(column: pd.Categorical, codes: Ints) -> pd.Categorical:
+    """Other rows with the same categories."""
     return pd.Categorical.from_codes(codes, dtype=column.dtype, validate=False)
 
 
@@ -191,7 +202,10 @@ def compact(column: pd.Categorical) -> pd.Categorical:
 
 
 def in_natural_order(column: pd.Categorical, *, always: bool = False) -> pd.Categorical:
-    """The order of items decides a bootstrap's draws, so it is part of the results."""
+    """The order of items decides a bootstrap's draws, so it is part of the results.
+
+    Very many names get a quicker order, unless `always`.
+    """
     names = arrow_names(column)
     if always or len(names) <= _MAX_NATURAL:
         keys = [natural_key(name) for name in names.to_pylist()]
@@ -206,6 +220,7 @@ def in_natural_order(column: pd.Categorical, *, always: bool = False) -> pd.Cate
 
 
 def concat_ids(parts: Sequence[pd.Categorical]) -> pd.Categorical:
+    """`union_categoricals`."""
     names = [arrow_names(part) for part in parts]
     distinct = pa.concat_arrays(names).dictionary_encode()
     new = np.split(distinct.indices.to_numpy(), np.cumsum([len(each) for each in names])[:-1])
@@ -232,7 +247,7 @@ def concat_frames(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The rows of all. The parts are emptied column by column, so that memory is not doubled."""
     if len(frames) == 1:
         return frames[0]
-    kinds = {name: kind for frame in frames for name, kind in frame.dtypes.items()}
+    kinds: dict[Any, Any] = {name: kind for frame in frames for name, kind in frame.dtypes.items()}
     columns: dict[Any, Any] = {}
     for name, kind in kinds.items():
         if isinstance(kind, pd.CategoricalDtype):
