@@ -158,7 +158,7 @@ class GridRow:
 
 
 @dataclass
-class CellGrid:
+class TypedGrid:
     """A table as it was typed."""
 
     place: SourceLine
@@ -175,7 +175,7 @@ class CellGrid:
 class Manuscript:
     """What one file prints, with all that it includes."""
 
-    grids: list[CellGrid] = field(default_factory=list)
+    grids: list[TypedGrid] = field(default_factory=list)
     paragraphs: list[LocatedText] = field(default_factory=list)
     unread: list[tuple[SourceLine, str]] = field(default_factory=list)
     """What the reader had to leave out, and why."""

@@ -22,11 +22,11 @@ from truedigits.audit.checks.typed_numbers import (
     check_typed_numbers,
 )
 from truedigits.audit.manuscript import (
-    CellGrid,
     LocatedText,
     Manuscript,
     SourceFile,
     SourceLine,
+    TypedGrid,
     read_source,
 )
 from truedigits.audit.readers.delimited import read_delimited
@@ -96,7 +96,7 @@ class _Auditor:
         found.sort(key=lambda finding: (finding.place.source.path, finding.place.line))
         self.report.findings[first:] = found
 
-    def _check_grid(self, grid: CellGrid, published: PublishedResults | None) -> None:
+    def _check_grid(self, grid: TypedGrid, published: PublishedResults | None) -> None:
         report, tables = self.report, list(tables_of(grid))
         if unread := unread_cells(grid):
             what = (

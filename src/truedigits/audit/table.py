@@ -11,10 +11,10 @@ from truedigits.audit.manuscript import (
     MAX_CELLS,
     MAX_COLUMNS,
     MAX_ROWS,
-    CellGrid,
     GlyphStyle,
     LocatedText,
     SourceLine,
+    TypedGrid,
     too_large,
 )
 from truedigits.audit.numbers import Number, PrintedCell, is_missing, read_cell
@@ -116,7 +116,7 @@ class _SpreadRow:
         return list(dict.fromkeys(text.plain for text in self.texts if not is_missing(text)))
 
 
-def tables_of(grid: CellGrid) -> Iterator[PrintedTable]:
+def tables_of(grid: TypedGrid) -> Iterator[PrintedTable]:
     """One table, or several where new headings follow some rows. None without numbers."""
     lines = _unstacked(_spread_out(grid))
     size = _header_size(lines, grid.header_rows)
@@ -132,7 +132,7 @@ def tables_of(grid: CellGrid) -> Iterator[PrintedTable]:
     yield from _table(grid, header, body)
 
 
-def unread_cells(grid: CellGrid) -> list[LocatedText]:
+def unread_cells(grid: TypedGrid) -> list[LocatedText]:
     """Cells that start like a decimal number, in a form that is not understood."""
     texts = (cell.text for row in grid.rows[1:] for cell in row.cells[1:])
     return [
@@ -145,7 +145,7 @@ def unread_cells(grid: CellGrid) -> list[LocatedText]:
 # --- Merged and stacked cells --------------------------------------------------------------------
 
 
-def _spread_out(grid: CellGrid) -> list[_SpreadRow]:
+def _spread_out(grid: TypedGrid) -> list[_SpreadRow]:
     width = max((sum(cell.columns for cell in row.cells) for row in grid.rows), default=0)
     if width > MAX_COLUMNS or len(grid.rows) > min(MAX_ROWS, MAX_CELLS // max(width, 1)):
         raise too_large(grid.place)
@@ -227,7 +227,7 @@ def _is_heading(line: _SpreadRow, body: list[_SpreadRow]) -> bool:
 
 
 def _table(
-    grid: CellGrid, header: list[_SpreadRow], body: list[_SpreadRow]
+    grid: TypedGrid, header: list[_SpreadRow], body: list[_SpreadRow]
 ) -> Iterator[PrintedTable]:
     data = [line for line in body if line.numeric]
     if not data:

@@ -28,7 +28,7 @@ from truedigits.init.names import (
     metric_named,
     parse_name,
 )
-from truedigits.init.survey import Family, PatternPart, Slot, common_pattern
+from truedigits.init.survey import Family, Slot, TextOrSlot, common_pattern
 from truedigits.readers.fields import NEST, as_text, dotted
 from truedigits.readers.nested import flatten
 from truedigits.readers.opening import Opener
@@ -202,7 +202,7 @@ def plain(field: str) -> str:
     return re.sub(r"\.{2,}", ".", dotted(text)).strip("._- ")
 
 
-def marked(pattern: Sequence[PatternPart], prefix: str) -> tuple[str, dict[str, Slot]]:
+def marked(pattern: Sequence[TextOrSlot], prefix: str) -> tuple[str, dict[str, Slot]]:
     """A pattern's text with a mark for each slot, and the slots by their marks."""
     marks = [f"{prefix}{i}\1" if isinstance(p, Slot) else p for i, p in enumerate(pattern)]
     slots = {mark: p for mark, p in zip(marks, pattern, strict=True) if isinstance(p, Slot)}

@@ -54,8 +54,8 @@ class Slot:
     """The text that stands before it, such as `seed_` or `models`."""
 
 
-PatternPart = str | Slot
-_Cut = tuple[Sequence[str], Sequence[PatternPart], Sequence[str]]
+TextOrSlot = str | Slot
+_Cut = tuple[Sequence[str], Sequence[TextOrSlot], Sequence[str]]
 """What stands left of a cut in each name, the pattern of the cut, and what stands right of it."""
 
 
@@ -66,7 +66,7 @@ class Family:
     format: str
     paths: tuple[str, ...]
 
-    def patterns(self) -> tuple[list[PatternPart], list[str]]:
+    def patterns(self) -> tuple[list[TextOrSlot], list[str]]:
         """The parts that all its patterns start with, and how each of them ends."""
         levels = [path.split("/") for path in self.paths]
         globs = {_glob(self.format, parts[-1]) for parts in levels}
@@ -167,9 +167,9 @@ def _by_name(paths: Sequence[str]) -> list[list[str]]:
 
 def common_pattern(
     levels: Sequence[Sequence[str]], separator: str, *, trim: bool
-) -> list[PatternPart]:
+) -> list[TextOrSlot]:
     """The pattern of names that have equally many levels. `trim` is for a file name's stem."""
-    found: list[PatternPart] = []
+    found: list[TextOrSlot] = []
     columns = list(zip(*levels, strict=True))
     for index, values in enumerate(columns):
         above = columns[index - 1] if index else ("",)
@@ -188,7 +188,7 @@ def are_seeds(values: Collection[str]) -> bool:
     return counted or bool(_COMMON_SEEDS.intersection(numbers))
 
 
-def _level(values: Sequence[str], hint: str, trim: bool) -> Iterator[PatternPart]:
+def _level(values: Sequence[str], hint: str, trim: bool) -> Iterator[TextOrSlot]:
     if len(set(values)) == 1:
         yield values[0]
     elif len({value[-1:] for value in values}) == 1 and _GAP.fullmatch(values[0][-1:]):
@@ -249,7 +249,7 @@ def _crossed(left: Sequence[str], right: Sequence[str]) -> bool:
     return len(set(zip(left, right, strict=True))) > max(len(set(left)), len(set(right)))
 
 
-def _trimmed(values: Sequence[str], hint: str, trim: bool) -> Iterator[PatternPart]:
+def _trimmed(values: Sequence[str], hint: str, trim: bool) -> Iterator[TextOrSlot]:
     """One slot, between the words that all values start and end with and that name nothing."""
 
     def spare(part: str) -> bool:

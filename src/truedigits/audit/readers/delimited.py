@@ -7,7 +7,6 @@ import csv
 from truedigits.audit.manuscript import (
     MAX_COLUMNS,
     MAX_ROWS,
-    CellGrid,
     GlyphStyle,
     GridCell,
     GridRow,
@@ -15,6 +14,7 @@ from truedigits.audit.manuscript import (
     Manuscript,
     SourceFile,
     SourceLine,
+    TypedGrid,
     glyphs_at,
     too_large,
 )
@@ -45,5 +45,5 @@ def read_delimited(source: SourceFile) -> Manuscript:
         raise source.refusal(at, f"this is not valid CSV: {error}.", "Close the quote.") from None
     caption = " ".join(line[1:].strip() for line in comments)
     return Manuscript(
-        [CellGrid(SourceLine(source, 1), rows, caption, header_rows=1)] if rows else []
+        [TypedGrid(SourceLine(source, 1), rows, caption, header_rows=1)] if rows else []
     )

@@ -20,7 +20,6 @@ from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
 from pylatexenc.macrospec import LatexContextDb
 
 from truedigits.audit.manuscript import (
-    CellGrid,
     Glyph,
     GlyphStyle,
     GridCell,
@@ -29,6 +28,7 @@ from truedigits.audit.manuscript import (
     Manuscript,
     SourceFile,
     SourceLine,
+    TypedGrid,
     glyphs_at,
     read_source,
 )
@@ -739,7 +739,7 @@ class _Box:
     columns: int = 1
     rows: int = 1
     unknown: bool = False
-    long_tables: list[tuple[CellGrid, int]] = field(default_factory=list)
+    long_tables: list[tuple[TypedGrid, int]] = field(default_factory=list)
     """With where they end. They stand in no float, so their notes are the text that follows."""
 
 
@@ -777,7 +777,7 @@ class _Typesetter:
         if len(rows) > 1 and max(len(row.cells) for row in rows) > 1:
             place = start.source.place(start.offset)
             self.manuscript.grids.append(
-                CellGrid(place, rows, " ".join(self._captions[first_caption:]))
+                TypedGrid(place, rows, " ".join(self._captions[first_caption:]))
             )
             del self._captions[first_caption:]
             return

@@ -13,7 +13,6 @@ from markdown_it.token import Token
 
 from truedigits.audit.manuscript import (
     MAX_COLUMNS,
-    CellGrid,
     Glyph,
     GlyphStyle,
     GridCell,
@@ -21,6 +20,7 @@ from truedigits.audit.manuscript import (
     LocatedText,
     Manuscript,
     SourceFile,
+    TypedGrid,
     glyphs_at,
 )
 from truedigits.audit.readers.latex import read_embedded, read_formula
@@ -44,7 +44,7 @@ def read_markdown(source: SourceFile) -> Manuscript:
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join")
     parser.inline.ruler.before("escape", "formula", _formula)
     manuscript = Manuscript()
-    blocks: list[CellGrid | LocatedText] = []
+    blocks: list[TypedGrid | LocatedText] = []
     rows: list[GridRow] | None = None
     locator, raw_end = _Locator(source, 0, 0), 0
     for token in parser.parse(source.text.removeprefix("\ufeff")):
@@ -52,7 +52,7 @@ def read_markdown(source: SourceFile) -> Manuscript:
             locator = _Locator(source, *(source.start_of(line + 1) for line in token.map))
         if token.type == "table_open":
             rows = []
-            blocks.append(CellGrid(source.place(locator.at), rows, header_rows=1))
+            blocks.append(TypedGrid(source.place(locator.at), rows, header_rows=1))
         elif token.type == "table_close":
             rows = None
         elif token.type == "html_block":
@@ -69,7 +69,7 @@ def read_markdown(source: SourceFile) -> Manuscript:
         elif token.type == "inline":
             blocks.append(locator.text(token))
     for index, block in enumerate(blocks):
-        if isinstance(block, CellGrid):
+        if isinstance(block, TypedGrid):
             block.caption = block.caption or _caption(blocks, index)
             manuscript.grids.append(block)
         elif block:
@@ -87,7 +87,7 @@ def _formula(state: StateInline, silent: bool) -> bool:
     return found is not None
 
 
-def _caption(blocks: list[CellGrid | LocatedText], index: int) -> str:
+def _caption(blocks: list[TypedGrid | LocatedText], index: int) -> str:
     """Markdown has no captions, so the paragraphs that touch a table stand in for one."""
 
     def text(at: int) -> str:
@@ -95,7 +95,7 @@ def _caption(blocks: list[CellGrid | LocatedText], index: int) -> str:
         return block.plain if isinstance(block, LocatedText) else ""
 
     def grid(at: int) -> bool:
-        return 0 <= at < len(blocks) and isinstance(blocks[at], CellGrid)
+        return 0 <= at < len(blocks) and isinstance(blocks[at], TypedGrid)
 
     before, after = text(index - 1), text(index + 1)
     if grid(index - 2) and _NOTE.match(before) and not _CAPTION.match(before):
@@ -158,7 +158,7 @@ class _Locator:
 # --- HTML tables ---------------------------------------------------------------------------------
 
 
-def _read_html_tables(source: SourceFile, start: int, end: int) -> list[CellGrid]:
+def _read_html_tables(source: SourceFile, start: int, end: int) -> list[TypedGrid]:
     if "<table" not in source.text[start:end].lower():
         return []
     # A blank line ends Markdown's block, but not the table.
@@ -174,7 +174,7 @@ class _HtmlTableParser(HTMLParser):
         super().__init__(convert_charrefs=False)
         self.source, self.start = source, start
         self.html = SourceFile(source.path, source.text[start:end].replace("\r", " "))
-        self.grids: list[CellGrid] = []
+        self.grids: list[TypedGrid] = []
         self._glyphs: list[Glyph] | None = None
         self._spans = (1, 1)
         self._style = GlyphStyle.PLAIN
@@ -185,7 +185,7 @@ class _HtmlTableParser(HTMLParser):
         if tag in ("table", "tr", "td", "th"):
             self._close_cell()
         if tag == "table":
-            self.grids.append(CellGrid(self.source.place(self._here()), []))
+            self.grids.append(TypedGrid(self.source.place(self._here()), []))
             self._hanging = {}
         elif tag == "tr" and self.grids:
             self.grids[-1].rows.append(GridRow([]))
