@@ -34,7 +34,8 @@ def schema_for(
 ) -> pandera.DataFrameSchema:
     """For a sorted frame whose numbers are scaled. `required` has the rows that need each column.
 
-    Each check has a method of its name in `_Messages`.
+    Each check has a method of its name in `_Messages`. Avoid the names of pandera's own checks,
+    which its older versions run instead.
     """
     roles, always = request.roles, {*required_factors(request), FILE}
     # No dtype for these, since pandera would copy the categories to compare them.
@@ -51,7 +52,9 @@ def schema_for(
         checks = [_check("finite", _is_finite)]
         if is_fraction(request, name):
             bounded = tidy.in_tasks(frame, partial(is_bounded, request, name))
-            checks.append(_check("in_range", partial(_in_range, _lowest(request, name), bounded)))
+            checks.append(
+                _check("within_range", partial(_within_range, _lowest(request, name), bounded))
+            )
         columns[NUMBER + name] = pandera.Column(np.float64, checks, nullable=True)
     return pandera.DataFrameSchema(columns)
 
@@ -96,7 +99,7 @@ def _lowest(request: Request, name: str) -> float:
     return {"proportion": -_NOISE, "continuous": -np.inf, None: -1 + _NOISE}[kind]
 
 
-def _in_range(lowest: float, bounded: Mask, values: Floats) -> Mask:
+def _within_range(lowest: float, bounded: Mask, values: Floats) -> Mask:
     return ~(((values < lowest) | (values > 1 + _NOISE)) & bounded & _is_finite(values))
 
 
@@ -141,7 +144,7 @@ class _Messages:
             f"If the run failed, write NaN and set `missing` {self._on_source}.",
         )
 
-    def in_range(self, name: str, row: int) -> tuple[str, str]:
+    def within_range(self, name: str, row: int) -> tuple[str, str]:
         frame, every = self.frame, self.frame[tidy.UNSCALED + name].to_numpy()
         value, factor = every[row], self.request.source.scale.get(name, 1)
         declared = self.request.study.metric(name).type == "proportion"
