@@ -27,7 +27,7 @@ from truedigits.model.findings import (
 )
 from truedigits.model.keys import NO_LEVELS, SYSTEM, Key, Levels
 from truedigits.model.variance import CLUSTERS, ITEMS
-from truedigits.scores import frame
+from truedigits.scores import tidy
 from truedigits.scores.scores import Scores
 from truedigits.stats.anova import Untestable, one_way_anova
 from truedigits.stats.arrays import Floats, Ints
@@ -97,9 +97,9 @@ class Variable:
 
 def _variable_of(name: str, rows: pd.DataFrame, *, categorical: bool) -> Variable:
     """Text is taken as numbers where all of it reads as numbers."""
-    if frame.holds_numbers(rows, name):
-        return Variable(name, frame.numbers(rows, name), forced=categorical)
-    text = frame.compact(frame.texts(rows, name))
+    if tidy.holds_numbers(rows, name):
+        return Variable(name, tidy.numbers(rows, name), forced=categorical)
+    text = tidy.compact(tidy.texts(rows, name))
     words: list[str] = text.categories.tolist()
     numbers = [_number(word) for word in words]
     odd = [word for word, number in zip(words, numbers, strict=True) if number is None]
@@ -158,7 +158,7 @@ class _PairedRows:
         elif np.bincount(systems).min() < _LEAST:
             yield self._collapsed(SYSTEM)
         else:
-            for levels, block in frame.cell_rows(self.rows, self.compared).items():
+            for levels, block in tidy.cell_rows(self.rows, self.compared).items():
                 x, y = self.x.take(block), self.y.take(block)
                 own = replace(self, x=x, y=y, rows=self.rows.iloc[block])
                 yield own._collapsed(own._unit(), levels)
@@ -191,7 +191,7 @@ class _PairedRows:
         x, y, groups = self.x, self.y, self._groups(*keys.get(unit, [unit]))
         clustered = unit == ITEMS.key and self._groups(CLUSTERS.key).max() not in (0, groups.max())
         averaged = not (x.is_constant_within(groups) and y.is_constant_within(groups))
-        files = frame.used(frame.ids(self.rows, frame.FILE))
+        files = tidy.used(tidy.ids(self.rows, tidy.FILE))
         x, y = x.per(groups, unit), y.per(groups, unit)
         return Units(x, y, unit, compared, averaged, clustered, files)
 
@@ -310,9 +310,9 @@ def _complete_rows(
 ) -> tuple[pd.DataFrame, list[BuildWarning]]:
     rows = scores.rows(setting, across=spec.compared)
     chosen = np.zeros(len(rows), bool)
-    for levels, block in frame.cell_rows(rows, spec.compared).items():
+    for levels, block in tidy.cell_rows(rows, spec.compared).items():
         chosen[block] = levels.name in systems
-    has_x, has_y = (frame.has_value(rows, name) & chosen for name in (spec.x, spec.y))
+    has_x, has_y = (tidy.has_value(rows, name) & chosen for name in (spec.x, spec.y))
     complete = rows[has_x & has_y]
     if not (lacking := int((has_x ^ has_y).sum())):
         return complete, []
