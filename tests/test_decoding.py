@@ -26,12 +26,13 @@ def test_utf8_is_never_taken_for_anything_else():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-def test_text_with_a_bom_can_be_written_back(encoding):
+def test_text_with_a_bom_is_written_back_with_one(encoding):
     for text in texts(ASCII + WESTERN + OTHERS, encoding):
-        data = f"\ufeff{text}".encode(encoding)
-        found = decode(data)
-        assert (found.text, found.is_unicode) == (f"\ufeff{text}", True)
-        assert found.text.encode(found.encoding) == data
+        found = decode(f"\ufeff{text}".encode(encoding))
+        assert (found.text.removeprefix("\ufeff"), found.is_unicode) == (text, True)
+        # Python writes UTF-16 and UTF-32 in the machine's byte order.
+        orders = {encoding.replace("-le", "-be"), encoding.replace("-be", "-le")}
+        assert found.text.encode(found.encoding) in {f"\ufeff{text}".encode(o) for o in orders}
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
@@ -58,6 +59,5 @@ def test_a_given_encoding_is_not_second_guessed():
         decode("База".encode("cp1251"), "utf-8")
 
 
-def test_wide_text_that_is_cut_short_does_not_fit():
-    with pytest.raises(UnicodeError):
-        decode("system".encode("utf-16")[:-1])
+def test_wide_text_that_is_cut_short_is_not_taken_for_unicode():
+    assert not decode("system".encode("utf-16")[:-1]).is_unicode

@@ -71,13 +71,9 @@ def read_source(path: Path) -> SourceFile:
             "Audit the printed tables. For raw results, use `truedigits compare`.",
             file=name,
         )
-    not_text = refusal("this is not a text file.", "Audit the paper's source.", file=name)
-    try:
-        text, encoding = decode(data)
-    except UnicodeError:
-        raise not_text from None
+    text, encoding = decode(data)
     if "\0" in text:
-        raise not_text
+        raise refusal("this is not a text file.", "Audit the paper's source.", file=name)
     return SourceFile(path, text, encoding)
 
 

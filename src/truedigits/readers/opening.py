@@ -136,8 +136,7 @@ class Opener:
             message = f"this is not valid {self.encoding}, which is the source's `encoding`."
             remedy = "Correct `encoding`, or save all of the source's files as UTF-8 and remove it."
         else:
-            name = getattr(error, "encoding", "").upper().removesuffix("-LE").removesuffix("-BE")
-            message = f"this is not valid {name}: it is cut short, mixes encodings or is not text."
+            message = "this is not valid UTF-8: it is cut short, mixes encodings or is not text."
             remedy = "Save it again as UTF-8. If it is in another encoding, set `encoding`."
         return refusal(message, remedy, file=path, line=line)
 
