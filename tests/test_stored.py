@@ -1,13 +1,17 @@
 """What users stored with an earlier release must open whole. Never edit a folder in stored/."""
 
 import shutil
+import subprocess
 
 import pytest
 
+from benchmarks.release.install import COMMIT, export
 from tests.projects import build
 from tests.support import ROOT
 from truedigits.pipeline.diff import changes, results_of
-from truedigits.pipeline.lock import read_lock
+from truedigits.pipeline.lock import LOCK_FILE, read_lock
+from truedigits.pipeline.project import load_project
+from truedigits.pipeline.verification import rebuild
 
 STORED = ROOT / "tests/stored"
 
@@ -20,3 +24,15 @@ def test_a_stored_project_builds_to_the_same_results(tmp_path, version):
     assert list(changes(before, results_of(".", root))) == []
     assert read_lock(root / "published", "published").inputs == locked.inputs
     assert not list(root.glob("published/*.bak"))
+
+
+def test_copies_of_the_first_releases_templates_still_work(tmp_path):
+    if subprocess.run(["git", "cat-file", "-e", COMMIT], cwd=ROOT, capture_output=True).returncode:
+        pytest.skip("this is no clone with the first release in its history")
+    export(tmp_path, "results/raw", "config")
+    shipped = rebuild(load_project(tmp_path))
+    export(tmp_path, "templates")
+    copied = rebuild(load_project(tmp_path))
+    assert b"table.tex.j2" in copied[LOCK_FILE]
+    printed = [name for name in shipped if name.endswith((".tex", ".md", ".html"))]
+    assert [name for name in printed if copied[name] != shipped[name]] == []

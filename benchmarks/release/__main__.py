@@ -57,6 +57,8 @@ def cases(shared: Path) -> Iterator[Case]:
     for command in EXAMPLE_COMMANDS:
         words = command.split()
         yield Case(f"example: {command}", words, partial(_lay_out_example, words[0]))
+    # A user may have copied any shipped template, so each must get all the variables that it had.
+    yield Case("example: own copy of every template", ["build"], _lay_out_with_templates)
     if not (found := read_cases(shared / "cases")):
         sys.exit(f"There are no cases in {shared / 'cases'}. Name their folder with --shared.")
     for case in found:
@@ -66,6 +68,10 @@ def cases(shared: Path) -> Iterator[Case]:
 def _lay_out_example(command: str, root: Path) -> None:
     # As released, since the example in the working tree may use keys that the release lacks.
     export(root, "results/raw", *([] if command == "init" else ["Snakefile", "config"]))
+
+
+def _lay_out_with_templates(root: Path) -> None:
+    export(root, "results/raw", "Snakefile", "config", "templates")
 
 
 def released_outcome(case: Case, release: Callable[[], Installation], outputs: Path) -> Outcome:
