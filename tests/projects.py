@@ -61,7 +61,7 @@ class Done:
     @property
     def jobs(self):
         """What Snakemake ran, as `stage name`."""
-        return set(re.findall(r"truedigits\.pipeline\.run \S*specs/(\w+)/(\S+)\.json", self.output))
+        return set(re.findall(r"truedigits\.pipeline \S*specs/(\w+)/(\S+)\.json", self.output))
 
 
 def command(root, *words, **variables):

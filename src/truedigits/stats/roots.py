@@ -51,10 +51,10 @@ def _one_root(f: Callable[[float], float], high: float) -> float:
     import numpy as np
     from scipy.optimize import elementwise
 
-    tolerances = {"xatol": 2e-11, "xrtol": 4e-14}
-    return float(
-        elementwise.find_root(np.vectorize(f, [float]), (0.0, high), tolerances=tolerances).x
+    found = elementwise.find_root(
+        np.vectorize(f, [float]), (0.0, high), tolerances={"xatol": 2e-11, "xrtol": 4e-14}
     )
+    return float(found.x)
 
 
 def score_limit(value: float, variance: Callable[[float], float], z: float, end: float) -> float:
