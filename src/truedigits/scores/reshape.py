@@ -172,12 +172,21 @@ def _raw(column: pd.Series[Any]) -> RawValues:
     if not isinstance(column.dtype, pd.ArrowDtype):
         return column.to_numpy()
     array = pa.array(column.array)
-    if pa.types.is_dictionary(array.type):
-        # The sheets together can have more names than one sheet's type of index holds.
-        array = array.cast(pa.dictionary(pa.int32(), array.type.value_type))
-    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    if isinstance(array, pa.ChunkedArray):
+        array = _joined(array) if pa.types.is_dictionary(array.type) else array.combine_chunks()
     untyped = pa.types.is_nested(array.type) or pa.types.is_null(array.type)
     return _objects(array) if untyped else array
+
+
+def _joined(sheets: pa.ChunkedArray) -> pa.DictionaryArray:
+    """`combine_chunks` would hash every name to drop the repeats, which `to_ids` does anyway."""
+    names = [chunk.dictionary for chunk in sheets.chunks]
+    offsets = accumulate(map(len, names[:-1]), initial=0)
+    indices = [
+        pc.add(chunk.indices.cast(pa.int64()), offset)
+        for chunk, offset in zip(sheets.chunks, offsets, strict=True)
+    ]
+    return pa.DictionaryArray.from_arrays(pa.concat_arrays(indices), pa.concat_arrays(names))
 
 
 def _objects(raw: RawValues) -> RawValues:
