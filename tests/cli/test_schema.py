@@ -4,7 +4,8 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.support import ROOT, shared
+from tests.cases import read_cases
+from tests.support import ROOT, SHARED
 from truedigits.cli.schema import schema
 
 
@@ -24,10 +25,9 @@ def test_the_published_schema_is_current():
 def test_real_configs_pass():
     validator = jsonschema.Draft202012Validator(schema())
     validator.validate({**example(), "systems": {"007": None, "b": {"label": 2019}}})
-    for path in shared("cases").glob("*.yaml"):
-        for case in yaml.safe_load(path.read_text()):
-            if "config" in case:
-                validator.validate({"version": 1, **case["config"]})
+    for case in read_cases(ROOT / "tests/cases") + read_cases(SHARED / "cases"):
+        if "config" in case:
+            validator.validate({"version": 1, **case["config"]})
     jsonschema.validate(
         yaml.safe_load((ROOT / "config/standard.yaml").read_text()), schema(standard=True)
     )
