@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from truedigits.config.source import Roles
+from truedigits.scores.categoricals import categorical
 from truedigits.scores.scores import ColumnInfo, Scores
-from truedigits.scores.tidy import FILE, LINE, NUMBER, TEXT, categorical, cell_rows, has_value
+from truedigits.scores.tidy import FILE, LINE, NUMBER, TEXT, cell_rows, has_value
 
 
 def from_rows(rows, warnings=(), roles=None, **info):

@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import TextIO
 
 from truedigits.bundled_files import bundled
-from truedigits.model.codec import load
+from truedigits.codec import load
 from truedigits.pipeline.job import BUILD, Job
 from truedigits.pipeline.publishing import Receipt
 

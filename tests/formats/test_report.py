@@ -24,7 +24,8 @@ from truedigits.layout import plots
 from truedigits.model.findings import Findings
 from truedigits.model.text import Text
 from truedigits.pipeline.present import present
-from truedigits.scores.tidy import FILE, categorical
+from truedigits.scores.categoricals import categorical
+from truedigits.scores.tidy import FILE
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"></script><!-- &amp; {{ 1 }} $x_1$"
 OURS, BASE = f"ours {MARKUP}", "<b>base</b>"

@@ -12,6 +12,7 @@ from tests.make_scores import from_rows
 from truedigits.config.source import Roles
 from truedigits.config.study import Study
 from truedigits.kinds.leaderboard.spec import Spec
+from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Levels
 from truedigits.model.variance import SOURCES, VarianceSource
 from truedigits.pipeline.analysis import analyze
@@ -23,13 +24,13 @@ RUNS["7b", "ours", "rte"] += 20
 RUNS["13b", "base", "rte"] += 20
 
 
-def sweep(replicate="seed", roles=ROLES):
+def sweep(replicate="seed", roles=ROLES, warnings=()):
     rows = (
         {"size": size, "system": system, "task": task, replicate: run, "m": value}
         for (size, system, task), values in RUNS.items()
         for run, value in enumerate(values)
     )
-    return from_rows(rows, roles=roles)
+    return from_rows(rows, warnings, roles)
 
 
 def findings(scores, spec=Spec, study=(), **keys):
@@ -57,6 +58,21 @@ def test_contests_hold_within_each_level_of_a_further_factor():
         gap = only(found.comparisons, setting=setting)
         assert gap.estimate.p == welch_p(RUNS[size, "ours", "rte"], RUNS[size, "base", "rte"])
         assert gap.verdict == verdict
+
+
+def test_a_table_gets_the_warnings_about_the_levels_that_it_shows():
+    def about(code, metric=None, **levels):
+        return BuildWarning(code, code, levels=Levels(levels), metric=metric)
+
+    shown = [
+        about("source"),
+        about("listed", "m", size="7b", system="ours", task="rte"),
+        about("baseline", size="13b", system="base"),
+    ]
+    hidden = [about("task", task="cola"), about("system", system="x"), about("metric", "other")]
+    scores = sweep(warnings=(*shown, *hidden))
+    found = findings(scores, systems=["ours"], tasks=["rte"], baseline="base")
+    assert [each for each in found.warnings if each in scores.warnings] == shown
 
 
 def test_the_average_over_tasks_pools_no_other_factor():

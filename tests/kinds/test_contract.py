@@ -12,11 +12,11 @@ from tests import gallery
 from tests.pages import grid
 from tests.support import pdflatex
 from truedigits import kinds
+from truedigits.codec import from_json, to_json
 from truedigits.errors import InputError
 from truedigits.formats.figures.canvas import as_svg
 from truedigits.formats.latex.markup import latex
 from truedigits.formats.report import Report, ReportedTable, render_report
-from truedigits.model.codec import from_json, to_json
 from truedigits.pipeline.present import methods_of
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from tests.make_scores import from_arrays
 from tests.pages import ACCURACY, grid, presented, seeds
 from tests.support import pdflatex
+from truedigits.codec import from_json, to_json
 from truedigits.errors import InputError
-from truedigits.model.codec import from_json, to_json
 from truedigits.pipeline.present import Presented
 
 # With an SD of 0.4 points over five seeds, every half-width is 2.776 * 0.4 / sqrt(5) = 0.50.

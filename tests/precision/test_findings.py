@@ -1,5 +1,5 @@
+from truedigits.codec import from_json, to_json
 from truedigits.formats.numbers import plain_text
-from truedigits.model.codec import from_json, to_json
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import PERCENT, PLAIN, Entry, Findings
 from truedigits.model.keys import Key

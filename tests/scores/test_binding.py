@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from tests.scores.sources import SHARE, codes, grid, read, refusal, runs_of, totals, warning
@@ -276,3 +277,15 @@ def test_records_of_unlike_shapes_stay_in_the_order_of_their_files(tmp_path):
     texts = ['{"m": 1}', '{"m": 2, "note": "x"}', '{"m": 3}']
     files = {f"{i}.json": text for i, text in enumerate(texts)}
     assert totals(read(tmp_path, files, rows="seeds", **A)) == [1, 2, 3]
+
+
+def test_parquet_files_that_are_bound_together_keep_their_own_names(tmp_path):
+    # Each file's codes fit one byte, but not those of both.
+    ids = {"a": range(100), "b": range(199, 99, -1), "c": range(99, -1, -1)}
+    for system, own in ids.items():
+        frame = pd.DataFrame({"item": pd.Categorical(f"q{i}" for i in own), "m": own})
+        frame.to_parquet(tmp_path / f"{system}.parquet")
+    scores = read(tmp_path, {}, "{system}.parquet")
+    for system, own in ids.items():
+        assert runs_of(scores, system).items.tolist() == [f"q{i}" for i in sorted(own)]
+        assert grid(scores, system) == [sorted(own)]

@@ -4,14 +4,8 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truedigits.scores.tidy import (
-    categorical,
-    compact,
-    concat_frames,
-    from_names,
-    in_natural_order,
-    sort_rows,
-)
+from truedigits.scores.categoricals import categorical, from_names, in_natural_order
+from truedigits.scores.tidy import concat_frames, sort_rows
 
 WIDE = pd.CategoricalDtype(pd.RangeIndex(2**30))
 
@@ -43,8 +37,3 @@ def test_concatenation_keeps_every_rows_name(parts):
     whole = concat_frames([pd.DataFrame({"key": categorical(part)}) for part in parts])["key"]
     assert [None if pd.isna(name) else name for name in whole] == sum(parts, [])  # noqa: RUF017
     assert whole.cat.categories.is_unique
-
-
-def test_compacting_drops_only_unused_names():
-    column = compact(categorical(["a", "c", None, "b"])[1:])
-    assert (column.categories.tolist(), column.codes.tolist()) == (["b", "c"], [1, -1, 0])

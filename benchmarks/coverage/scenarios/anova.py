@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.coverage.simulation import Coverage, Rate
 from benchmarks.coverage.worlds import World, named, totals, with_paired_seeds
 from truedigits.kinds.anova.analyze import fit
-from truedigits.scores.tidy import categorical
+from truedigits.scores.categoricals import categorical
 from truedigits.stats.anova import one_way_anova, repeated_measures_anova
 
 STEPS = np.array([-1.0, 0.0, 1.0])

@@ -21,8 +21,8 @@ from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Key
 from truedigits.readers.natural import natural_key
 from truedigits.readers.user_code import blamed_on, load_function
+from truedigits.scores.naming import cell_name, problem_at
 from truedigits.scores.scores import Runs
-from truedigits.scores.tidy import cell_name, compact, problem_at
 from truedigits.stats.arrays import Floats, Ints, Mask, codes
 from truedigits.stats.delta import Function, Statistic
 from truedigits.stats.metrics import (
@@ -70,7 +70,7 @@ class CellRows:
     def text(self, column: str) -> pd.Categorical:
         """With only the categories that occur. A column that was read as numbers is spelled out."""
         if self.runs.holds_texts(column) or not self.runs.holds_numbers(column):
-            return compact(self.runs.texts(column))
+            return self.runs.texts(column).remove_unused_categories()
         distinct, positions = np.unique(self.numbers(column), return_inverse=True)
         return pd.Categorical.from_codes(
             positions, pd.Index([repr(value) for value in distinct.tolist()], dtype=object)
@@ -95,9 +95,8 @@ class CellRows:
         return InputError(Problem(message, remedy, next(iter(self.runs.files), None)))
 
     def warn(self, code: str, message: str, note: str | None = None) -> None:
-        system, task = self.key.system, self.key.task
         text = f"`{self.name}` of {self.place}: {message}"
-        self.warnings.append(BuildWarning(code, text, note, system, task, self.name))
+        self.warnings.append(BuildWarning(code, text, note, self.key.levels, self.name))
 
     def by_run(self) -> list[slice]:
         sizes = self.runs.counts.sum(axis=1)

@@ -116,7 +116,7 @@ class NamedTest(StatisticalTest):
                 f"of the mean `{pair.a.metric}` disagree. {outcome} verdict."
             )
             note = "A rank test need not agree with the interval of the mean difference."
-            self.warnings.append(BuildWarning("test-disagrees", message, note, task=pair.a.task))
+            self.warnings.append(BuildWarning("test-disagrees", message, note, pair.a.key.setting))
         return replace(found, p=None if opposed else max(test.p, SMALLEST_P))
 
     def _too_few(self, pair: Pair) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from truedigits.model.estimate import Estimate
-from truedigits.model.keys import Key
+from truedigits.model.keys import NO_LEVELS, TASK, Key, Levels
 
 Verdict = Literal["better", "worse", "unresolved"]
 Practical = Literal["meaningful", "negligible", "undecided"]
@@ -108,16 +108,23 @@ class Comparison(Result):
 
 @dataclass(frozen=True)
 class BuildWarning:
-    """A warning. `system`, `task` and `metric` keep it out of tables that it does not concern."""
+    """A warning. `levels` and `metric` keep it out of tables that it does not concern."""
 
     code: str
     message: str
     """For the author: what was seen and what to do."""
     note: str | None = None
     """For the paper's reader: a plain sentence that goes under the table."""
-    system: str | None = None
-    task: str | None = None
+    levels: Levels = NO_LEVELS
     metric: str | None = None
+
+    @property
+    def system(self) -> str | None:
+        return self.levels.without(TASK).name
+
+    @property
+    def task(self) -> str | None:
+        return self.levels.get(TASK)
 
 
 @dataclass(frozen=True, kw_only=True)

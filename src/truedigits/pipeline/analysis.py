@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import starmap
 
 from truedigits import kinds
 from truedigits.config.study import Study
@@ -26,7 +27,10 @@ def analyze(scores: Scores, name: str, spec: TableSpec, study: Study) -> Finding
 
 
 def _concerns(warning: BuildWarning, spec: TableSpec, study: Study) -> bool:
-    systems = (*spec.systems, spec.baseline) if spec.systems else None
+    def shows(factor: str, level: str) -> bool:
+        listed = spec.listed(factor)
+        return not listed or level in listed or (factor in spec.compared and level == spec.baseline)
+
     columns = (*spec.metrics_in_use(study), *(use.name for use in spec.column_uses(study)))
-    scopes = ((warning.system, systems), (warning.task, spec.tasks), (warning.metric, columns))
-    return all(name is None or not chosen or name in chosen for name, chosen in scopes)
+    in_use = warning.metric is None or not columns or warning.metric in columns
+    return in_use and all(starmap(shows, warning.levels.items()))

@@ -17,8 +17,8 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from truedigits.codec import from_json, to_json
 from truedigits.errors import InputError, refusal, system_failure
-from truedigits.model.codec import from_json, to_json
 from truedigits.pipeline.files import Digests, read_or_none, read_record, write_if_changed
 from truedigits.pipeline.job import BUILD, Job, Stage
 from truedigits.pipeline.plan import plan

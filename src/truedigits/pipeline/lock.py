@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from truedigits import __version__
+from truedigits.codec import from_data
 from truedigits.errors import refusal, unknown_format
 from truedigits.formats import MARK
-from truedigits.model.codec import from_data
 from truedigits.pipeline.files import read_or_none
 
 LOCK_FILE = "truedigits.lock"

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from truedigits import kinds
+from truedigits.codec import load, to_json
 from truedigits.errors import InputError, Problem, count, refusal
 from truedigits.formats.report import (
     Report,
@@ -16,7 +17,6 @@ from truedigits.formats.report import (
     render_report,
 )
 from truedigits.formats.templates import Templates
-from truedigits.model.codec import load, to_json
 from truedigits.model.rounded import RoundedFindings
 from truedigits.pipeline.claims import judge_claims
 from truedigits.pipeline.files import (

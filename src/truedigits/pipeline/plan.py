@@ -12,10 +12,10 @@ from typing import Any
 import truedigits
 from truedigits import kinds
 from truedigits.bundled_files import bundled
+from truedigits.codec import to_json
 from truedigits.config.source import Request
 from truedigits.config.table import TableSpec
 from truedigits.errors import InputError, Problem
-from truedigits.model.codec import to_json
 from truedigits.pipeline.files import Digests, digest
 from truedigits.pipeline.job import BUILD, Job, Stage
 from truedigits.pipeline.lock import versions

@@ -10,9 +10,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from truedigits.codec import from_json
 from truedigits.errors import InputError, Problem, count, refusal
 from truedigits.formats import MARK
-from truedigits.model.codec import from_json
 from truedigits.pipeline.files import (
     Digests,
     digest,

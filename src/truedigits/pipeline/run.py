@@ -7,8 +7,8 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from truedigits.codec import from_json, to_json
 from truedigits.errors import InputError, refusal, system_failure
-from truedigits.model.codec import from_json, to_json
 from truedigits.pipeline import stages
 from truedigits.pipeline.files import Digests, refuse_changes, replacing
 from truedigits.pipeline.job import Job

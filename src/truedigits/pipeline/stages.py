@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from truedigits.model.codec import from_data, load, to_json
+from truedigits.codec import from_data, load, to_json
 from truedigits.model.findings import Findings
 from truedigits.model.rounded import RoundedFindings
 from truedigits.pipeline.files import Digests, write_archive

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from truedigits.codec import from_json
 from truedigits.errors import InputError, Problem, refusal
 from truedigits.formats import printed_suffixes
-from truedigits.model.codec import from_json
 from truedigits.pipeline.files import Digests, digest, read_archive, read_or_none
 from truedigits.pipeline.lock import LOCK_FILE, Lock, read_lock, versions
 from truedigits.pipeline.plan import plan

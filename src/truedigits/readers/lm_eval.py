@@ -17,6 +17,7 @@ from typing import Any
 from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem, count, listing, refusal
 from truedigits.model.findings import BuildWarning
+from truedigits.model.keys import Levels
 from truedigits.readers import fields
 from truedigits.readers.json_files import json_records, read_json
 from truedigits.readers.opening import Head, Opener
@@ -478,7 +479,7 @@ class _RunDifferences:
                     "task-version" if setting == "task version" else "task-setup",
                     f"The {setting} differs between the runs{_of(task, '`')}: {each}.",
                     note=f"The {setting} differs between the runs{_of(task)}.",
-                    task=task,
+                    levels=Levels.of(task=task),
                 )
         for task, (items, one, other) in self._changed.items():
             yield BuildWarning(
@@ -487,7 +488,7 @@ class _RunDifferences:
                 f"hash in {one} and {other}. They are paired by id all the same: check that both "
                 "runs used the same data.",
                 note=f"The runs{_of(task)} differ in {count(len(items), 'document')}.",
-                task=task,
+                levels=Levels.of(task=task),
             )
         for task, (size, available) in self._limited.items():
             part = f"{size:,} of the {available:,} documents"
@@ -495,7 +496,7 @@ class _RunDifferences:
                 "limit",
                 f"Only {part}{_of(task, '`')} were evaluated (`--limit`).",
                 note=f"Evaluated on {part}{_of(task)}.",
-                task=task,
+                levels=Levels.of(task=task),
             )
 
 

@@ -15,7 +15,17 @@ from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK, Levels
 from truedigits.model.variance import CLUSTERS, ITEMS
 from truedigits.scores import tidy
+from truedigits.scores.categoricals import with_codes
 from truedigits.scores.log import ReadLog
+from truedigits.scores.naming import (
+    cell_name,
+    cell_warning,
+    keys_at,
+    name_at,
+    place_of,
+    problem_at,
+    system_name,
+)
 from truedigits.scores.tidy import FILE, NUMBER, STATE, State, ids, numbers, put, states
 from truedigits.stats.arrays import Ints, Mask
 
@@ -38,10 +48,10 @@ def expected_rows(
         empty[rows] = True
         if any(use.applies_to(cell.get(TASK)) and not use.optional for use in uses):
             message = (
-                f"{tidy.cell_name(cell)} has no `{name}` ({tidy.place_of(frame, rows.start)}), "
+                f"{cell_name(cell)} has no `{name}` ({place_of(frame, rows.start)}), "
                 "so its cell stays empty."
             )
-            log.warnings.append(tidy.cell_warning(cell, name, "no-data", message))
+            log.warnings.append(cell_warning(cell, name, "no-data", message))
     tidy.clear(frame, name, empty)
     return expected
 
@@ -66,15 +76,13 @@ def settle_missing(
         own[here] = State.PERCENT if (own[rows] == State.PERCENT.value).any() else State.OK
         tally = f"{len(here):,} of {count(int(expected[rows].sum()), 'score')}"
         was = "was" if len(here) == 1 else "were"
-        subject = (
-            f"{tidy.system_name(cell)} on {cell[TASK]}" if TASK in cell else tidy.system_name(cell)
-        )
+        subject = f"{system_name(cell)} on {cell[TASK]}" if TASK in cell else system_name(cell)
         message = (
-            f"{tidy.cell_name(cell)}: {tally} of `{name}` {was} missing and {fate}, "
-            f"as `missing` says (the first is in {tidy.place_of(frame, int(here[0]))})."
+            f"{cell_name(cell)}: {tally} of `{name}` {was} missing and {fate}, "
+            f"as `missing` says (the first is in {place_of(frame, int(here[0]))})."
         )
         note = f"For {subject}, {tally} {was} missing and {fate}."
-        log.warnings.append(tidy.cell_warning(cell, name, code, message, note))
+        log.warnings.append(cell_warning(cell, name, code, message, note))
     if policy == "drop":
         tidy.clear(frame, name, gaps)
     else:
@@ -95,11 +103,11 @@ def half_keyed(frame: pd.DataFrame, has: Mask, roles: Roles) -> Iterator[Problem
         for rows in tidy.cell_rows(frame, roles.factors).values():
             if unnamed[rows].any() and (others := has[rows] & named[rows]).any():
                 row, other = (rows.start + int(mask.argmax()) for mask in (unnamed[rows], others))
-                yield tidy.problem_at(
+                yield problem_at(
                     frame,
                     row,
-                    f"this row of {tidy.keys_at(frame, roles.factors, row)} has no {key}, but "
-                    f"{tidy.place_of(frame, other)} has one.",
+                    f"this row of {keys_at(frame, roles.factors, row)} has no {key}, but "
+                    f"{place_of(frame, other)} has one.",
                     "Fill it in. If this row is a total or a summary, leave it out.",
                 )
 
@@ -126,10 +134,10 @@ def share_clusters(frame: pd.DataFrame, roles: Roles, *, separate: bool) -> list
                 remedy = (
                     "Give an item one cluster. If ids restart in each cluster, make them unique."
                 )
-                problems.append(tidy.problem_at(frame, row, message, remedy))
+                problems.append(problem_at(frame, row, message, remedy))
                 break
             codes[rows] = shared
-    put(frame, CLUSTERS.key, tidy.with_codes(cluster, codes))
+    put(frame, CLUSTERS.key, with_codes(cluster, codes))
     return problems
 
 
@@ -175,13 +183,13 @@ class Overlap:
         other = next(each for each in self.runs if lacking[0] in each.items)
         row = other.rows.start + int(np.argmax(item.codes[other.rows] == lacking[0]))
         return Problem(
-            f"{tidy.keys_at(frame, roles.run, run.rows.start)} is incomplete: it has `{column}` "
+            f"{keys_at(frame, roles.run, run.rows.start)} is incomplete: it has `{column}` "
             f"for {len(run.items):,} of {count(len(every), 'item')}, and lacks "
             f"{listing(item.categories[lacking].tolist(), 3)}.",
             remedy,
-            tidy.name_at(frame, FILE, run.rows.start),
+            name_at(frame, FILE, run.rows.start),
             details=(
-                f"`{item[row]}` is in {tidy.place_of(frame, row)}.",
+                f"`{item[row]}` is in {place_of(frame, row)}.",
                 *[f"{count(len(short) - 1, 'more run')} also lack items."] * (len(short) > 1),
             ),
         )
@@ -231,10 +239,10 @@ def intersect(frame: pd.DataFrame, name: str, request: Request, log: ReadLog) ->
             BuildWarning(
                 "intersected",
                 f"Only the {tally}{on_task} for which every run has `{name}` are used. "
-                f"`{tidy.system_name(shortest.cell)}` has the fewest, {len(shortest.items):,}. "
+                f"`{system_name(shortest.cell)}` has the fewest, {len(shortest.items):,}. "
                 "If the hard items are the ones that failed, the scores are too good.",
                 f"Scores{on_task} use the {tally} that every run completed.",
-                task=task,
+                levels=shortest.cell.only(TASK),
                 metric=name,
             )
         )

@@ -15,8 +15,16 @@ from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK
 from truedigits.model.variance import CLUSTERS, ITEMS
 from truedigits.scores import tidy
+from truedigits.scores.categoricals import (
+    concat_ids,
+    from_names,
+    in_natural_order,
+    no_ids,
+    with_codes,
+)
 from truedigits.scores.log import ReadLog
 from truedigits.scores.mapping import numbered_key, required_factors
+from truedigits.scores.naming import name_at, place_of, problem_at
 from truedigits.scores.tidy import FILE, NUMBER, STATE, STEPS, State, ids, numbers, put, states
 from truedigits.stats.arrays import Floats, Ints, Mask
 
@@ -25,7 +33,7 @@ def identify(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFram
     """Add the keys that `rows` implies, and set aside the rows that cannot be placed."""
     for key in request.roles.keys:
         if key not in frame:
-            put(frame, key, tidy.no_ids(len(frame)))
+            put(frame, key, no_ids(len(frame)))
     frame = _without_other_records(frame, request, log)
     if numbered := numbered_key(request):
         _number_rows(frame, numbered, request)
@@ -98,7 +106,7 @@ def _move(frame: pd.DataFrame, name: str, rows: Ints, targets: Ints) -> None:
     clusters = ids(frame, CLUSTERS.key)
     codes = clusters.codes.copy()
     np.maximum.at(codes, targets, codes[rows])
-    put(frame, CLUSTERS.key, tidy.with_codes(clusters, codes))
+    put(frame, CLUSTERS.key, with_codes(clusters, codes))
 
 
 def _given(frame: pd.DataFrame, key: str) -> Mask:
@@ -118,10 +126,10 @@ def _number_rows(frame: pd.DataFrame, key: str, request: Request) -> None:
     on_curve = request.source.select and tidy.holds_numbers(frame, STEPS)
     earlier = occurrence(frame, keys, numbers(frame, STEPS) if on_curve else None)
     names = pa.array(np.arange(earlier.max() + 1) + 1).cast(pa.large_string())
-    numerals = tidy.from_names(earlier, names)
-    both = tidy.in_natural_order(tidy.concat_ids([ids(frame, key), numerals]))
+    numerals = from_names(earlier, names)
+    both = in_natural_order(concat_ids([ids(frame, key), numerals]))
     own, counted = both.codes[: len(frame)], both.codes[len(frame) :]
-    put(frame, key, tidy.with_codes(both, np.where(given, own, counted)))
+    put(frame, key, with_codes(both, np.where(given, own, counted)))
 
 
 def _without_other_records(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFrame:
@@ -135,7 +143,7 @@ def _without_other_records(frame: pd.DataFrame, request: Request, log: ReadLog) 
         other &= states(frame, name) == State.ABSENT.value
     if not other.any():
         return frame
-    first = min(map(partial(tidy.place_of, frame), np.flatnonzero(other).tolist()))
+    first = min(map(partial(place_of, frame), np.flatnonzero(other).tolist()))
     message = (
         f"Left out {count(int(other.sum()), 'record')} with neither a {' nor a '.join(factors)} "
         f"nor a score, such as {first}."
@@ -153,23 +161,23 @@ def _keyless(
         if len(ids(frame, key).categories) or given[row]:
             more = f"The same goes for {count(size - 1, 'more row')} here." if size > 1 else None
             remedy = "Fill it in on every row, or remove the rows that are no results."
-            yield tidy.problem_at(frame, row, f"this row has no {key}.", remedy, more)
+            yield problem_at(frame, row, f"this row has no {key}.", remedy, more)
             continue
         yield Problem(
             f"nothing says which {key} the results of source `{request.name}` belong to.",
             f"Put `{{{key}}}` in `files`, name its field with `columns: {{{key}: FIELD}}`, "
             f"or set `constants: {{{key}: NAME}}`.",
-            tidy.name_at(frame, FILE, row),
+            name_at(frame, FILE, row),
             details=(f"Its fields are {listing(log.first_file().fields, 20)}.",),
         )
         return
 
 
 def _without_item(frame: pd.DataFrame, key: str, row: int, request: Request) -> Problem:
-    return tidy.problem_at(
+    return problem_at(
         frame,
         row,
-        f"this row has the {key} `{tidy.name_at(frame, key, row)}` but no item.",
+        f"this row has the {key} `{name_at(frame, key, row)}` but no item.",
         f"Name the test case's field with `columns: {{item: FIELD}}` on source `{request.name}`. "
         f"If `{key}` is the test case's own id, that is `columns: {{item: {key}}}`; if it is "
         f"something else, set it aside with `columns: {{unused: {key}}}`.",

@@ -12,6 +12,8 @@ from truedigits.config.source import Roles
 from truedigits.errors import InputError, Problem
 from truedigits.model.keys import Levels
 from truedigits.scores import checks, tidy
+from truedigits.scores.categoricals import with_codes
+from truedigits.scores.naming import cell_name, keys_at, place_of, problem_at
 from truedigits.scores.scores import ColumnInfo, Scores
 from truedigits.scores.tidy import NUMBER, numbers, put
 from truedigits.scores.warnings import DATA_CODES, data_warnings
@@ -62,11 +64,11 @@ def _held_twice(frame: pd.DataFrame, has: Mask, roles: Roles, column: str) -> It
     repeats = ~tidy.is_start(*(codes[rows] for codes in tidy.key_codes(frame, roles.identity)))
     if repeats.any():
         first, again = rows[repeats.argmax() - 1 :][:2].tolist()
-        yield tidy.problem_at(
+        yield problem_at(
             frame,
             again,
-            f"duplicate result: `{column}` of {tidy.keys_at(frame, roles.identity, first)} is in "
-            f"two of the table's sources; it is also in {tidy.place_of(frame, first)}.",
+            f"duplicate result: `{column}` of {keys_at(frame, roles.identity, first)} is in "
+            f"two of the table's sources; it is also in {place_of(frame, first)}.",
             "Narrow `files` or `where` of one of them.",
         )
 
@@ -81,7 +83,7 @@ def _merged(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
         put(merged, NUMBER + name, np.fmax.reduceat(numbers(frame, name), first))
     for name in tidy.with_prefix(frame, tidy.TEXT):
         text = tidy.texts(frame, name)
-        put(merged, tidy.TEXT + name, tidy.with_codes(text, np.maximum.reduceat(text.codes, first)))
+        put(merged, tidy.TEXT + name, with_codes(text, np.maximum.reduceat(text.codes, first)))
     return merged
 
 
@@ -95,7 +97,7 @@ def _joined_info(
             continue
         if old.n_items and new.n_items and old.n_items != new.n_items:
             message = (
-                f"one source gives {tidy.cell_name(cell)} {old.n_items:,} items, "
+                f"one source gives {cell_name(cell)} {old.n_items:,} items, "
                 f"and another {new.n_items:,}."
             )
             problems.append(Problem(message, "Declare `n_items` once, under `tasks`."))

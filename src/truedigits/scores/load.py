@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from truedigits import readers
+from truedigits.codec import from_json, to_json
 from truedigits.config.source import Request
-from truedigits.model.codec import from_json, to_json
 from truedigits.progress import Progress
 from truedigits.readers.fields import fixed_keys, is_one_of
 from truedigits.readers.opening import once_per_source

@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 
 from truedigits.readers.fields import as_text
 from truedigits.readers.sheet import ABSENT
-from truedigits.scores.tidy import State, from_names
+from truedigits.scores.categoricals import from_names
+from truedigits.scores.tidy import State
 from truedigits.stats.arrays import Floats, Ints, Mask
 
 RawValues = Any

@@ -16,9 +16,10 @@ import pyarrow.compute as pc
 from truedigits.readers.fields import dotted
 from truedigits.readers.patterns import is_star
 from truedigits.readers.sheet import ABSENT, LINE, label_of
+from truedigits.scores.categoricals import from_names
 from truedigits.scores.mapping import FieldMap
 from truedigits.scores.parsing import RawValues, is_absent, to_ids
-from truedigits.scores.tidy import from_names, stretches
+from truedigits.scores.tidy import stretches
 from truedigits.stats.arrays import Ints, Mask
 
 

@@ -20,6 +20,7 @@ from truedigits.scores import tidy
 from truedigits.scores.checks import is_missing
 from truedigits.scores.log import ReadLog
 from truedigits.scores.mapping import is_bounded, is_fraction, required_factors
+from truedigits.scores.naming import field_at, keys_at, place_of, problem_at
 from truedigits.scores.tidy import FILE, NUMBER, STATE, STEPS, State, ids, numbers, states
 from truedigits.stats.arrays import Floats, Ints, Mask
 
@@ -117,7 +118,7 @@ def _by_file(
         if file == shown[-1] and len(every) > len(shown):
             more.append(count(len(every) - len(shown), "more file"))
         detail = f"{at_least}{' and '.join(more)} like it." if more else None
-        yield tidy.problem_at(frame, row, *explain(row), detail)
+        yield problem_at(frame, row, *explain(row), detail)
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ class _Messages:
         what = {State.NAN: "is NaN or errored", State.BLANK: "is empty"}.get(state, "is missing")
         count_it = "`missing: 0` to count it as 0, or " * (not tidy.holds_texts(frame, name))
         return (
-            f"`{tidy.field_at(frame, name, row)}` {what} for {tidy.keys_at(frame, keys, row)}.",
+            f"`{field_at(frame, name, row)}` {what} for {keys_at(frame, keys, row)}.",
             f"Fill it in, or set {count_it}`missing: drop` to leave it out, {self._on_source}.",
         )
 
@@ -150,7 +151,7 @@ class _Messages:
         declared = self.request.study.metric(name).type == "proportion"
         kind = "a proportion (0 to 1)" if declared else "a fraction (`percent: true`, at most 1)"
         after = f" ({value * factor:.10g} after `scale`)" if factor != 1 else ""
-        subject = "it is declared as" if tidy.field_at(frame, name, row) == name else f"`{name}` is"
+        subject = "it is declared as" if field_at(frame, name, row) == name else f"`{name}` is"
         message = f"{self._found(name, row)}{after}, but {subject} {kind}."
         if value * factor < 0:
             return message, (
@@ -163,16 +164,16 @@ class _Messages:
         if (fractions := (every > 0) & (every < 1) & (states(frame, name) == State.OK)).any():
             other = int(fractions.argmax())
             remedy += (
-                f" But {tidy.place_of(frame, other)} has {every[other]:.10g}: if percent and "
+                f" But {place_of(frame, other)} has {every[other]:.10g}: if percent and "
                 "fractions are mixed, read each kind in a source with its own `scale`."
             )
         return message, remedy
 
     def unique_keys(self, _: str, row: int) -> tuple[str, str]:
         frame, roles, on_source = self.frame, self.request.roles, self._on_source
-        other, seed = tidy.place_of(frame, row - 1), roles.replicates[0]
-        also = f"; it is also in {other}" if other != tidy.place_of(frame, row) else ""
-        result = tidy.keys_at(frame, roles.identity, row)
+        other, seed = place_of(frame, row - 1), roles.replicates[0]
+        also = f"; it is also in {other}" if other != place_of(frame, row) else ""
+        result = keys_at(frame, roles.identity, row)
         message = f"duplicate result: {result} occurs more than once{also}."
         if (
             tidy.holds_numbers(frame, STEPS)
@@ -189,10 +190,7 @@ class _Messages:
                 f"{on_source}. Otherwise narrow `files` or `where` to the one that counts."
             )
         field = next(
-            (
-                tidy.field_at(frame, name, row)
-                for name in sorted(tidy.with_prefix(frame, tidy.FIELD))
-            ),
+            (field_at(frame, name, row) for name in sorted(tidy.with_prefix(frame, tidy.FIELD))),
             "",
         )
         if not also and (listed := re.fullmatch(r"(.+)\.[0-9]+", field)):
@@ -220,4 +218,4 @@ class _Messages:
     def _found(self, name: str, row: int) -> str:
         sign = "%" if states(self.frame, name)[row] == State.PERCENT else ""
         value = self.frame[tidy.UNSCALED + name].iloc[row]
-        return f"`{tidy.field_at(self.frame, name, row)}` is {value:.10g}{sign}"
+        return f"`{field_at(self.frame, name, row)}` is {value:.10g}{sign}"

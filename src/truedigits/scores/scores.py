@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from truedigits.codec import from_json, to_json
 from truedigits.config.source import Roles
 from truedigits.errors import listing, refusal
-from truedigits.model.codec import from_json, to_json
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Levels
 from truedigits.model.variance import CLUSTERS, ITEMS, SOURCES, VarianceSource
 from truedigits.scores import tidy
+from truedigits.scores.naming import cell_name
 from truedigits.scores.tidy import FILE, NUMBER
 from truedigits.stats.arrays import Floats, Ints
 
@@ -162,7 +163,7 @@ class Scores:
         # Each column alone forms a whole grid, but dropped samples can leave holes in several.
         if len(columns) > 1 and len(points) != len(runs) * len(np.unique(item)):
             raise refusal(
-                f"{tidy.cell_name(cell)} has {listing(columns)} together for different items in "
+                f"{cell_name(cell)} has {listing(columns)} together for different items in "
                 f"different {SOURCES[self.roles.replicates[0]].plural}.",
                 "Fill in the gaps, or leave those items out with `exclude`.",
             )

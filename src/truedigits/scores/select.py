@@ -11,9 +11,11 @@ from truedigits.config.checks import unstated_direction
 from truedigits.config.source import Request, Select
 from truedigits.errors import Problem, count, refusal, suggestion
 from truedigits.model.findings import BuildWarning
+from truedigits.model.keys import Levels
 from truedigits.scores import tidy
 from truedigits.scores.identity import occurrence
 from truedigits.scores.log import ReadLog
+from truedigits.scores.naming import field_at, keys_at, place_of, problem_at
 from truedigits.scores.tidy import FILE, STATE, STEPS, State, ids, numbers, put, states
 from truedigits.stats.arrays import Floats, Ints, Mask
 
@@ -73,7 +75,7 @@ def _steps(frame: pd.DataFrame, request: Request, log: ReadLog) -> Floats:
     if (lost := blank & np.any(logged or [blank], axis=0)).any():
         message = "this row has a score but no step, so `select` cannot place it."
         remedy = "Fill in its step, or leave the row out with `where`."
-        log.problems.append(tidy.problem_at(frame, int(lost.argmax()), message, remedy))
+        log.problems.append(problem_at(frame, int(lost.argmax()), message, remedy))
     if not (in_order := stepless & ~blank).any():
         return numbers(frame, STEPS)
     return np.where(in_order, occurrence(frame, (*roles.identity, FILE)), numbers(frame, STEPS))
@@ -130,12 +132,12 @@ def _not_logged(
     lacks = (
         "the metric that `select` picks its best step by"
         if np.isnan(step)
-        else f"`{tidy.field_at(frame, name, row)}` at the selected step, {step:,.10g}"
+        else f"`{field_at(frame, name, row)}` at the selected step, {step:,.10g}"
     )
-    return tidy.problem_at(
+    return problem_at(
         frame,
         row,
-        f"the run of {tidy.keys_at(frame, request.roles.run, row)} did not log {lacks}.",
+        f"the run of {keys_at(frame, request.roles.run, row)} did not log {lacks}.",
         "Select a step that every run logged, or `select: last`, or set `missing: drop`.",
         f"Its last value is at step {last:,.10g}.",
     )
@@ -156,12 +158,12 @@ def _overlapping_files(
     clashes = np.flatnonzero(same_point & (files[a] != files[b]) & (values[a] != values[b]))
     for i in clashes[tidy.starts(files[b[clashes]])].tolist()[:5]:
         row, other = int(b[i]), int(a[i])
-        yield tidy.problem_at(
+        yield problem_at(
             frame,
             row,
-            f"step {steps[row]:,.10g} of {tidy.keys_at(frame, roles.identity, row)} occurs twice, "
-            f"with two values of `{tidy.field_at(frame, name, row)}`; it is also in "
-            f"{tidy.place_of(frame, other)}.",
+            f"step {steps[row]:,.10g} of {keys_at(frame, roles.identity, row)} occurs twice, "
+            f"with two values of `{field_at(frame, name, row)}`; it is also in "
+            f"{place_of(frame, other)}.",
             f"If these are two runs, put `{{{roles.replicates[0]}}}` in `files` of source "
             f"`{request.name}`. If one was restarted, narrow `files` to the one that counts.",
         )
@@ -179,9 +181,9 @@ def _uneven_ends(
                 "uneven-steps",
                 f"{count(len(ends), 'run')} end at different steps of `{name}`, from "
                 f"{ends.min():,.10g} to {ends.max():,.10g}; the shortest is "
-                f"{tidy.keys_at(frame, request.roles.run, shortest)}. Check that none stopped "
+                f"{keys_at(frame, request.roles.run, shortest)}. Check that none stopped "
                 "early, or use `select: {step: N}`.",
                 "Each run is scored at its last step, which differs between runs.",
-                task=task if isinstance(task, str) else None,
+                levels=Levels.of(task=task if isinstance(task, str) else None),
                 metric=name,
             )

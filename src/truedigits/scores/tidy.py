@@ -1,11 +1,8 @@
-"""The tidy frame behind Scores: its columns, and how to order, store and cite its rows.
+"""The tidy frame behind Scores: its columns, and how to order and store its rows.
 
 It has a categorical column for each key, `file` and `line`, and a column of numbers or of texts
 for each field that a table uses. A `line` of -1 - i is row i of a table without lines, and 0 is
 no line at all. Until it is validated, further columns say how each value stood in its file.
-
-A key can have millions of categories, which pandas hashes whenever it makes, compares or joins
-categoricals. The functions here work on the codes and leave the names to pyarrow.
 """
 
 from __future__ import annotations
@@ -20,14 +17,18 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from truedigits.errors import Problem
-from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK, Levels
-from truedigits.readers.natural import natural_key
 from truedigits.readers.sheet import FILE as FILE
 from truedigits.readers.sheet import LINE as LINE
+from truedigits.scores.categoricals import (
+    concat_ids,
+    from_arrow,
+    in_natural_order,
+    no_ids,
+    to_arrow,
+    with_codes,
+)
 from truedigits.stats.arrays import Floats, Ints, Mask
 
 # Prefixes, since a field can be read as both number and text, and can have a key's name.
@@ -49,8 +50,6 @@ STEPS = "@step"
 BEST = "@best"
 N_ITEMS = "@n"
 STDERR = "@stderr:"
-
-_MAX_NATURAL = 50_000
 
 
 class State(IntEnum):
@@ -153,94 +152,12 @@ def clear(frame: pd.DataFrame, column: str, rows: Mask) -> None:
         put(frame, TEXT + column, with_codes(text, np.where(rows, -1, text.codes)))
 
 
-# --- Categoricals --------------------------------------------------------------------------------
-
-
-def categorical(names: Iterable[str | None]) -> pd.Categorical:
-    """With its categories in natural order."""
-    every = pa.array(list(names), pa.large_string())
-    return in_natural_order(from_names(np.arange(len(every)), every), always=True)
+# --- Whole frames --------------------------------------------------------------------------------
 
 
 def sort_categories(frame: pd.DataFrame, *, always: bool = False) -> None:
     for name in frame.select_dtypes("category").columns.tolist():
         put(frame, name, in_natural_order(ids(frame, name), always=always))
-
-
-def no_ids(size: int) -> pd.Categorical:
-    return _from_distinct(np.full(size, -1, np.int8), pa.array([], pa.large_string()))
-
-
-def from_names(codes: Ints, names: pa.Array) -> pd.Categorical:
-    """Row i has `names[codes[i]]`. Names may repeat or be null, and the code -1 is no name."""
-    distinct = names.dictionary_encode()
-    new = distinct.indices.fill_null(-1).to_numpy()
-    return _from_distinct(_recoded(codes, new, len(distinct.dictionary)), distinct.dictionary)
-
-
-def with_codes(column: pd.Categorical, codes: Ints) -> pd.Categorical:
-    """Other rows with the same categories."""
-    return pd.Categorical.from_codes(codes, dtype=column.dtype, validate=False)
-
-
-def arrow_names(column: pd.Categorical) -> pa.Array:
-    names = pa.array(column.categories.array, pa.large_string())
-    return names.combine_chunks() if isinstance(names, pa.ChunkedArray) else names
-
-
-def used(column: pd.Categorical) -> tuple[str, ...]:
-    """The categories that occur, in order."""
-    codes = np.unique(column.codes)
-    return tuple(column.categories[codes[codes >= 0]].tolist())
-
-
-def compact(column: pd.Categorical) -> pd.Categorical:
-    """`remove_unused_categories`, at a cost that does not grow with the unused ones."""
-    codes = np.unique(column.codes[column.codes >= 0])
-    ranks = np.where(column.codes < 0, -1, np.searchsorted(codes, column.codes))
-    return _from_distinct(ranks, arrow_names(column).take(codes))
-
-
-def in_natural_order(column: pd.Categorical, *, always: bool = False) -> pd.Categorical:
-    """The order of items decides a bootstrap's draws, so it is part of the results.
-
-    Very many names get a quicker order, unless `always`.
-    """
-    names = arrow_names(column)
-    if always or len(names) <= _MAX_NATURAL:
-        keys = [natural_key(name) for name in names.to_pylist()]
-        order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
-    else:
-        # So many names are ids that nobody reads, and by length first is nearly natural order.
-        table = pa.table({"length": pc.binary_length(names), "name": names})
-        order = pc.sort_indices(table, [("length", "ascending"), ("name", "ascending")]).to_numpy()
-    if (order[1:] > order[:-1]).all():
-        return column
-    return _from_distinct(_recoded(column.codes, np.argsort(order), len(names)), names.take(order))
-
-
-def concat_ids(parts: Sequence[pd.Categorical]) -> pd.Categorical:
-    """`union_categoricals`."""
-    names = [arrow_names(part) for part in parts]
-    distinct = pa.concat_arrays(names).dictionary_encode()
-    new = np.split(distinct.indices.to_numpy(), np.cumsum([len(each) for each in names])[:-1])
-    size = len(distinct.dictionary)
-    codes = [_recoded(part.codes, own, size) for part, own in zip(parts, new, strict=True)]
-    return _from_distinct(np.concatenate(codes), distinct.dictionary)
-
-
-def _recoded(codes: Ints, new: Ints, n_names: int) -> Ints:
-    return np.append(new, -1).astype(np.min_scalar_type(-1 - n_names))[codes]
-
-
-def _from_distinct(codes: Ints, names: pa.Array) -> pd.Categorical:
-    categories = pd.Index(pd.arrays.ArrowStringArray(names.cast(pa.large_string())))
-    # The public constructor tests that names are distinct, which takes a second for each million.
-    dtype = cast(Any, pd.CategoricalDtype)._from_fastpath(categories, ordered=False)
-    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
-
-
-# --- Whole frames --------------------------------------------------------------------------------
 
 
 def concat_frames(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -294,14 +211,10 @@ def combined_codes(frame: pd.DataFrame, keys: Sequence[str]) -> Ints:
 
 def write_feather(frame: pd.DataFrame, metadata: str, path: Path) -> None:
     """Equal frames give equal bytes, whichever types pandas chose for their categories."""
-
-    def array(column: pd.Series[Any]) -> pa.Array:
-        if not isinstance(values := column.array, pd.Categorical):
-            return pa.array(column.to_numpy())
-        codes = pa.array(values.codes, mask=values.codes < 0)
-        return pa.DictionaryArray.from_arrays(codes, arrow_names(values), safe=False)
-
-    arrays = {name: array(column) for name, column in frame.items()}
+    arrays = {
+        name: to_arrow(ids(frame, name)) if kind == "category" else pa.array(frame[name].to_numpy())
+        for name, kind in zip(frame.columns, frame.dtypes, strict=True)
+    }
     batch = pa.record_batch(arrays, metadata={"truedigits": metadata})
     with path.open("wb") as stream, pa.ipc.new_file(stream, batch.schema) as writer:
         writer.write_batch(batch)
@@ -310,7 +223,7 @@ def write_feather(frame: pd.DataFrame, metadata: str, path: Path) -> None:
 def read_feather(path: Path) -> tuple[pd.DataFrame, str]:
     def column(array: pa.Array) -> Any:
         if pa.types.is_dictionary(array.type):
-            return _from_distinct(array.indices.fill_null(-1).to_numpy(), array.dictionary)
+            return from_arrow(array)
         return array.to_numpy(zero_copy_only=False)
 
     with path.open("rb") as stream:
@@ -354,56 +267,3 @@ def cell_rows(frame: pd.DataFrame, factors: Sequence[str]) -> dict[Levels, slice
         Levels({f: own[c[rows.start]] for f, own, c in columns if c[rows.start] >= 0}): rows
         for rows in stretches(*codes)
     }
-
-
-# --- Wording -------------------------------------------------------------------------------------
-
-
-def system_name(cell: Levels) -> str | None:
-    """The levels of all factors but the task."""
-    return cell.without(TASK).name
-
-
-def cell_name(cell: Levels) -> str:
-    """`ours` on `mnli`, for a message."""
-    name = f"`{system_name(cell)}`"
-    return f"{name} on `{cell[TASK]}`" if TASK in cell else name
-
-
-def cell_warning(
-    cell: Levels, column: str, code: str, message: str, note: str | None = None
-) -> BuildWarning:
-    """A warning for only those tables that show this cell and column."""
-    return BuildWarning(code, message, note, system_name(cell), cell.get(TASK), column)
-
-
-def name_at(rows: pd.DataFrame, key: str, row: int) -> str | None:
-    """A key or the file of the row at this position."""
-    name = ids(rows, key)[row]
-    return name if isinstance(name, str) else None
-
-
-def keys_at(rows: pd.DataFrame, keys: Iterable[str], row: int) -> str:
-    """system `a`, item `q2`."""
-    named = ((key, name_at(rows, key, row)) for key in keys)
-    return ", ".join(f"{key} `{name}`" for key, name in named if name is not None)
-
-
-def field_at(rows: pd.DataFrame, column: str, row: int) -> str:
-    return name_at(rows, FIELD + column, row) or column
-
-
-def place_of(rows: pd.DataFrame, row: int) -> str:
-    """`a.csv, line 3`."""
-    problem = problem_at(rows, row, "")
-    return f"{problem.file}, line {problem.line}" if problem.line else str(problem.file)
-
-
-def problem_at(
-    rows: pd.DataFrame, row: int, message: str, remedy: str | None = None, *details: str | None
-) -> Problem:
-    """A problem that cites the file and line of the row at this position."""
-    file, line = name_at(rows, FILE, row), int(rows[LINE].iloc[row])
-    if line < 0:
-        file = f"{file}, row {-1 - line} (from 0)"
-    return Problem(message, remedy, file, max(line, 0) or None, tuple(filter(None, details)))

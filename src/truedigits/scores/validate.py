@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,8 +17,10 @@ from truedigits.model.variance import ITEMS
 from truedigits.readers.natural import natural_key
 from truedigits.readers.patterns import is_pattern
 from truedigits.scores import checks, mapping, tidy
+from truedigits.scores.categoricals import used
 from truedigits.scores.identity import identify, merge_rows
 from truedigits.scores.log import ReadLog, nothing_left, option_warnings, stray_names
+from truedigits.scores.naming import cell_name, cell_warning, field_at, problem_at, system_name
 from truedigits.scores.schema import violations
 from truedigits.scores.scores import ColumnInfo, Scores
 from truedigits.scores.select import select_steps
@@ -62,7 +64,10 @@ def validate(frame: pd.DataFrame, log: ReadLog, request: Request) -> Scores:
         *option_warnings(request, log),
         *data_warnings(scores),
     }
-    in_order = sorted(warnings, key=lambda warning: natural_key(str(astuple(warning))))
+    in_order = sorted(
+        warnings,
+        key=lambda w: natural_key(str((w.code, w.message, w.note, w.system, w.task, w.metric))),
+    )
     return replace(scores, warnings=tuple(in_order))
 
 
@@ -130,7 +135,7 @@ def _folded(problems: Sequence[Problem]) -> Iterator[Problem]:
 
 def _unfound_columns(frame: pd.DataFrame, request: Request, log: ReadLog) -> Iterator[Problem]:
     """A column that no file has is a mistake in the config, and not an empty cell."""
-    tasks = tidy.used(tidy.tasks(frame)) or (None,)
+    tasks = used(tidy.tasks(frame)) or (None,)
     found, first = tidy.score_columns(frame), log.first_file()
     for name, uses in mapping.uses_by_column(request).items():
         mapped = name in request.source.columns
@@ -171,10 +176,10 @@ def _scaled_twice(frame: pd.DataFrame, name: str, request: Request) -> Iterator[
     percent = states(frame, name) == State.PERCENT.value
     if request.source.scale.get(name) == 0.01 and percent.any():
         row = int(percent.argmax())
-        yield tidy.problem_at(
+        yield problem_at(
             frame,
             row,
-            f"`{tidy.field_at(frame, name, row)}` is {numbers(frame, name)[row]:.10g}%, which its "
+            f"`{field_at(frame, name, row)}` is {numbers(frame, name)[row]:.10g}%, which its "
             "sign already divides by 100, and `scale` would do so again.",
             f"Remove `{name}` from `scale` of source `{request.name}`, and write % in every cell.",
         )
@@ -250,10 +255,10 @@ def _different_sizes(
         found = " or ".join(f"{size:,}" for size in sizes)
         against = f", but `n_items` says {declared:,}" if declared else ""
         message = (
-            f"{tidy.cell_name(cell)} was scored on {found} items{against}. "
+            f"{cell_name(cell)} was scored on {found} items{against}. "
             f"N = {sizes[0]:,} is used; check that no run was cut short."
         )
-        yield tidy.cell_warning(cell, name, "different-n", message)
+        yield cell_warning(cell, name, "different-n", message)
 
 
 def _uneven_sizes(info: Mapping[tuple[Levels, str], ColumnInfo]) -> Iterator[BuildWarning]:
@@ -266,11 +271,11 @@ def _uneven_sizes(info: Mapping[tuple[Levels, str], ColumnInfo]) -> Iterator[Bui
             low, high = min(cells), max(cells)
             yield BuildWarning(
                 "different-n",
-                f"{tidy.cell_name(cells[low])} was scored on {low:,} items, but "
-                f"`{tidy.system_name(cells[high])}` on {high:,}, so they did not take "
+                f"{cell_name(cells[low])} was scored on {low:,} items, but "
+                f"`{system_name(cells[high])}` on {high:,}, so they did not take "
                 "the same test.",
                 "The systems were scored on different numbers of items"
                 + ("." if task is None else f" on {task}."),
-                task=task,
+                levels=Levels.of(task=task),
                 metric=name,
             )

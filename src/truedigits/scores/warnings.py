@@ -13,8 +13,10 @@ from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK, Levels
 from truedigits.model.variance import ITEMS, SOURCES, VarianceSource
 from truedigits.readers.fields import as_decimal, folded
+from truedigits.scores.categoricals import used
+from truedigits.scores.naming import cell_name, cell_warning, system_name
 from truedigits.scores.scores import Runs, Scores
-from truedigits.scores.tidy import cell_name, cell_warning, ids, system_name, used
+from truedigits.scores.tidy import ids
 from truedigits.stats.arrays import Floats
 
 # By the number of other runs: how many of their SDs away a run must lie. Normal seeds get there
@@ -51,7 +53,8 @@ def data_warnings(scores: Scores) -> Iterator[BuildWarning]:
             yield from (first, *rest)
         else:
             tasks = listing((warning.task for warning in rest), 5)
-            yield replace(first, message=f"{first.message} Likewise on {tasks}.", task=None)
+            message = f"{first.message} Likewise on {tasks}."
+            yield replace(first, message=message, levels=first.levels.without(TASK))
 
 
 def _each_warning(scores: Scores) -> Iterator[BuildWarning]:
@@ -201,7 +204,7 @@ def _mixed_scales(grids: Sequence[Runs]) -> Iterator[BuildWarning]:
             f"{cell_name(small.cell)} has {low.max():.4g} for `{small.column}` where "
             f"`{system_name(large.cell)}` has {high.min():.4g}. If one is a fraction and the other "
             "a percentage, read each in a source of its own and set `scale`.",
-            task=small.cell.get(TASK),
+            levels=small.cell.only(TASK),
             metric=small.column,
         )
 

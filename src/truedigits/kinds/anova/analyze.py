@@ -35,8 +35,9 @@ from truedigits.model.findings import (
 )
 from truedigits.model.keys import SYSTEM, Key, Levels
 from truedigits.model.variance import ITEMS, sources_in
+from truedigits.scores.categoricals import categorical, used
+from truedigits.scores.naming import cell_name
 from truedigits.scores.scores import Scores
-from truedigits.scores.tidy import categorical, cell_name, used
 from truedigits.stats.anova import (
     Effect,
     Factorial,
@@ -371,7 +372,7 @@ def _warnings(contest: Contest, fitted: FittedAnova) -> Iterator[BuildWarning]:
             "unequal-spread",
             f"The groups' SDs of {contest.place} differ more than {_UNEQUAL_SD:g}-fold, and F and "
             "its effect sizes take them to be equal. Rely on `welch_f` and the pairwise tests.",
-            task=contest.task,
+            levels=contest.setting,
             metric=contest.metric,
         )
 

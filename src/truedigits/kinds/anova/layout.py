@@ -219,12 +219,12 @@ def _level_sentences(view: View[Spec]) -> tuple[Sentence, ...]:
 
 def _welch_notes(view: View[Spec]) -> Iterator[Text]:
     """Where the groups' spreads differ too much for the usual F."""
-    uneven = {(n.task, n.metric) for n in view.results.warnings if n.code == "unequal-spread"}
+    uneven = {(n.levels, n.metric) for n in view.results.warnings if n.code == "unequal-spread"}
     tests = view.with_statistic("welch_f")
     uneven_tests = [
         (view.block_in_sentence(each.entry.key) if len(tests) > 1 else None, _test(each))
         for each in tests
-        if (each.entry.key.task, each.entry.key.metric) in uneven
+        if (each.entry.key.setting, each.entry.key.metric) in uneven
     ]
     if uneven:
         yield view.say("note-anova-welch", tests=uneven_tests)

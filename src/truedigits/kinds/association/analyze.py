@@ -28,6 +28,7 @@ from truedigits.model.findings import (
 from truedigits.model.keys import NO_LEVELS, SYSTEM, Key, Levels
 from truedigits.model.variance import CLUSTERS, ITEMS
 from truedigits.scores import tidy
+from truedigits.scores.categoricals import used
 from truedigits.scores.scores import Scores
 from truedigits.stats.anova import Untestable, one_way_anova
 from truedigits.stats.arrays import Floats, Ints
@@ -99,7 +100,7 @@ def _variable_of(name: str, rows: pd.DataFrame, *, categorical: bool) -> Variabl
     """Text is taken as numbers where all of it reads as numbers."""
     if tidy.holds_numbers(rows, name):
         return Variable(name, tidy.numbers(rows, name), forced=categorical)
-    text = tidy.compact(tidy.texts(rows, name))
+    text = tidy.texts(rows, name).remove_unused_categories()
     words: list[str] = text.categories.tolist()
     numbers = [_number(word) for word in words]
     odd = [word for word, number in zip(words, numbers, strict=True) if number is None]
@@ -191,7 +192,7 @@ class _PairedRows:
         x, y, groups = self.x, self.y, self._groups(*keys.get(unit, [unit]))
         clustered = unit == ITEMS.key and self._groups(CLUSTERS.key).max() not in (0, groups.max())
         averaged = not (x.is_constant_within(groups) and y.is_constant_within(groups))
-        files = tidy.used(tidy.ids(self.rows, tidy.FILE))
+        files = used(tidy.ids(self.rows, tidy.FILE))
         x, y = x.per(groups, unit), y.per(groups, unit)
         return Units(x, y, unit, compared, averaged, clustered, files)
 

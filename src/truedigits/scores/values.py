@@ -1,0 +1,159 @@
+"""The numbers and texts that tables use, read into a frame of keys."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from truedigits.config.source import SIZE, STEP, ColumnUse, Request
+from truedigits.errors import Problem, count
+from truedigits.scores import mapping, tidy
+from truedigits.scores.log import ReadLog
+from truedigits.scores.naming import problem_at
+from truedigits.scores.parsing import Numbers, RawValues, to_numbers
+from truedigits.scores.reshape import LongRows
+from truedigits.scores.tidy import NUMBER, STATE, STEPS, State, ids, put
+from truedigits.stats.arrays import Ints, Mask
+
+_IN_PERCENT = re.compile(r"(\(%\)|\[%\]|%)$")
+
+
+def rows_in_use(uses: Sequence[ColumnUse], frame: pd.DataFrame) -> Mask:
+    """The rows in whose task one of `uses` applies. With no uses at all, every row."""
+    return tidy.in_tasks(frame, lambda task: not uses or any(use.applies_to(task) for use in uses))
+
+
+class ValueReader:
+    """Adds texts and numbers to a frame of keys. Only the rows in `keep` can have a problem."""
+
+    def __init__(
+        self,
+        long: LongRows,
+        frame: pd.DataFrame,
+        keep: Mask,
+        delimiter: str | None,
+        request: Request,
+        log: ReadLog,
+    ) -> None:
+        self.long, self.frame, self.keep, self.delimiter = long, frame, keep, delimiter
+        self.request, self.problems = request, log.problems
+
+    def read_all(self, reported: dict[str, str]) -> None:
+        long, request = self.long, self.request
+        keys = mapping.key_names(request)
+        for name, uses in mapping.uses_by_column(request).items():
+            if name in long:
+                self._read_column(name, uses)
+        if STEP in long and STEP in keys:
+            self._read_own(STEP, STEPS, strict=bool(request.source.select))
+        if (best := mapping.best_by(request)) and best in long:
+            self._read_own(best, tidy.BEST, strict=True)
+        for name, field in reported.items():
+            put(self.frame, NUMBER + name, self._numbers(long.field(field)).values)
+        if SIZE in long and SIZE in keys:
+            self._read_sizes()
+
+    def _numbers(self, raw: RawValues) -> Numbers:
+        return to_numbers(raw, self.long.sheets, self.request.source.decimal, self.delimiter)
+
+    def _read_column(self, name: str, uses: Sequence[ColumnUse]) -> None:
+        """Read it only in the tasks that use it."""
+        frame, long = self.frame, self.long
+        states: Ints = np.full(len(frame), State.ABSENT, np.int8)
+        if as_text := [use for use in uses if use.role == "text"]:
+            text, absent = long.ids(name)
+            rows = rows_in_use(as_text, frame) & ~absent
+            states[rows] = np.where(text.codes[rows] < 0, State.BLANK, State.OK)
+            put(frame, tidy.TEXT + name, text)
+        put(frame, tidy.FIELD + name, long.field_names(name))
+        if as_number := [use for use in uses if use.role != "text"]:
+            numbers, rows = self._numbers(long.values(name)), rows_in_use(as_number, frame)
+            if any(use.role == "metric" for use in uses):
+                self._refuse_counting_twice(name, self.keep & rows)
+                self._apply_percent_header(name, numbers, self.keep & rows)
+            put(frame, NUMBER + name, np.where(rows, numbers.values, np.nan))
+            states = np.where(rows, numbers.states, states)
+            self._refuse_unreadable(name, states)
+        put(frame, STATE + name, states)
+
+    def _read_own(self, name: str, own: str, *, strict: bool) -> None:
+        numbers = self._numbers(self.long.values(name))
+        put(self.frame, NUMBER + own, numbers.values)
+        put(self.frame, STATE + own, numbers.states)
+        put(self.frame, tidy.FIELD + own, self.long.field_names(name))
+        if strict:
+            self._refuse_unreadable(name, numbers.states)
+
+    def _read_sizes(self) -> None:
+        sizes, states = self._numbers(self.long.values(SIZE))
+        put(self.frame, NUMBER + tidy.N_ITEMS, sizes)
+        self._refuse_unreadable(SIZE, states)
+        counts = (sizes >= 1) & (sizes < 2**53) & (sizes == np.floor(sizes))
+        fields = self.long.field_names(SIZE)
+        for rows in self.long.by_sheet(self.keep & ~np.isnan(sizes) & ~counts):
+            row = int(rows[0])
+            message = f"`{fields[row]}` is {sizes[row]:.10g}, which is no number of items."
+            remedy = "Give the count behind this row's score as a whole number, without separators."
+            self.problems.append(problem_at(self.frame, row, message, remedy))
+
+    def _refuse_counting_twice(self, name: str, rows: Mask) -> None:
+        every = self.long.fields.wide.get(name, [name] * len(self.long.fields.entries))
+        if len({*filter(None, every)}) < len([*filter(None, every)]):
+            self._refuse_sheets(
+                rows,
+                f"`{name}` has one value where other columns have several, so it would count "
+                "more than once.",
+                "Give it the same placeholders under `columns`, or read it in a source of its own.",
+            )
+
+    def _apply_percent_header(self, name: str, numbers: Numbers, rows: Mask) -> None:
+        """`Acc (%)` divides by 100, but is refused where the values leave their scale open."""
+        request, header = self.request, ids(self.frame, tidy.FIELD + name).categories[0]
+        unscaled = name not in request.source.scale and mapping.is_fraction(request, name)
+        if not (unscaled and _IN_PERCENT.search(header)):
+            return
+        plain = rows & (numbers.states == State.OK.value)
+        large = np.isin(self.long.sheet, self.long.sheet[plain & (numbers.values > 1)])
+        numbers.states[plain & large] = State.PERCENT
+        self._refuse_sheets(
+            plain & ~large,
+            f"`{header}` says percent, but no value is above 1, so they may be fractions.",
+            f"Set `scale: {{{name}: 0.01}}` on source `{request.name}` if they are percent, "
+            f"or `scale: {{{name}: 1}}` if they are fractions.",
+        )
+
+    def _refuse_sheets(self, rows: Mask, message: str, remedy: str) -> None:
+        paths = (self.long.parts[i].path for i in np.unique(self.long.sheet[rows]))
+        self.problems += (Problem(message, remedy, path) for path in paths)
+
+    def _refuse_unreadable(self, name: str, states: Ints) -> None:
+        on_source = f"on source `{self.request.name}`"
+        for state in (State.INVALID, State.AMBIGUOUS):
+            if not (unreadable := (states == state.value) & self.keep).any():
+                continue
+            (texts, _), fields = self.long.ids(name), self.long.field_names(name)
+            lines = self.frame[tidy.LINE].to_numpy()
+            for rows in self.long.by_sheet(unreadable):
+                row = int(rows[np.argmin(abs(lines[rows]))])
+                text = str(texts[row]) if texts.codes[row] >= 0 else ""
+                found = f"`{fields[row]}` is `{text[:60]}`"
+                more = f"{count(len(rows) - 1, 'more row')} like it." if len(rows) > 1 else None
+                if state is State.AMBIGUOUS:
+                    message = (
+                        f"{found}, where the mark may be a decimal one or may group thousands."
+                    )
+                    remedy = f'Set `decimal: ","` or `decimal: "."` {on_source}.'
+                elif "±" in text or "+/-" in text:
+                    message = f"{found}, which is a summary and not one run's score."
+                    remedy = "Give each run's own score. Intervals are computed from those."
+                else:
+                    message = f"{found}, which is not a number."
+                    remedy = (
+                        "If it marks a failure, leave the cell empty and set `missing: 0` or "
+                        f"`missing: drop` {on_source}. If this row is no result, leave it out "
+                        "with `where`."
+                    )
+                self.problems.append(problem_at(self.frame, row, message, remedy, more))
