@@ -74,7 +74,6 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(
 BROKEN = [
     ("r.csv", "system,m\na,0,5\n", "line 2: this row has 3 cells"),
     ("r.csv", 'system,m\na,1\n"b,2\nc,3\n', "line 3: a quote"),
-    ("r.csv", "system,m\né,1\n".encode() + b"\xe9,2\n", "line 3: this is not valid UTF-8"),
     ("r.csv", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ("r.csv", "0.5,0.6\n0.7,0.8\n", "no header"),
     ("r.csv", b"\x89PNG\0\1", "not a text file"),

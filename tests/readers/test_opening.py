@@ -48,6 +48,11 @@ def test_a_source_is_warned_once_however_it_is_read(tmp_path):
     assert warning(validate_shards(request, shards), "not-unicode") == at_once
 
 
+def test_a_file_that_is_utf8_only_in_part_gets_the_warning(tmp_path):
+    scores = read(tmp_path, {"r.csv": "system,m\né,1\n".encode() + b"\xe8,2\n"})
+    assert "`Ã©` on line 2" in warning(scores, "not-unicode").message
+
+
 def test_bytes_that_do_not_fit_are_refused_with_their_line(tmp_path):
     message = refusal(tmp_path, {"r.csv": SEEDS["1.csv"]}, encoding="utf-8")
     assert "r.csv, line 2: this is not valid utf-8" in message

@@ -13,7 +13,7 @@ from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
-from truedigits.decoding import decode
+from truedigits.decoding import Decoded, decode
 from truedigits.errors import InputError, refusal
 from truedigits.model.findings import BuildWarning
 
@@ -90,7 +90,8 @@ class Opener:
 
     def text(self, path: str) -> str:
         """A whole file as text with plain newlines."""
-        text, guessed = self._decoded(path)
+        decoded = self._decoded(path)
+        text, guessed = decoded.text, not (self.encoding or decoded.is_unicode)
         if "\r" in text:
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         if "\0" in text:
@@ -118,27 +119,17 @@ class Opener:
                 "`encoding: cp1252`.",
             )
 
-    def _decoded(self, path: str) -> tuple[str, bool]:
-        """The text, and whether it was taken for Windows-1252."""
+    def _decoded(self, path: str) -> Decoded:
         data = self.data(path)
         try:
-            decoded = decode(data, self.encoding)
-            guessed = not (self.encoding or decoded.is_unicode)
-            if guessed and b"\0" not in data and not data.decode(errors="ignore").isascii():
-                data.decode()  # A part of it is UTF-8, so refuse it at the byte that is not.
+            return decode(data, self.encoding)
         except UnicodeError as error:
-            raise self._undecodable(path, data, error) from None
-        return decoded.text, guessed
-
-    def _undecodable(self, path: str, data: bytes, error: UnicodeError) -> InputError:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        if self.encoding:
-            message = f"this is not valid {self.encoding}, which is the source's `encoding`."
-            remedy = "Correct `encoding`, or save all of the source's files as UTF-8 and remove it."
-        else:
-            message = "this is not valid UTF-8: it is cut short, mixes encodings or is not text."
-            remedy = "Save it again as UTF-8. If it is in another encoding, set `encoding`."
-        return refusal(message, remedy, file=path, line=line)
+            raise refusal(
+                f"this is not valid {self.encoding}, which is the source's `encoding`.",
+                "Correct `encoding`, or save all of the source's files as UTF-8 and remove it.",
+                file=path,
+                line=data.count(b"\n", 0, getattr(error, "start", 0)) + 1,
+            ) from None
 
 
 def once_per_source(warnings: Collection[BuildWarning]) -> list[BuildWarning]:
