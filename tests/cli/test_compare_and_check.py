@@ -51,6 +51,9 @@ def test_a_loss_over_seeds(here, capsys):
     [
         ("seed,acc,f1\n1,.5,.5\n", "seed,acc,f1\n1,.5,.5\n", [], "`acc`, `f1`.*--metric"),
         ("seed,acc\n1,.5\n2,.6\n", "seed,f1\n1,.5\n2,.6\n", [], r"b\.csv.*`acc`"),
+        ("seed,acc\n1,.5\n2,.6\n", "seed,acc\n1,\n2,\n", [], r"b\.csv.*no value of `acc`"),
+        ("seed,acc\n1,.5\n", "seed,acc\n1,.5\n", ["--encoding", "cp9"], "`--encoding`.*`cp9`"),
+        ("seed,acc\n1,.5\n", "seed,acc\né,.5\n", ["--encoding", "ascii"], "is `--encoding`"),
         ("acc\n.5\n.6\n", "acc\n.5\n.7\n", [], "rows"),
         ("seed,acc\n1,.5\n2,.6\n", "seed,acc\n1,50\n2,60\n", [], r"b\.csv, line 2"),
         (
@@ -93,6 +96,17 @@ def test_compare_gives_its_remedies_as_flags(here, capsys):
     said = capsys.readouterr().err
     assert "`--rows seeds`" in said
     assert "source" not in said
+
+
+def test_compare_takes_the_encoding_that_its_warning_asks_for(here, capsys):
+    texts = {f"{name}.csv": seeds("seed,балл", values) for name, values in SEEDS.items()}
+    write(here, {name: text.encode("cp1251") for name, text in texts.items()})
+    assert main(["compare", *texts]) == 0
+    assert "or set `--encoding`, as in `--encoding cp1251`" in capsys.readouterr().err
+    assert main(["compare", *texts, "--encoding", "cp1251"]) == 0
+    printed = capsys.readouterr()
+    assert "Read `балл` as the score" in printed.out
+    assert "Unicode" not in printed.err
 
 
 def test_check_fails_where_a_build_would(here, capsys):

@@ -52,6 +52,12 @@ def test_results_outside_the_project(tmp_path, folder):
     assert str(tmp_path) not in (tmp_path / "paper/config/config.yaml").read_text()
 
 
+def test_names_that_may_be_garbled_come_with_the_warning(tmp_path, capsys):
+    text = "model,acc\nБаза,0.5\nНаша,0.75\n"
+    assert init(write(tmp_path, {"raw/r.csv": text.encode("cp1251")}), "raw") == 0
+    assert "warning: raw/r.csv is not Unicode" in capsys.readouterr().out
+
+
 def test_our_own_output_is_no_result(tmp_path):
     output = {f"results/paper/{name}.json": '{"acc": 0.1}' for name in "xyz"}
     assert init(write(tmp_path, RESULTS | output), ".") == 0

@@ -14,6 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from truedigits import readers
+from truedigits.config.document import Document
+from truedigits.config.parse import parse
+from truedigits.config.source import Source
 from truedigits.errors import InputError, refusal
 from truedigits.formats import file_name
 from truedigits.init.names import metric_named
@@ -41,13 +44,15 @@ _PASSED_ON = (
     "missing",
     "incomplete",
     "filter",
+    "encoding",
 )
 _FLAGS = (
     (r",? (on|of|in) source `[ab]`|, here or in any other file", ""),
     (r"under `columns` \(as .*?\) or `where`", "with `--seed`, `--item`, `--sample` or `--task`"),
     (rf"`columns: \{{({'|'.join(_KEYS)}): (.+?)\}}`", r"`--\1 \2`"),
     (r"`columns: \{.+: FIELD\}`", "`--metric FIELD`"),
-    (r"`(rows|missing|incomplete|filter): (.+?)`", r"`--\1 \2`"),
+    (r"`(rows|missing|incomplete|filter|encoding): (.+?)`", r"`--\1 \2`"),
+    (r"(the source's )?`encoding`", "`--encoding`"),
     (r"`(?:standard|sources\.[ab]|metrics\..+?)\.(level|sesoi|missing)`", r"`--\1`"),
     (r"`sources\.[ab]\.n_items`", "`--n-items`"),
     (r"Declare `n_items` on the task or the source", "Set `--n-items`"),
@@ -91,6 +96,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--incomplete", choices=("error", "intersect"), help="for item sets that differ"
     )
     parser.add_argument("--filter", help="lm-eval's answer filter")
+    parser.add_argument("--encoding", help="of text that is not Unicode, such as cp1251")
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print the result JSON")
     output.add_argument(
@@ -138,7 +144,7 @@ def _as_flags(message: str) -> str:
 def _load(args: argparse.Namespace) -> tuple[Project, Scores]:
     root, paths = Path.cwd(), {"a": args.a, "b": args.b}
     names = dict(zip(paths, _names(args.a, args.b), strict=True))
-    raw = _read(args.a, root)
+    raw = _read(args.a, root, args.encoding)
     numeric = [dotted(field) for field in score_fields(raw)]
     metric = args.metric or sole_metric(numeric, {}, "Name one with `--metric`.")
     columns = _columns(args, raw, metric)
@@ -148,8 +154,9 @@ def _load(args: argparse.Namespace) -> tuple[Project, Scores]:
     table = {"kind": "comparison", "systems": [*names.values()], "baseline": names["a"]}
     project = one_table(sources, metric, {**options, **table}, root)
     # Each file is its source's only one, so a field that it lacks is nowhere else.
+    uses = project.tables[NAME].column_uses(project.study)
     requests = {
-        side: request.model_copy(update={"needs": project.tables[NAME].column_uses(project.study)})
+        side: request.model_copy(update={"column_uses": uses})
         for side, request in project.requests.items()
     }
     return project, join(
@@ -177,8 +184,11 @@ def _names(a: str, b: str) -> tuple[str, str]:
     return next(((first, second) for first, second in parts if first != second), (a, b))
 
 
-def _read(path: str, root: Path) -> RawResults:
-    raw, problems = read_raw(Family(readers.detect(path, root), (path,)), root)
+def _read(path: str, root: Path, encoding: str | None) -> RawResults:
+    source = {"files": path, "encoding": encoding}
+    parse(Source, source, Document("", source))  # Refuses an unknown encoding before it is used.
+    family = Family(readers.detect(path, root, encoding), (path,))
+    raw, problems = read_raw(family, root, encoding)
     if problems:
         raise InputError(*problems)
     return raw

@@ -124,6 +124,7 @@ def _print_found(draft: ConfigDraft, root: Path) -> None:
     """Read the files as the build will, with the first answer to each open question."""
     from truedigits.cli.check import describe
     from truedigits.pipeline.direct import read_sources
+    from truedigits.readers.opening import NOT_UNICODE
 
     if draft.questions():
         with TemporaryDirectory() as aside:
@@ -136,3 +137,7 @@ def _print_found(draft: ConfigDraft, root: Path) -> None:
         print("With the first answer to each question below:")
     for source, scores in sources.items():
         print(*describe(source, scores.describe()), sep="\n")
+        # The other warnings can wait for the build, but this one explains the names just printed.
+        for warning in scores.warnings:
+            if warning.code == NOT_UNICODE:
+                print(f"warning: {warning.message}")

@@ -212,11 +212,12 @@ def marked(pattern: Sequence[TextOrSlot], prefix: str) -> tuple[str, dict[str, S
 # --- Reading -------------------------------------------------------------------------------------
 
 
-def read_raw(family: Family, root: Path) -> tuple[RawResults, list[Problem]]:
+def read_raw(
+    family: Family, root: Path, encoding: str | None = None
+) -> tuple[RawResults, list[Problem]]:
     """Read every field, as text."""
-    request = Request(
-        name="main", source=Source(files=family.paths, format=family.format), column_uses=()
-    )
+    source = Source(files=family.paths, format=family.format, encoding=encoding)
+    request = Request(name="main", source=source, column_uses=())
     files = [RawFile(path) for path in family.paths]
     found = list(readers.read(files, request, root))
     sheets = [each for each in found if isinstance(each, Sheet)]

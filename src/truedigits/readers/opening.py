@@ -22,7 +22,7 @@ _HEAD_SIZE = 2**16
 _FREE_SIZE, _MAX_RATIO = 2**28, 200
 
 _GZIP = b"\x1f\x8b"
-_NOT_UNICODE = "not-unicode"
+NOT_UNICODE = "not-unicode"
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _CELL_END = re.compile(r'[\t\n,;|"]')
 
@@ -113,7 +113,7 @@ class Opener:
         """One warning for all the files whose encoding was a guess."""
         if self._guesses:
             yield BuildWarning(
-                _NOT_UNICODE,
+                NOT_UNICODE,
                 f"{min(self._guesses)} If that is wrong, save such files as UTF-8 or set "
                 f"`encoding` on source `{source}`, as in `encoding: cp1251`. If it is right, set "
                 "`encoding: cp1252`.",
@@ -134,8 +134,8 @@ class Opener:
 
 def once_per_source(warnings: Collection[BuildWarning]) -> list[BuildWarning]:
     """The warnings of a source that was read in parts, as if it had been read at once."""
-    guesses = [warning for warning in warnings if warning.code == _NOT_UNICODE]
-    others = [warning for warning in warnings if warning.code != _NOT_UNICODE]
+    guesses = [warning for warning in warnings if warning.code == NOT_UNICODE]
+    others = [warning for warning in warnings if warning.code != NOT_UNICODE]
     return others + sorted(guesses, key=lambda warning: warning.message)[:1]
 
 
