@@ -24,7 +24,7 @@ STAGES = {
         importing("pipeline.graph", *every("spec"))
         + "; import pathlib; from truedigits import readers; import truedigits.readers.patterns"
         + "; readers.detect('r.csv', pathlib.Path())",
-        NUMERICAL,
+        {*NUMERICAL, "truedigits.model.rounded"},
     ),
     "analysis": (
         importing("scores.scores", *every("analyze")),

@@ -83,6 +83,16 @@ def test_a_renamed_table_leaves_nothing_behind(root):
     assert not list((root / "results").rglob("main.*"))
 
 
+def test_compiled_templates_are_kept_until_our_code_changes(root, monkeypatch):
+    compiled = list(root.glob("results/.build/templates/*/*"))
+    assert compiled
+    prepare(configure(root, {"caption": "Another."}))
+    assert all(path.exists() for path in compiled)
+    monkeypatch.setattr(plan, "versions", lambda: {"truedigits": "9.9"})
+    prepare(root)
+    assert not any(path.exists() for path in compiled)
+
+
 def test_a_users_template_and_reader_are_watched(root):
     write(root, {"templates/markdown/table.md.j2": "My own table.\n"})
     assert stages(root) == ["render", "render_paper", "publish"]

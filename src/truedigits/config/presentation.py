@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import PositiveFloat, StringConstraints
 
 from truedigits.config.base import Names, Presentation, Section
-from truedigits.model.rounded import Style
+from truedigits.model.estimate import Style
 
 Venue = Literal["neurips", "iclr", "icml", "acl", "aaai", "cvpr"] | PositiveFloat
 """A venue, or the text width in points."""

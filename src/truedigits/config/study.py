@@ -17,9 +17,8 @@ from pydantic import (
 from truedigits.config.base import Names, Presentation, Section
 from truedigits.config.metric import Metric
 from truedigits.config.presentation import Named, SystemPresentation, TaskPresentation, Venue
-from truedigits.model.estimate import alpha_of
+from truedigits.model.estimate import Style, alpha_of
 from truedigits.model.keys import AVERAGE, SYSTEM, TASK
-from truedigits.model.rounded import Style
 from truedigits.model.text import Text
 
 T = TypeVar("T")

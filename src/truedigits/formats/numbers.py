@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import lru_cache
 
-from truedigits.model.rounded import Rounded, RoundedP, Style
+from truedigits.model.estimate import Style
+from truedigits.model.rounded import Rounded, RoundedP
 from truedigits.model.table import Cell
 from truedigits.model.text import Text, equation, symbol
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from truedigits.model.estimate import Style
 from truedigits.model.keys import Key
-from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP, Style
+from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP
 from truedigits.model.table import Cell
 from truedigits.model.text import Text, Words
 

@@ -5,10 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from truedigits.model.variance import SEEDS
 
 Interval = tuple[float, float]
+
+Style = Literal["pm", "interval", "sd", "bare"]
+"""How an estimate's uncertainty is printed."""
 
 DIGIT_LEVEL = 0.95
 """The level of the interval from which the digit rule works."""

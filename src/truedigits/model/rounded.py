@@ -5,10 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from truedigits.model.estimate import Estimate
+from truedigits.model.estimate import Estimate, Style
 from truedigits.model.findings import BuildWarning, Comparison, Entry
-
-Style = Literal["pm", "interval", "sd", "bare"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
+from truedigits.model.estimate import Style
 from truedigits.model.findings import Rank
 from truedigits.model.keys import Key
-from truedigits.model.rounded import Rounded, Style
+from truedigits.model.rounded import Rounded
 from truedigits.model.text import Text
 
 Align = Literal["left", "center", "number"]

@@ -73,8 +73,9 @@ def _forget(job: Job, root: Path) -> None:
 def _remove_strays(jobs: tuple[Job, ...], root: Path) -> None:
     """Old logs would pass for this build's errors, and other files belong to removed tables."""
     wanted = {root / name for job in jobs for name in (job.spec, *job.outputs)}
+    compiled = {root / job.compiled_templates for job in jobs if job.stage == "render_paper"}
     for path in (root / BUILD).glob("*/**/*"):
-        if path not in wanted and path.is_file():
+        if path not in wanted and path.parent not in compiled and path.is_file():
             path.unlink(missing_ok=True)
 
 

@@ -54,3 +54,8 @@ class Job:
     @property
     def output(self) -> str:
         return self.outputs[0]
+
+    @property
+    def compiled_templates(self) -> str:
+        """The folder that all jobs which render share, until a template or our code changes."""
+        return f"{self.folder}/templates/{self.settings['templates'][:16]}"

@@ -42,7 +42,7 @@ class _Planner:
         package = Path(truedigits.__file__).parent
         self.code = to_json([versions(), self._tree(package, "*.py")])
         folders = [*map(Path, project.study.templates), bundled("templates")]
-        self.templates = digest(to_json([self._tree(each, "*") for each in folders]))
+        self.templates = digest(self.code + to_json([self._tree(each, "*") for each in folders]))
 
     def plan(self) -> tuple[Job, ...]:
         sources, problems = {}, list[Problem]()

@@ -12,10 +12,10 @@ from truedigits.config.table import TableSpec
 from truedigits.formats import MARK
 from truedigits.formats.numbers import plain_text
 from truedigits.layout.view import View
-from truedigits.model.estimate import Estimate
+from truedigits.model.estimate import Estimate, Style
 from truedigits.model.findings import BuildWarning, Quantity, Result
 from truedigits.model.keys import KEY_NAMES
-from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP, Style
+from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP
 from truedigits.pipeline.present import Presented, present
 
 FORMAT_VERSION = 1

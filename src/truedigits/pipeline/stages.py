@@ -77,7 +77,7 @@ def render(job: Job, root: Path, presented: Path) -> None:
     from truedigits.pipeline.result import present_with_result
 
     view = View(job.name, *_table_of(job), load(RoundedFindings, root / job.inputs[0]))
-    with compiled_in(root / job.folder / "templates"):
+    with compiled_in(root / job.compiled_templates):
         presented.write_text(to_json(present_with_result(view, root)), encoding="utf-8")
 
 
@@ -102,7 +102,7 @@ def render_paper(job: Job, root: Path, archive: Path) -> None:
     from truedigits.formats.templates import compiled_in
     from truedigits.pipeline.paper import paper
 
-    with compiled_in(root / job.folder / "templates"):
+    with compiled_in(root / job.compiled_templates):
         write_archive(archive, paper(job, root))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from truedigits.errors import count
-from truedigits.model.estimate import Estimate
+from truedigits.model.estimate import Estimate, Style
 from truedigits.model.findings import BuildWarning, Comparison, Entry, Findings, Quantity, Scale
 from truedigits.model.rounded import (
     Rounded,
@@ -15,7 +15,6 @@ from truedigits.model.rounded import (
     RoundedEntry,
     RoundedFindings,
     RoundedP,
-    Style,
 )
 from truedigits.precision import rule
 from truedigits.precision.decimals import decimal

@@ -7,9 +7,9 @@ from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from statistics import median_high
 
-from truedigits.model.estimate import Interval
+from truedigits.model.estimate import Interval, Style
 from truedigits.model.findings import PLAIN, Entry, Scale
-from truedigits.model.rounded import Rounded, RoundedP, Style
+from truedigits.model.rounded import Rounded, RoundedP
 from truedigits.precision.decimals import (
     at_unit,
     ceil_log10,

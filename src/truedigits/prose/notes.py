@@ -11,9 +11,10 @@ from truedigits.errors import count
 from truedigits.layout import labels
 from truedigits.layout.grid import grouped
 from truedigits.layout.view import View
+from truedigits.model.estimate import Style
 from truedigits.model.findings import Result
 from truedigits.model.keys import AVERAGE, Key
-from truedigits.model.rounded import RoundedComparison, RoundedEntry, RoundedResult, Style
+from truedigits.model.rounded import RoundedComparison, RoundedEntry, RoundedResult
 from truedigits.model.text import Text
 from truedigits.model.variance import CLUSTERS, ITEMS, VarianceSource
 from truedigits.prose.sentences import adjustment

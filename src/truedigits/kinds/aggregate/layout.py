@@ -12,15 +12,10 @@ from truedigits.layout import cells
 from truedigits.layout.grid import ColumnsAndRows, grouped, number_column, text_column
 from truedigits.layout.labels import arrow, competitor_label, levels_label, metric_in_sentence
 from truedigits.layout.view import View
+from truedigits.model.estimate import Style
 from truedigits.model.findings import Result
 from truedigits.model.keys import NO_LEVELS, Key
-from truedigits.model.rounded import (
-    Rounded,
-    RoundedComparison,
-    RoundedEntry,
-    RoundedFindings,
-    Style,
-)
+from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedFindings
 from truedigits.model.table import Cell, Row, RowGroup, Table
 from truedigits.model.text import Method, Sentence, Text, symbol
 from truedigits.model.variance import TASKS

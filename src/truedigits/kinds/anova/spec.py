@@ -8,7 +8,7 @@ from truedigits.config.base import Names, Presentation
 from truedigits.config.source import ColumnUse
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
-from truedigits.model.rounded import Style
+from truedigits.model.estimate import Style
 
 _NO_FACTORS = {
     "task": "each task is analysed by itself; `kind: ranks` and `kind: aggregate` span tasks",

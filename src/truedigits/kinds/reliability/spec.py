@@ -8,7 +8,7 @@ from pydantic import Field
 
 from truedigits.config.base import Names, Presentation
 from truedigits.config.table import TableSpec
-from truedigits.model.rounded import Style
+from truedigits.model.estimate import Style
 
 
 class Spec(TableSpec):
