@@ -2,9 +2,9 @@
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,25 +54,36 @@ def export(folder: Path, *paths: str) -> None:
 
 def first_release(environment: Path | None = None) -> Installation:
     """The release in `environment`, or else in `.venv-release`, which the first call makes."""
-    release = Installation((environment or _install()).absolute() / "bin" / "python")
+    release = Installation((environment or _installed_release()).absolute() / "bin" / "python")
     _require_released_code(release)
     return release
 
 
-def _install() -> Path:
+def working_tree_alone() -> Installation:
+    """The working tree in `.venv-bench`, without the test packages, which slow Snakemake too."""
+    pins = zlib.crc32((ROOT / "constraints.txt").read_bytes())
+    folder = ROOT / ".venv-bench"
+    if not (done := folder / f"has-{pins:x}").exists():
+        _install(folder, ROOT, "--editable")
+        done.touch()
+    return Installation(folder / "bin" / "python")
+
+
+def _installed_release() -> Path:
     folder = ROOT / ".venv-release"
-    done = folder / f"has-{COMMIT}"
-    if not done.exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        empty = Installation(folder / "bin" / "python")
+    if not (done := folder / f"has-{COMMIT}").exists():
         with TemporaryDirectory() as source:
             export(Path(source))
-            words = ["install", "--quiet", "--constraint", "constraints.txt", ".[all]"]
-            pip = empty.command("pip", *words)
-            subprocess.run(pip, cwd=source, env=empty.environment(), check=True)
+            _install(folder, Path(source))
         done.touch()
     return folder
+
+
+def _install(folder: Path, source: Path, *flags: str) -> None:
+    subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+    empty = Installation(folder / "bin" / "python")
+    words = ["install", "--quiet", "--constraint", "constraints.txt", *flags, ".[all]"]
+    subprocess.run(empty.command("pip", *words), cwd=source, env=empty.environment(), check=True)
 
 
 def _require_released_code(release: Installation) -> None:

@@ -23,10 +23,10 @@ import yaml
 
 from benchmarks.release.install import (
     ROOT,
-    WORKING_TREE,
     Installation,
     add_environment_option,
     first_release,
+    working_tree_alone,
 )
 from benchmarks.speed.harness import Cost, Row, cost, median, report
 
@@ -141,12 +141,16 @@ class Bench:
     rounds: int | None
 
     @cached_property
+    def ours(self) -> Installation:
+        return working_tree_alone()
+
+    @cached_property
     def release(self) -> Installation:
         return first_release(self.environment)
 
     @cached_property
     def floor(self) -> Project:
-        project = Project(self.folder / "floor", WORKING_TREE)
+        project = Project(self.folder / "floor", self.ours)
         project.root.mkdir()
         rule = 'rule one:\n    output: "x"\n    shell: "touch {output}"\n'
         (project.root / "Snakefile").write_text(rule)
@@ -163,7 +167,7 @@ class Bench:
 
     def projects(self, name: str) -> list[Project]:
         """Ours and the release's, apart, since neither should see what the other has built."""
-        sides = {"ours": WORKING_TREE, "release": self.release}
+        sides = {"ours": self.ours, "release": self.release}
         return [Project(self.folder / side / name, each) for side, each in sides.items()]
 
     def scaled(self, size: int) -> int:
@@ -171,7 +175,7 @@ class Bench:
 
     def build_once(self, seeds: int, items: int, suffix: str) -> Cost:
         with TemporaryDirectory(dir=self.folder) as root:
-            project = Project(Path(root), WORKING_TREE)
+            project = Project(Path(root), self.ours)
             return build_scores(project, write_scores(project, seeds, items, suffix))
 
     def compare(
@@ -225,12 +229,12 @@ def many_files(bench: Bench) -> Iterator[Row]:
 
 def light_commands(bench: Bench) -> Iterator[Row]:
     def seconds(*command: str | Path) -> float:
-        measure = partial(cost, *command, env=WORKING_TREE.environment())
+        measure = partial(cost, *command, env=bench.ours.environment())
         return median(measure, bench.rounds or 9).seconds
 
-    pandas = seconds(WORKING_TREE.python, "-c", "import pandas")
+    pandas = seconds(bench.ours.python, "-c", "import pandas")
     for words in (["--help"], ["digits", "52.34%", "--n", "3000"]):
-        ours = seconds(WORKING_TREE.python.with_name("truedigits"), *words)
+        ours = seconds(bench.ours.python.with_name("truedigits"), *words)
         yield ratio(f"`truedigits {words[0]}`", ours, "`import pandas`", pandas, 0.5)
 
 

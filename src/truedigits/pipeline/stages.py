@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truedigits.codec import from_data, load, to_json
-from truedigits.model.findings import Findings
-from truedigits.model.rounded import RoundedFindings
 from truedigits.pipeline.files import Digests, write_archive
 from truedigits.pipeline.job import Job
 
@@ -64,6 +62,7 @@ def analyze(job: Job, root: Path, findings: Path) -> None:
 
 def round(job: Job, root: Path, rounded: Path) -> None:
     """Findings → their digits."""
+    from truedigits.model.findings import Findings
     from truedigits.precision.findings import round_findings
 
     findings = load(Findings, root / job.inputs[0])
@@ -74,6 +73,7 @@ def render(job: Job, root: Path, presented: Path) -> None:
     """Digits → one table's files, sentences and result JSON."""
     from truedigits.formats.templates import compiled_in
     from truedigits.layout.view import View
+    from truedigits.model.rounded import RoundedFindings
     from truedigits.pipeline.result import present_with_result
 
     view = View(job.name, *_table_of(job), load(RoundedFindings, root / job.inputs[0]))
@@ -85,6 +85,8 @@ def draw(job: Job, root: Path, archive: Path) -> None:
     """Findings → one table's figures, as PDF for the paper and SVG for the report."""
     from truedigits import kinds
     from truedigits.formats.figures.canvas import as_pdf, as_svg
+    from truedigits.model.findings import Findings
+    from truedigits.model.rounded import RoundedFindings
 
     spec, study = _table_of(job)
     findings = load(Findings, root / job.inputs[0])
