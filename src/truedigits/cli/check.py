@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from truedigits.errors import InputError, Problem, count, listing
-from truedigits.model.keys import TASK
+from truedigits.model.keys import TASK, system_name
 from truedigits.pipeline.claims import judge_claims
 from truedigits.pipeline.direct import read_sources, run_tables
 from truedigits.pipeline.project import load_project
@@ -59,7 +59,7 @@ def describe(source: str, shapes: Sequence[CellShape]) -> Iterator[str]:
     by_task: dict[str | None, list[CellShape]] = defaultdict(list)
     for shape in shapes:
         by_task[shape.cell.get(TASK)].append(shape)
-    systems = list(dict.fromkeys(shape.cell.without(TASK).name for shape in shapes))
+    systems = list(dict.fromkeys(system_name(shape.cell) for shape in shapes))
     sizes = [count(len(systems), "system"), count(len(by_task), "task"), *_sizes(shapes)]
     yield f"source `{source}`: {' × '.join(sizes)}"
     yield f"  systems: {listing(systems, 20)}"

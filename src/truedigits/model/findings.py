@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from truedigits.model.estimate import Estimate
-from truedigits.model.keys import NO_LEVELS, TASK, Key, Levels
+from truedigits.model.keys import NO_LEVELS, TASK, Key, Levels, system_name
 
 Verdict = Literal["better", "worse", "unresolved"]
 Practical = Literal["meaningful", "negligible", "undecided"]
@@ -120,7 +120,7 @@ class BuildWarning:
 
     @property
     def system(self) -> str | None:
-        return self.levels.without(TASK).name
+        return system_name(self.levels)
 
     @property
     def task(self) -> str | None:

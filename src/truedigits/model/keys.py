@@ -59,6 +59,11 @@ class Levels(Mapping[str, str]):
 NO_LEVELS = Levels()
 
 
+def system_name(cell: Levels) -> str | None:
+    """The levels of all factors but the task."""
+    return cell.without(TASK).name
+
+
 @dataclass(frozen=True, kw_only=True)
 class Key:
     """What a result is about. What does not apply is empty or None."""

@@ -12,20 +12,12 @@ import pandas as pd
 from truedigits.config.source import ColumnUse, Request, Roles
 from truedigits.errors import Problem, count, listing
 from truedigits.model.findings import BuildWarning
-from truedigits.model.keys import TASK, Levels
+from truedigits.model.keys import TASK, Levels, system_name
 from truedigits.model.variance import CLUSTERS, ITEMS
 from truedigits.scores import tidy
 from truedigits.scores.categoricals import with_codes
 from truedigits.scores.log import ReadLog
-from truedigits.scores.naming import (
-    cell_name,
-    cell_warning,
-    keys_at,
-    name_at,
-    place_of,
-    problem_at,
-    system_name,
-)
+from truedigits.scores.naming import cell_name, keys_at, name_at, place_of, problem_at
 from truedigits.scores.tidy import FILE, NUMBER, STATE, State, ids, numbers, put, states
 from truedigits.stats.arrays import Ints, Mask
 
@@ -51,7 +43,7 @@ def expected_rows(
                 f"{cell_name(cell)} has no `{name}` ({place_of(frame, rows.start)}), "
                 "so its cell stays empty."
             )
-            log.warnings.append(cell_warning(cell, name, "no-data", message))
+            log.warnings.append(BuildWarning("no-data", message, levels=cell, metric=name))
     tidy.clear(frame, name, empty)
     return expected
 
@@ -82,7 +74,7 @@ def settle_missing(
             f"as `missing` says (the first is in {place_of(frame, int(here[0]))})."
         )
         note = f"For {subject}, {tally} {was} missing and {fate}."
-        log.warnings.append(cell_warning(cell, name, code, message, note))
+        log.warnings.append(BuildWarning(code, message, note, levels=cell, metric=name))
     if policy == "drop":
         tidy.clear(frame, name, gaps)
     else:

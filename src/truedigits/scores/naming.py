@@ -7,28 +7,15 @@ from collections.abc import Iterable
 import pandas as pd
 
 from truedigits.errors import Problem
-from truedigits.model.findings import BuildWarning
-from truedigits.model.keys import TASK, Levels
+from truedigits.model.keys import TASK, Levels, system_name
 from truedigits.readers.sheet import FILE, LINE
 from truedigits.scores.tidy import FIELD, ids
-
-
-def system_name(cell: Levels) -> str | None:
-    """The levels of all factors but the task."""
-    return cell.without(TASK).name
 
 
 def cell_name(cell: Levels) -> str:
     """`ours` on `mnli`, for a message."""
     name = f"`{system_name(cell)}`"
     return f"{name} on `{cell[TASK]}`" if TASK in cell else name
-
-
-def cell_warning(
-    cell: Levels, column: str, code: str, message: str, note: str | None = None
-) -> BuildWarning:
-    """A warning for only those tables that show this cell and column."""
-    return BuildWarning(code, message, note, cell, column)
 
 
 def name_at(rows: pd.DataFrame, key: str, row: int) -> str | None:

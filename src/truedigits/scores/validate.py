@@ -12,7 +12,7 @@ import pandas as pd
 from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem, listing, refusal, suggestion
 from truedigits.model.findings import BuildWarning
-from truedigits.model.keys import TASK, Levels
+from truedigits.model.keys import TASK, Levels, system_name
 from truedigits.model.variance import ITEMS
 from truedigits.readers.natural import natural_key
 from truedigits.readers.patterns import is_pattern
@@ -20,7 +20,7 @@ from truedigits.scores import checks, mapping, tidy
 from truedigits.scores.categoricals import used
 from truedigits.scores.identity import identify, merge_rows
 from truedigits.scores.log import ReadLog, nothing_left, option_warnings, stray_names
-from truedigits.scores.naming import cell_name, cell_warning, field_at, problem_at, system_name
+from truedigits.scores.naming import cell_name, field_at, problem_at
 from truedigits.scores.schema import violations
 from truedigits.scores.scores import ColumnInfo, Scores
 from truedigits.scores.select import select_steps
@@ -258,7 +258,7 @@ def _different_sizes(
             f"{cell_name(cell)} was scored on {found} items{against}. "
             f"N = {sizes[0]:,} is used; check that no run was cut short."
         )
-        yield cell_warning(cell, name, "different-n", message)
+        yield BuildWarning("different-n", message, levels=cell, metric=name)
 
 
 def _uneven_sizes(info: Mapping[tuple[Levels, str], ColumnInfo]) -> Iterator[BuildWarning]:

@@ -10,11 +10,11 @@ import pandas as pd
 
 from truedigits.errors import count, listing
 from truedigits.model.findings import BuildWarning
-from truedigits.model.keys import TASK, Levels
+from truedigits.model.keys import TASK, Levels, system_name
 from truedigits.model.variance import ITEMS, SOURCES, VarianceSource
 from truedigits.readers.fields import as_decimal, folded
 from truedigits.scores.categoricals import used
-from truedigits.scores.naming import cell_name, cell_warning, system_name
+from truedigits.scores.naming import cell_name
 from truedigits.scores.scores import Runs, Scores
 from truedigits.scores.tidy import ids
 from truedigits.stats.arrays import Floats
@@ -107,7 +107,8 @@ def _seed_count(grid: Runs) -> int:
 
 
 def _about(grid: Runs, code: str, message: str) -> BuildWarning:
-    return cell_warning(grid.cell, grid.column, code, f"{cell_name(grid.cell)} {message}")
+    text = f"{cell_name(grid.cell)} {message}"
+    return BuildWarning(code, text, levels=grid.cell, metric=grid.column)
 
 
 def _missing_seeds(grid: Runs, fullest: Runs) -> Iterator[BuildWarning]:
