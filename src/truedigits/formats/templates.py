@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import traceback
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -30,7 +29,10 @@ _ON_DISK: ContextVar[Path | None] = ContextVar("compiled templates", default=Non
 
 @contextmanager
 def compiled_in(folder: Path) -> Iterator[None]:
-    """Keep compiled templates in `folder`, since compiling is a quarter of a short job."""
+    """Keep compiled templates in `folder`, since compiling is a quarter of a short job.
+
+    Jinja notices a changed template, but a change in our code or in Jinja needs another folder.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     token = _ON_DISK.set(folder)
     try:
@@ -88,20 +90,17 @@ class Templates:
         own = load(folder) if folder in FORMATS else None
         show = own.markup if own else self._slot
         delimiters: tuple[Any, ...] = own.delimiters if own else ()
-        options: dict[str, Any] = {
-            "autoescape": own is not None and own.autoescape,
-            "trim_blocks": True,
-            "lstrip_blocks": True,
-            "keep_trailing_newline": True,
-        }
         environment = jinja2.Environment(
             *delimiters,
-            **options,
+            autoescape=own is not None and own.autoescape,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
             loader=jinja2.FileSystemLoader(self._folders, encoding="utf-8-sig"),
             undefined=jinja2.StrictUndefined,
             finalize=lambda value: show(value) if isinstance(value, Text) else value,
             auto_reload=False,
-            bytecode_cache=_compiled(repr((jinja2.__version__, delimiters, options))),
+            bytecode_cache=_compiled(folder),
         )  # type: ignore[misc]
         environment.filters["cell"] = cell_text
         for name in FORMATS:
@@ -132,11 +131,11 @@ class _InMemory(jinja2.BytecodeCache):
         self._code[bucket.key, bucket.checksum] = bucket.code
 
 
-def _compiled(compiler: str) -> jinja2.BytecodeCache:
-    """Jinja notices a changed source, but not a changed `compiler`: its version and options."""
+def _compiled(environment: str) -> jinja2.BytecodeCache:
+    """A template that two formats include is compiled for each."""
     if (folder := _ON_DISK.get()) is None:
         return _InMemory()
-    return jinja2.FileSystemBytecodeCache(str(folder), f"%s.{zlib.crc32(compiler.encode()):x}")
+    return jinja2.FileSystemBytecodeCache(str(folder), f"%s.{environment}")
 
 
 def _symbol(plain: str, latex: str | None = None) -> Text:
