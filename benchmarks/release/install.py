@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 COMMIT = "9d3ff79"
 ROOT = Path(__file__).resolve().parents[2]
+_PINNED = ["--constraint", "constraints.txt"]
 
 
 @dataclass(frozen=True)
@@ -52,49 +53,43 @@ def export(folder: Path, *paths: str) -> None:
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
 
 
+def installed(name: str, words: list[str], stamp: str = "", cwd: Path = ROOT) -> Installation:
+    """The environment `.venv-<name>` with `pip install WORDS`. It is made once for each `stamp`."""
+    folder = ROOT / f".venv-{name}"
+    made, done = Installation(folder / "bin" / "python"), folder / f"has-{stamp or name}"
+    if not done.exists():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        pip = made.command("pip", "install", "--quiet", *words)
+        subprocess.run(pip, cwd=cwd, env=made.environment(), check=True)
+        done.touch()
+    return made
+
+
 def first_release(environment: Path | None = None) -> Installation:
     """The release in `environment`, or else in `.venv-release`, which the first call makes."""
-    release = Installation((environment or _installed_release()).absolute() / "bin" / "python")
-    _require_released_code(release)
+    with TemporaryDirectory() as folder:
+        export(source := Path(folder))
+        if environment:
+            release = Installation(environment.absolute() / "bin" / "python")
+        else:
+            release = installed("release", [*_PINNED, ".[all]"], COMMIT, source)
+        _require_released_code(release, source)
     return release
 
 
 def working_tree_alone() -> Installation:
     """The working tree in `.venv-bench`, without the test packages, which slow Snakemake too."""
     pins = zlib.crc32((ROOT / "constraints.txt").read_bytes())
-    folder = ROOT / ".venv-bench"
-    if not (done := folder / f"has-{pins:x}").exists():
-        _install(folder, ROOT, "--editable")
-        done.touch()
-    return Installation(folder / "bin" / "python")
+    return installed("bench", [*_PINNED, "--editable", ".[all]"], f"{pins:x}")
 
 
-def _installed_release() -> Path:
-    folder = ROOT / ".venv-release"
-    if not (done := folder / f"has-{COMMIT}").exists():
-        with TemporaryDirectory() as source:
-            export(Path(source))
-            _install(folder, Path(source))
-        done.touch()
-    return folder
-
-
-def _install(folder: Path, source: Path, *flags: str) -> None:
-    subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-    empty = Installation(folder / "bin" / "python")
-    words = ["install", "--quiet", "--constraint", "constraints.txt", *flags, ".[all]"]
-    subprocess.run(empty.command("pip", *words), cwd=source, env=empty.environment(), check=True)
-
-
-def _require_released_code(release: Installation) -> None:
+def _require_released_code(release: Installation, source: Path) -> None:
     """An environment that held the working tree would agree with it in everything."""
     if not release.python.exists():
         sys.exit(f"There is no {release.python}.")
     where = [release.python, "-P", "-c", "import truedigits; print(*truedigits.__path__)"]
     found = subprocess.run(where, env=release.environment(), capture_output=True, text=True)
-    with TemporaryDirectory() as source:
-        export(Path(source), "src")
-        expected = _modules(Path(source) / "src" / "truedigits")
+    expected = _modules(source / "src" / "truedigits")
     if found.returncode or _modules(Path(found.stdout.strip())) != expected:
         sys.exit(f"{release.python} does not import the truedigits of commit {COMMIT}.")
 

@@ -1,7 +1,6 @@
-"""Timing commands, and giving peers an environment of their own."""
+"""Timing commands, and reporting the results."""
 
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -10,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TypeVar
-
-from benchmarks.release.install import ROOT
 
 Row = tuple[*tuple[str, ...], bool | None]
 """A table's cells, and then whether its target is met, if it has one."""
@@ -52,15 +49,3 @@ def report(header: list[str], rows: Iterable[Row]) -> int:
         print(f"| {' | '.join(cells)} | {verdict} |", flush=True)
         missed += verdict == "no"
     return int(missed > 0)
-
-
-def peer_python(name: str, packages: list[str]) -> Path:
-    """The Python of the environment `.venv-<name>`, which the first call makes."""
-    folder = ROOT / f".venv-{name}"
-    python, done = folder / "bin" / "python", folder / "installed"
-    if not done.exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
-        done.touch()
-    return python

@@ -13,7 +13,7 @@ import time
 
 import numpy as np
 
-from benchmarks.speed.harness import peer_python
+from benchmarks.release.install import installed
 from tests.make_scores import from_arrays
 from truedigits.config.study import Study
 from truedigits.kinds.aggregate.analyze import analyze
@@ -63,7 +63,7 @@ def ours(systems):
 
 def peer(systems, resamples):
     given = json.dumps([{name: each.tolist() for name, each in systems.items()}, resamples])
-    command = [peer_python("rliable", PACKAGES), "-c", PEER]
+    command = [installed("rliable", PACKAGES).python, "-c", PEER]
     done = subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True)
     return json.loads(done.stdout)
 

@@ -12,7 +12,8 @@ import time
 import numpy as np
 from scipy import stats
 
-from benchmarks.speed.harness import median, peer_python, report
+from benchmarks.release.install import installed
+from benchmarks.speed.harness import median, report
 from tests.make_scores import from_arrays
 from truedigits.config.study import Study
 from truedigits.kinds.leaderboard.analyze import analyze
@@ -81,7 +82,7 @@ def rows():
 
     systems = simulate(10)
     seconds, means = median(lambda: ours(systems)[0], 3), ours(systems)[1].estimates
-    python = peer_python("peers", [f"{name}=={version}" for name, version in PEERS.items()])
+    python = installed("peers", [f"{name}=={version}" for name, version in PEERS.items()]).python
     for tool, version in PEERS.items():
         given = json.dumps([tool, {name: row.tolist() for name, row in systems.items()}])
         done = subprocess.run(
