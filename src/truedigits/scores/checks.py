@@ -36,6 +36,8 @@ def expected_rows(
     """The rows that should have this column. A cell that lacks it altogether has none."""
     name = uses[0].name
     logged, per_item = states(frame, name) < State.BLANK.value, ids(frame, ITEMS.key).codes >= 0
+    if logged.all():
+        return logged
     expected, empty = np.zeros(len(frame), bool), np.zeros(len(frame), bool)
     for cell, rows in tidy.cell_rows(frame, request.roles.factors).items():
         own = logged[rows]
@@ -226,6 +228,8 @@ def overlaps(
     """
     splitting = [key for key in roles.replicates if key != TEMPLATES.key]
     replicates, item = tidy.key_codes(frame, roles.replicates), ids(frame, ITEMS.key).codes
+    if item.max(initial=-1) < 0:
+        return
     for cells in _pairable(frame, roles, separate):
         by_split: dict[tuple[int, ...], list[_RunItems]] = {}
         sets: dict[bytes, Ints] = {}

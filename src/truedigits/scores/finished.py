@@ -18,7 +18,6 @@ from truedigits.scores.naming import field_at, name_at, problem_at
 from truedigits.scores.scores import RunSummary
 from truedigits.scores.tidy import State, numbers, states
 from truedigits.stats.arrays import Floats
-from truedigits.stats.distributions import t_critical
 
 _UNROUNDED = 1e-6
 """Numbers whose last digit is a smaller share of them were written in full."""
@@ -46,6 +45,8 @@ def summaries_in(
 
 def as_sd(spread: float, kind: SpreadKind | None, n: int) -> float:
     if kind == "ci":
+        from truedigits.stats.distributions import t_critical  # Few sources need scipy.
+
         spread /= t_critical(0.95, n - 1)
     return spread if kind == "sd" else spread * math.sqrt(n)
 
@@ -117,7 +118,9 @@ class _SummaryColumn:
         return problem_at(self.frame, row, message, remedy)
 
     def summary(self, cell: Levels, row: int) -> RunSummary:
-        source, factor = self.request.source, self._factor(cell, row)
+        request, source = self.request, self.request.source
+        in_percent = states(self.frame, self.name)[row] == State.PERCENT.value
+        factor = mapping.distance_factor(request, self.name, cell.get(TASK), in_percent=in_percent)
         spread, count = float(self.spreads[row]), self.counts[row]
         n = None if math.isnan(count) else int(count)
         mean_step, spread_step = self._steps(row)
@@ -141,13 +144,6 @@ class _SummaryColumn:
         if not step > least:
             return 0.0, 0.0
         return float(step), float(spread_step) if spread_step > least else 0.0
-
-    def _factor(self, cell: Levels, row: int) -> float:
-        """From the file's scale to that of the scores, for a distance."""
-        if ends := mapping.normal_ends(self.request, self.name, cell.get(TASK)):
-            return abs(1 / (ends[1] - ends[0]))
-        in_percent = states(self.frame, self.name)[row] == State.PERCENT.value
-        return abs(self.request.source.scale.get(self.name, 1.0)) / (100 if in_percent else 1)
 
     def too_wide(self, cell: Levels, row: int, summary: RunSummary) -> Iterator[Problem]:
         """Scores within a range can vary only so much (Bhatia and Davis 2000)."""

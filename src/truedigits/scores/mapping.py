@@ -95,6 +95,13 @@ def normal_ends(request: Request, name: str, task: str | None) -> tuple[float, f
     return declared.normalize if applies and is_metric(request, name, task) else None
 
 
+def distance_factor(request: Request, name: str, task: str | None, *, in_percent: bool) -> float:
+    """What takes a spread or an error from the file's scale to that of the scores."""
+    if ends := normal_ends(request, name, task):
+        return abs(1 / (ends[1] - ends[0]))
+    return abs(request.source.scale.get(name, 1.0)) / (100 if in_percent else 1)
+
+
 def is_bounded(request: Request, name: str, task: str | None) -> bool:
     """Whether a fraction's range applies in this task."""
     return is_metric(request, name, task) and not normal_ends(request, name, task)

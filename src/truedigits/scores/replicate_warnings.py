@@ -20,8 +20,7 @@ _MOST_FOLDS = 10
 
 def replicate_warnings(scores: Scores, request: Request, log: ReadLog) -> Iterator[BuildWarning]:
     """Each once for a source."""
-    grids = [grid for cell, name in scores.info if (grid := scores.runs(cell, name))]
-    on_source = f"on source `{request.name}`"
+    grids, on_source = scores.grids, f"on source `{request.name}`"
     seeded = [grid for grid in grids if grid.n_seeds > 1 and SEEDS in grid.replication.sources]
     if seeded and (name := _fold_read_as_seed(seeded[0], request, log)):
         yield BuildWarning(

@@ -5,7 +5,7 @@ This is the only place where systems are aligned, and it is always by id.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -117,7 +117,9 @@ class Scores:
     _grids: dict[tuple[Levels, tuple[str, ...]], Runs | None] = field(
         default_factory=dict, init=False, repr=False
     )
+    _alike: dict[Hashable, Runs] = field(default_factory=dict, init=False, repr=False)
     _names: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
+    _gaps: dict[str, Mask | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def cells(self) -> tuple[Levels, ...]:
@@ -126,16 +128,21 @@ class Scores:
 
     def levels(self, factor: str) -> tuple[str | None, ...]:
         """Those that have rows, in natural order. None, first, stands for rows without a level."""
-        codes = self._arrays[factor].codes[[rows.start for rows in self._cell_rows.values()]]
+        codes = self._codes[factor][[rows.start for rows in self._cell_rows.values()]]
         names = self._categories(factor)
         return tuple(names[code] if code >= 0 else None for code in np.unique(codes).tolist())
 
     def runs(self, cell: Levels, column: str, *more: str) -> Runs | None:
         """The grid of the cell's rows that have all of these columns, or None if there are none."""
         key = (cell, (column, *more))
-        if key not in self._grids:
-            self._grids[key] = self._grid(*key)
-        return self._grids[key]
+        if (grid := self._grids.get(key)) is None:
+            grid = self._grids[key] = self._grid(*key)
+        return grid
+
+    @cached_property
+    def grids(self) -> tuple[Runs, ...]:
+        """That of each cell and column."""
+        return tuple(grid for cell, column in self.info if (grid := self.runs(cell, column)))
 
     def rows(self, levels: Levels, *columns: str, across: Collection[str] = ()) -> pd.DataFrame:
         """One cell's rows that have all `columns` (or keys).
@@ -194,15 +201,19 @@ class Scores:
 
     def save(self, path: Path) -> None:
         """Write a Feather file. Equal Scores give equal bytes."""
-        info = tuple((dict(cell), column, each) for (cell, column), each in self.info.items())
-        metadata = _Metadata(info, self.warnings, self.roles.model_dump())
+        distinct: dict[ColumnInfo, int] = {}
+        entries = tuple(
+            (cell.by_factor, column, distinct.setdefault(known, len(distinct)))
+            for (cell, column), known in self.info.items()
+        )
+        metadata = _Metadata(tuple(distinct), entries, self.warnings, self.roles.model_dump())
         tidy.write_feather(self.frame, to_json(metadata), path)
 
     @classmethod
     def load(cls, path: Path) -> Scores:
         frame, text = tidy.read_feather(path)
         stored = from_json(_Metadata, text)
-        info = {(Levels(cell), column): each for cell, column, each in stored.info}
+        info = {(Levels(cell), column): stored.infos[i] for cell, column, i in stored.entries}
         return cls(frame, info, stored.warnings, Roles(**stored.roles))
 
     @cached_property
@@ -224,6 +235,11 @@ class Scores:
             for name, column in self.frame.items()
         }
 
+    @cached_property
+    def _codes(self) -> dict[str, Ints]:
+        arrays = self._arrays.items()
+        return {name: own.codes for name, own in arrays if isinstance(own, pd.Categorical)}
+
     def _categories(self, key: str) -> list[str]:
         if key not in self._names:
             self._names[key] = self._arrays[key].categories.tolist()
@@ -231,7 +247,7 @@ class Scores:
 
     def _of_runs(self, rows: Ints, names: Collection[str]) -> Ints:
         """Those of a cell's rows whose run has one of these names."""
-        codes = {key: self._arrays[key].codes[rows] for key in self.roles.replicates}
+        codes = {key: self._codes[key][rows] for key in self.roles.replicates}
         first = tidy.starts(*codes.values())
         wanted = [
             "+".join(self._categories(key)[own[i]] for key, own in codes.items() if own[i] >= 0)
@@ -240,31 +256,52 @@ class Scores:
         ]
         return np.asarray(rows[np.repeat(wanted, np.diff(first, append=len(rows)))])
 
+    def _lacking(self, column: str) -> Mask | None:
+        """The rows without a value in this column, or None if every row has one."""
+        if column not in self._gaps:
+            lacking = ~tidy.has_value(self.frame, column)
+            self._gaps[column] = lacking if lacking.any() else None
+        return self._gaps[column]
+
     def _having(self, rows: slice | Ints, columns: Collection[str]) -> slice | Ints:
-        for column in columns:
-            names = tidy.columns_for(self.frame, column)
-            lacking = np.logical_and.reduce([pd.isna(self._arrays[name][rows]) for name in names])
-            if lacking.any():
-                positions = np.r_[rows]
-                rows = positions[~lacking] if names else positions[:0]
+        for lacking in map(self._lacking, columns):
+            if lacking is not None and lacking[rows].any():
+                rows = np.r_[rows][~lacking[rows]]
         return rows
 
     def _grid(self, cell: Levels, columns: tuple[str, ...]) -> Runs | None:
         rows = self._having(self._cell_rows.get(cell, slice(0, 0)), columns)
-        item = self._arrays[ITEMS.key].codes[rows]
-        if not len(item):
+        if not len(self._codes[ITEMS.key][rows]):
             return None
-        replicates = {key: self._arrays[key].codes[rows] for key in self.roles.replicates}
+        known = self.info.get((cell, columns[0]))
+        info = known or ColumnInfo()
+        # Each column alone forms a whole grid, but dropped samples can leave holes in several.
+        is_whole = len(columns) == 1 and known is not None
+        # Most cells have the same runs and items, and how those are laid out is worked out once.
+        keys = (*self.roles.replicates, ITEMS.key, CLUSTERS.key)
+        ids = is_whole, info.test_share, *[self._codes[key][rows].tobytes() for key in keys]
+        if ids not in self._alike:
+            self._alike[ids] = self._laid_out(cell, columns, rows, info, is_whole=is_whole)
+        return replace(self._alike[ids], cell=cell, column=columns[0], info=info, _rows=rows)
+
+    def _laid_out(
+        self,
+        cell: Levels,
+        columns: tuple[str, ...],
+        rows: slice | Ints,
+        info: ColumnInfo,
+        *,
+        is_whole: bool,
+    ) -> Runs:
+        item = self._codes[ITEMS.key][rows]
+        replicates = {key: self._codes[key][rows] for key in self.roles.replicates}
         runs, points = tidy.starts(*replicates.values()), tidy.starts(*replicates.values(), item)
         names = {
             key: [self._categories(key)[code] for code in codes[runs].tolist()]
             for key, codes in replicates.items()
             if codes[0] >= 0
         }
-        info = self.info.get((cell, columns[0]), ColumnInfo())
         replication, split_items = replication_of(names, info.test_share), None
-        # Each column alone forms a whole grid, but dropped samples can leave holes in several.
-        is_whole = len(columns) == 1 and (cell, columns[0]) in self.info
         if replication.test_share and item[0] >= 0:
             split_items = SplitItems.of(item[points], len(runs))
             if not info.test_share and split_items.share > replication.test_share * 1.001:
@@ -293,6 +330,7 @@ class Scores:
             column=columns[0],
             replication=replication,
             levels=names,
+            seeds=run_names(names),
             split_items=split_items,
             items=of_items(ITEMS.key),
             clusters=of_items(CLUSTERS.key),
@@ -360,6 +398,8 @@ class Runs:
     replication: Replication
     levels: Mapping[str, Sequence[str]]
     """Run by run, of each replicate that the files name."""
+    seeds: tuple[str, ...]
+    """The runs' names, joined by `+` for several replicates. Empty if the files name none."""
     split_items: SplitItems | None
     """Where the runs are splits, and have a row for each of their items."""
     items: pd.Categorical | None
@@ -376,11 +416,6 @@ class Runs:
     def replicate(self) -> VarianceSource:
         """What one run is called."""
         return self.replication.unit
-
-    @cached_property
-    def seeds(self) -> tuple[str, ...]:
-        """The runs' names, joined by `+` for several replicates. Empty if the files name none."""
-        return run_names(self.levels)
 
     @property
     def n_seeds(self) -> int:
@@ -404,9 +439,9 @@ class Runs:
         """The rows behind the grid: run by run, item by item, sample by sample."""
         return self._scores.frame.iloc[self._rows]
 
-    @cached_property
+    @property
     def has_samples(self) -> bool:
-        return len(self.texts(ITEMS.key)) > self.counts.size
+        return len(self._scores._codes[ITEMS.key][self._rows]) > self.counts.size
 
     @cached_property
     def values(self) -> Floats:
@@ -417,17 +452,16 @@ class Runs:
     @cached_property
     def binary(self) -> bool:
         """Whether these are per-item scores that are all 0 or 1 (before samples are averaged)."""
+        if self.items is None or self.info.normalized:
+            return False
         each = self.numbers(self.column)
-        plain = self.items is not None and not self.info.normalized
-        return plain and bool(((each == 0) | (each == 1)).all())
+        return bool(((each == 0) | (each == 1)).all())
 
     @cached_property
     def files(self) -> tuple[str, ...]:
-        codes = self._scores._arrays[FILE].codes[self._rows]
         names = self._scores._categories(FILE)
-        return tuple(
-            names[code] for code in np.unique(codes[tidy.starts(codes)]).tolist() if code >= 0
-        )
+        codes = pd.unique(self._scores._codes[FILE][self._rows]).tolist()
+        return tuple(names[code] for code in sorted(codes) if code >= 0)
 
     def holds_numbers(self, column: str) -> bool:
         return NUMBER + column in self._scores._arrays
@@ -506,6 +540,9 @@ def common_items(a: GridIds, b: GridIds) -> tuple[Mask, Mask] | None:
 
 @dataclass(frozen=True)
 class _Metadata:
-    info: tuple[tuple[dict[str, str], str, ColumnInfo], ...]
+    infos: tuple[ColumnInfo, ...]
+    """The distinct ones, which are few."""
+    entries: tuple[tuple[dict[str, str], str, int], ...]
+    """Each cell and column, with its place in `infos`."""
     warnings: tuple[BuildWarning, ...]
     roles: dict[str, tuple[str, ...]]

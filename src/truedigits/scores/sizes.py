@@ -66,6 +66,11 @@ def with_sizes(
     log: ReadLog,
 ) -> Infos:
     """Each column of totals with its N. `totals` has the rows in which it has a value."""
+    if not any(
+        size_columns(frame, name) or request.declared_size(name, task)
+        for name, task in {(name, cell.get(TASK)) for cell, name in totals}
+    ):
+        return info
     sized = dict(info)
     has_folds = FOLDS.key in request.roles.replicates and frame[FOLDS.key].notna().any()
     in_splits = has_folds or request.source.test_share  # Each has only a part of the N.
@@ -213,9 +218,8 @@ def totals_as_items(scores: Scores, request: Request) -> Iterator[BuildWarning]:
     in_path = (re.search(r"(\w+)[=/_-]\{item\b", text) for text in request.source.files)
     fields = (columns.get(ITEMS.key, ""), *(found[1] for found in in_path if found))
     like_task = next((name for name in fields if vocabulary.names_subtasks(name)), None)
-    for name in dict.fromkeys(name for _, name in scores.info):
-        grids = (scores.runs(cell, own) for cell, own in scores.info if own == name)
-        grid = next((each for each in grids if each and each.items is not None), None)
+    for name, grids in grouped(scores.grids, lambda grid: grid.column).items():
+        grid = next((each for each in grids if each.items is not None), None)
         if not grid or grid.items is None or not 1 < (n := len(grid.items)) <= _MOST_SUBTASKS:
             continue
         if not is_metric(request, name, grid.cell.get(TASK)) or grid.binary:

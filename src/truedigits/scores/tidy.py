@@ -293,9 +293,15 @@ def key_codes(frame: pd.DataFrame, keys: Iterable[str]) -> list[Ints]:
 def cell_rows(frame: pd.DataFrame, factors: Sequence[str]) -> dict[Levels, slice]:
     """Each cell's rows, in a frame that is sorted by these factors."""
     codes = key_codes(frame, factors)
-    names = [ids(frame, factor).categories.tolist() for factor in factors]
-    columns = list(zip(factors, names, codes, strict=True))
+    blocks = stretches(*codes)
+    first = [rows.start for rows in blocks]
+    names = [[*ids(frame, factor).categories.tolist(), None] for factor in factors]
+    levels = [
+        [own[i] for i in each[first].tolist()] for own, each in zip(names, codes, strict=True)
+    ]
     return {
-        Levels({f: own[c[rows.start]] for f, own, c in columns if c[rows.start] >= 0}): rows
-        for rows in stretches(*codes)
+        Levels(
+            {f: level for f, level in zip(factors, cell, strict=True) if level is not None}
+        ): rows
+        for rows, *cell in zip(blocks, *levels, strict=True)
     }

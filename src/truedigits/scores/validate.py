@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import filterfalse
 
 import numpy as np
@@ -240,11 +240,10 @@ def _above_100(scores: Scores, request: Request) -> Iterator[BuildWarning]:
         n for n in names if mapping.is_fraction(request, n) and mapping.may_exceed_one(request, n)
     }
     found: dict[str, tuple[Levels, float]] = {}
-    for (cell, name), known in scores.info.items():
-        is_unstated = name in rates and not (known.normalized or known.in_percent)
-        grid = scores.runs(cell, name) if is_unstated else None
-        if grid and (mean := float(grid.values.mean())) > 1:
-            found.setdefault(name, (cell, mean))
+    for grid in scores.grids:
+        is_unstated = grid.column in rates and not (grid.info.normalized or grid.info.in_percent)
+        if is_unstated and (mean := float(grid.values.mean())) > 1:
+            found.setdefault(grid.column, (grid.cell, mean))
     for name, (cell, mean) in found.items():
         yield BuildWarning(
             "above-100",
@@ -278,48 +277,48 @@ def _normalized_alike(
 def _column_info(
     frame: pd.DataFrame, request: Request, log: ReadLog
 ) -> dict[tuple[Levels, str], ColumnInfo]:
-    source, info = request.source, {}
-    item, columns = (
-        ids(frame, ITEMS.key).codes,
-        {n: states(frame, n) for n in tidy.score_columns(frame) if not request.is_sparse(n)},
-    )
-    own = (name for name in columns if tidy.holds_numbers(frame, tidy.STDERR + name))
-    reported = {name: numbers(frame, tidy.STDERR + name) for name in own}
-
-    summaries, totals = summaries_in(frame, request, log), {}
+    source, item = request.source, ids(frame, ITEMS.key).codes
+    gridded = filterfalse(request.is_sparse, tidy.score_columns(frame))
+    state = {name: states(frame, name) for name in gridded}
+    valued = {name: own <= State.PERCENT.value for name, own in state.items()}
+    with_errors = (name for name in state if tidy.holds_numbers(frame, tidy.STDERR + name))
+    errors = {name: numbers(frame, tidy.STDERR + name) for name in with_errors}
+    summaries = summaries_in(frame, request, log)
     chosen_by_itself = {each.metric for each in log.warnings if each.code == "best-on-reported"}
+
+    @cache
+    def shared_info(name: str, task: str | None, in_percent: bool, own_items: bool) -> ColumnInfo:
+        return ColumnInfo(
+            paired_seeds=source.paired_seeds,
+            normalized=mapping.normal_ends(request, name, task) is not None,
+            scale=source.scale.get(name, 1.0),
+            separate=request.separate(name),
+            test_share=source.test_share,
+            in_percent=in_percent,
+            tried=None if name in chosen_by_itself else 1,
+            own_items=own_items,
+        )
+
+    info, totals = {}, {}
     for cell, block in tidy.cell_rows(frame, request.roles.factors).items():
         own_items = source.missing == "drop-own" and any(
-            np.ptp((state[block] <= State.PERCENT.value)[item[block] >= 0].view(np.int8))
-            for state in columns.values()
+            np.ptp(has[block][item[block] >= 0].view(np.int8))
+            for has in valued.values()
             if item[block].max() >= 0
         )
-        for name, state in columns.items():
-            if not len(rows := np.flatnonzero(state[block] <= State.PERCENT.value) + block.start):
+        for name, has in valued.items():
+            if not len(rows := has[block].nonzero()[0] + block.start):
                 continue
             if item[rows[0]] >= 0:
                 log.warnings += check_items(cell, name, rows, frame, request)
             else:
                 totals[cell, name] = rows
-            ends, scale = (
-                mapping.normal_ends(request, name, cell.get(TASK)),
-                source.scale.get(name, 1.0),
-            )
-            errors = reported[name][rows[:2]] if name in reported else np.zeros(0)
-            errors = errors[np.isfinite(errors) & (errors > 0)]
-            if state[rows[0]] == State.PERCENT and not ends:
-                errors = errors / 100
-            factor = abs(1 / (ends[1] - ends[0]) if ends else scale)
-            info[cell, name] = ColumnInfo(
-                paired_seeds=source.paired_seeds,
-                stderr=float(errors[0] * factor) if len(rows) == len(errors) == 1 else None,
-                normalized=ends is not None,
-                scale=scale,
-                separate=request.separate(name),
-                test_share=source.test_share,
-                in_percent=bool(state[rows[0]] == State.PERCENT),
-                tried=None if name in chosen_by_itself else 1,
-                own_items=own_items,
-                summary=summaries.get((cell, name)),
-            )
+            task, in_percent = cell.get(TASK), int(state[name][rows[0]]) == State.PERCENT
+            known = shared_info(name, task, in_percent, own_items)
+            if name in errors and len(rows) == 1 and 0 < (error := errors[name][rows[0]]) < np.inf:
+                factor = mapping.distance_factor(request, name, task, in_percent=in_percent)
+                known = replace(known, stderr=float(error * factor))
+            if summary := summaries.get((cell, name)):
+                known = replace(known, summary=summary)
+            info[cell, name] = known
     return with_sizes(info, totals, frame, request, log)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pandas as pd
@@ -67,21 +68,15 @@ def data_warnings(scores: Scores) -> Iterator[BuildWarning]:
 
 
 def _each_warning(scores: Scores) -> Iterator[BuildWarning]:
-    by_task: dict[tuple[str | None, str], list[Runs]] = {}
-    most: dict[tuple[Levels, str], Runs] = {}
-    for cell, name in scores.info:
-        if grid := scores.runs(cell, name):
-            by_task.setdefault((cell.get(TASK), name), []).append(grid)
-            system = cell.without(TASK), name
-            most[system] = max(most.get(system, grid), grid, key=_seed_count)
     # A property of the items, such as their length, is the same in all seeds. Scores then differ.
-    every = (g for grids in by_task.values() for g in grids if g.holds_numbers(g.column))
-    seeded = {g.cell for g in every if g.values.shape[1] > 1 and not _are_identical(g)}
-    for (_, name), grids in by_task.items():
+    per_item = (g for g in scores.grids if g.counts.shape[1] > 1 and g.holds_numbers(g.column))
+    seeded = {g.cell for g in per_item if not _are_identical(g)}
+    by_system = grouped(scores.grids, lambda g: (g.cell.without(TASK), g.column)).values()
+    most = {grid: top for own in by_system for top in [max(own, key=_seed_count)] for grid in own}
+    for (_, name), grids in grouped(scores.grids, lambda g: (g.cell.get(TASK), g.column)).items():
         fullest = max(grids, key=_seed_count)
         for grid in grids:
-            elsewhere = most[grid.cell.without(TASK), name]
-            yield from _missing_seeds(grid, max(fullest, elsewhere, key=_seed_count))
+            yield from _missing_seeds(grid, max(fullest, most[grid], key=_seed_count))
         yield from _totals_beside_items(grids)
         yield from _different_items(grids, scores.roles)
         if fullest.holds_numbers(name) and not fullest.holds_texts(name):
@@ -99,18 +94,20 @@ def _each_warning(scores: Scores) -> Iterator[BuildWarning]:
 
 def far_from_the_rest(values: Floats) -> list[int]:
     """The runs, at most a third of all, that lie far from the others by those others' spread."""
-    middle = float(np.median(values))
-    order = np.argsort(abs(values - middle), kind="stable")
-    near, size = values[order] - middle, np.arange(1, len(values) + 1)
-    means = np.cumsum(near) / size
-    spreads = np.sqrt(abs(np.cumsum(near**2) - size * means**2) / np.maximum(size - 1, 1))
-    for rest in range(len(values) - len(values) // 3, len(values)):
-        gap = abs(near[rest] - means[rest - 1])
+    scores = values.tolist()  # On a few runs, numpy's calls would take ten times as long.
+    middle, n = statistics.median(scores), len(scores)
+    order = sorted(range(n), key=lambda run: abs(scores[run] - middle))
+    near = [scores[run] - middle for run in order]
+    sums, squares = [*accumulate(near)], [*accumulate(each * each for each in near)]
+    for rest in range(n - n // 3, n):
+        mean = sums[rest - 1] / rest
+        spread = math.sqrt(abs(squares[rest - 1] - rest * mean * mean) / (rest - 1))
+        gap = abs(near[rest] - mean)
         # Scores on a small test set tie by chance, so the gap must also be large in itself.
-        floor = abs(middle) * (0.02 if spreads[rest - 1] > 1e-9 * gap else 0.1)
-        strictness = 1 if rest == len(values) - 1 else 2
-        if gap > max(strictness * _FAR.get(rest, _FAR_FROM_MANY) * spreads[rest - 1], floor):
-            return sorted(order[rest:].tolist())
+        floor = abs(middle) * (0.02 if spread > 1e-9 * gap else 0.1)
+        strictness = 1 if rest == n - 1 else 2
+        if gap > max(strictness * _FAR.get(rest, _FAR_FROM_MANY) * spread, floor):
+            return sorted(order[rest:])
     return []
 
 
@@ -170,7 +167,7 @@ def _identical_seeds(grid: Runs) -> Iterator[BuildWarning]:
 def _outlying_runs(grid: Runs) -> Iterator[BuildWarning]:
     if grid.n_seeds < 3:
         return
-    means = grid.values.mean(axis=1)
+    means = grid.values.sum(axis=1) / grid.counts.shape[1]
     if not (far := far_from_the_rest(means)):
         return
     rest = np.delete(means, far)
