@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+import inspect
 import re
+from functools import cache
+from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -40,8 +44,33 @@ Decimals = Annotated[int, Field(ge=0, le=12)]
 """A fixed count of digits after the point."""
 
 
+@cache
+def _docstrings(model: type) -> dict[str, str]:
+    """The docstring under each attribute of this class, on one line."""
+    (definition,) = ast.parse(inspect.getsource(model)).body
+    assert isinstance(definition, ast.ClassDef)
+    found = {}
+    for pair in pairwise(definition.body):
+        match pair:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                found[name] = " ".join(text.split())
+    return found
+
+
+def _add_descriptions(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    """Pydantic's `use_attribute_docstrings` would parse the source in every import instead."""
+    for base in reversed(model.__mro__):
+        for name, text in _docstrings(base).items() if issubclass(base, Section) else ():
+            field = model.model_fields.get(name)
+            if field and (key := field.alias or name) in schema["properties"]:
+                schema["properties"][key]["description"] = text
+
+
 class Section(BaseModel):
-    """A mapping in the config. Its scalars arrive as typed (`007`, `1.10`) and convert here."""
+    """A mapping in the config. Its scalars arrive as typed (`007`, `1.10`) and convert here.
+
+    The docstring under a key is written for users: the JSON Schema and the manual both print it.
+    """
 
     model_config = ConfigDict(
         extra="forbid",
@@ -50,6 +79,7 @@ class Section(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
         populate_by_name=True,
+        json_schema_extra=_add_descriptions,
     )
 
     def stated(self, *, presentation: bool = True) -> dict[str, Any]:

@@ -156,10 +156,13 @@ OTHER_NAMES = {
 
 
 class Failed(Section):
-    """The scores, on the files' scale, at which a run counts as failed."""
+    """The scores at which a run counts as failed. They are on the files' scale, before `scale` and
+    `normalize`. For a computed metric they are on its own scale, where a share is a fraction."""
 
     below: float | None = None
+    """A run whose score is below this has failed."""
     above: float | None = None
+    """A run whose score is above this has failed."""
 
     @model_validator(mode="after")
     def _leaves_a_range(self) -> Self:
@@ -171,36 +174,62 @@ class Failed(Section):
 
 
 class Metric(Named):
+    """Something that is measured. A metric that is not declared is read from the field of its name,
+    and higher is taken to be better."""
+
     type: Literal["proportion", "continuous"] | None = None
+    """`proportion` for a share of test cases, such as accuracy, and `continuous` for anything else,
+    F1, AUC and BLEU included. Only a proportion's interval can use `n_items`. Per-item scores that
+    are all 0 or 1 count as a proportion."""
     percent: bool = False
+    """Prints 100 times the value. The files must hold fractions, unless a cell ends in `%` or the
+    source has a `scale`."""
     higher_is_better: bool | None = None
+    """Whether a higher score is better. By default it is, or it follows from `compute`. A metric
+    with a name such as `loss` or `error` must state it."""
     sesoi: PositiveFloat | None = None
+    """The smallest effect size of interest: the least difference that would matter to you, on the
+    printed scale. With it, a comparison also says whether a difference matters, and how many seeds
+    or items would find one."""
     unit: Presentation[str | None] = None
-    """Such as `ms`. It follows the name in a heading, and the number in a sentence."""
+    """A unit such as `ms`. It follows the name in a heading, and the number in a sentence."""
     decimals: Presentation[Decimals | None] = None
+    """A fixed count of decimals, in place of the digit rule. It comes before a table's single
+    count."""
     group: Presentation[str | None] = None
-    """A heading over this metric and the others that have it."""
+    """A heading over this metric and the others of the same group."""
     exact: bool = False
-    """It has no noise, as a count of parameters has none: no interval, no bold and no test."""
+    """Set it to `true` for a fact without noise, such as a count of parameters. It gets no
+    interval, bold or test, and must be the same in every run."""
     failed: Failed | None = None
-    """Such runs are counted, and the rest averaged."""
+    """The scores at which a run has failed, as in `{below: 0.6}`. The table counts such runs, and
+    averages the rest."""
     formula: str | None = None
-    """Arithmetic on each row's fields."""
+    """Arithmetic on each row's fields, such as `seconds / 60`, which is worked out before any
+    statistics. It may hold numbers, fields, other formulas, brackets, `+ - * / ^`, `min`, `max`,
+    `abs`, `log`, `exp` and `sqrt`, in at most 1,000 characters."""
     compute: str | None = None
+    """Computes the metric for each run from its per-item rows. Give a built-in metric such as
+    `macro_f1`, or your own function as `path/to/file.py:function`."""
     of: Names = ()
-    """The columns that `compute` reads, where they are not its usual ones."""
+    """The columns that `compute` reads, in its order, where they are not its usual ones."""
     depends_on: Names = ()
-    """Further files, folders or patterns that your own function uses."""
+    """Files, folders or patterns that your own function uses in a way that the build cannot see."""
     k: Count | None = None
+    """The number of attempts, for `pass_at_k` and `pass_hat_k`."""
     positive: str | None = None
-    """The positive class. Without it the classes must be 0 and 1, or the like."""
+    """The positive class, for a binary metric such as `f1` or `auc`. It is needed unless the
+    classes are 0 and 1, yes and no, or the like."""
     classes: Names | None = Field(default=None, min_length=1)
-    """The classes that a macro average runs over, where that is not all of them."""
+    """The classes that `macro_f1` averages over. By default, all that occur as a label or a
+    prediction."""
     bins: int = Field(default=10, ge=1, le=1000)
+    """The number of equal bins, for `ece`."""
     tokenize: Tokenizer | dict[str, Tokenizer] | None = None
-    """BLEU's tokenizer: one for all tasks, or one for each task that needs another than `13a`."""
+    """The tokenizer for `bleu`: one for all tasks, or one for each task that needs another than the
+    default, `13a`. The two for MeCab need `sacrebleu[ja]` or `sacrebleu[ko]`."""
     word_order: int | None = Field(default=None, ge=0, le=4)
-    """2 makes chrF into chrF++."""
+    """The longest word n-grams, for `chrf`. `2` gives chrF++."""
 
     @model_validator(mode="before")
     @classmethod

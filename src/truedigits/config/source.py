@@ -37,8 +37,13 @@ def size_name(metric: str) -> str:
 
 
 class Select(Section):
+    """The step of a training curve to report. Give one of the two keys."""
+
     step: Annotated[float, BeforeValidator(ungrouped)] | None = None
+    """Takes this step of every run."""
     best: str | None = None
+    """Takes the step at which each run is best by this metric. Of equally good steps the earliest
+    wins. Choose by a validation metric, and not by the one that you report."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -48,47 +53,102 @@ class Select(Section):
 
 
 class Source(Section):
+    """A set of result files, and what their fields mean."""
+
     files: Names
+    """The paths of the files. `{name}` and `*` match within one file's or folder's name, and `**`
+    matches any folders. What `{name}` matches becomes a field of that name, as in
+    `runs/{system}/seed{seed}.csv`."""
     format: str | None = None
+    """The files' format: `csv`, `tsv`, `json`, `jsonl`, `parquet`, `xlsx`, `yaml`, `npy`, `npz`, or
+    the name of a tool's format. By default it is found from each file. Any file may be gzipped."""
     encoding: str | None = None
+    """The encoding of text files that are not Unicode, by Python's name for it, such as `cp1251`.
+    Without it they are read as Windows-1252, with a warning."""
     columns: dict[str, str] = {}
+    """Says which field of the files holds each key or metric, as in `{item: id, acc: correct}`. Our
+    name comes first. A field that already has our name needs no entry. Dots reach into nested data,
+    after the literal name was tried."""
     constants: dict[str, str] = {}
+    """Values that hold for every row, as in `{task: mnli}`."""
     n_items: Count | dict[str, str] | None = None
-    """The N behind totals. For each metric apart, it is a number or the field that has it."""
+    """The number of test cases behind each total, where the files hold no per-item scores. A
+    mapping gives each metric its own number, or the field that has it:
+    `{dev_acc: 200, test_acc: n_test}`."""
     sd: dict[str, str] = {}
-    """For a metric that is a mean of runs, the field with their standard deviation."""
+    """For a metric whose rows are means of several runs, the field with the runs' standard
+    deviation, as in `{acc: acc_std}`. It is taken to divide by n − 1."""
     se: dict[str, str] = {}
-    """For a metric that is a mean of runs, the field with its standard error."""
+    """For a metric whose rows are means of several runs, the field with the mean's standard
+    error."""
     plus_minus: SpreadKind | None = None
-    """What the second number is in cells such as `81.2 ± 0.6`."""
+    """What the second number is in cells such as `81.2 ± 0.6`: a standard deviation (`sd`), a
+    standard error (`se`), or the half-width of a 95% t interval (`ci`)."""
     n_seeds: Count | None = None
-    """The number of runs behind each mean, where its row does not say."""
+    """The number of runs behind each mean, for use with `sd`, `se` or `plus_minus`. A number in the
+    file comes first."""
     scale: dict[str, float] = {}
+    """Multiplies a metric's values. Use `{acc: 0.01}` for files that hold percentages."""
     where: dict[str, Names] = {}
+    """Keeps only the rows whose field has this value, or one of these values, as in
+    `{split: test}`. It runs before validation, and compares numbers as numbers. Where the files
+    have both `3.1` and `3.10`, or `7` and `007`, each means only itself, unless it is a seed or
+    some cell has only the other spelling."""
     exclude: dict[str, Names] = {}
+    """Leaves out the rows whose field has one of these values, as in `{item: [q17, q52]}`. The
+    table's note says what was left out."""
     ignore: Names = ()
-    """Fields over whose values the rows of a cell may be pooled."""
+    """Fields in which the rows of one cell may differ, such as `split`. Their rows are pooled with
+    no refusal and no warning."""
     decimal: Literal[".", ","] | None = None
+    """The decimal mark, for files whose numbers do not show which it is, such as `1,234`."""
     rows: Literal["seeds", "items", "aligned-items", "samples", "steps"] | None = None
+    """What a row without an id is. `seeds`: a run. `items`: a test case, which pairs with another
+    system's only within a row of a wide file. `aligned-items`: a test case, which pairs across
+    files by its position. `samples`: one of several answers to its item in that file. `steps`: a
+    point of a training curve, counted from 0."""
     missing: Literal["error", "drop", "drop-own"] | float = "error"
+    """What to do with a score that is empty, NaN or an error. `error` stops the build. `drop` takes
+    the item from every system that it pairs with, and `drop-own` only from its own. A number counts
+    the score as that number; with `0`, an empty prediction is a wrong answer."""
     incomplete: Literal["error", "intersect", "fill"] = "error"
+    """What to do where runs have only some items in common. `error` stops the build, `intersect`
+    keeps the items that all have, and `fill` counts an absent item as the number in `missing`.
+    Without `fill`, systems with no item in common are taken as independent samples."""
     paired_seeds: bool = False
+    """Set it to `true` if runs with the same seed share their randomness across systems, such as
+    the order of the data. They are then compared seed by seed. It pairs prompt templates too."""
     test_share: float | None = Field(default=None, gt=0, lt=1)
-    """The share of the data that each split tests on. By default, one over the number of folds."""
+    """The share of the data that one fold or random split tests on. By default it is one over the
+    number of folds. If there is no `fold`, each seed is taken to draw a split."""
     recode: dict[str, dict[str, str]] = {}
-    """For a score or a factor, our value for each of theirs."""
+    """Replaces values, written as `{name: {their value: ours}}`. It renames a factor's levels, or
+    turns words such as `win` into scores. A score that is not listed is an error."""
     select: Literal["last"] | Select | None = None
+    """Picks one step of each run's training curve: `last`, `{step: N}` or `{best: METRIC}`. On a
+    curve, a blank means that nothing was logged, and NaN follows `missing`."""
     filter: str | dict[str, str] | None = None
+    """Which of lm-eval's answer filters to read: one name, or one for each task. To filter rows,
+    use `where`."""
     expand: dict[str, Names] = {}
+    """Lists the values of every placeholder in `files`, so that your own Snakemake rules can make
+    the files."""
     reader: str | None = None
+    """Your own function that reads a file, as `path/to/file.py:function`. It takes a `pathlib.Path`
+    and returns a DataFrame, which is validated like any file. It can import your modules from its
+    own folder or the project's root."""
     depends_on: Names = ()
-    """Further files, folders or patterns that `reader` uses."""
+    """Files, folders or patterns that `reader` uses in a way that the build cannot see. A change to
+    one of them reads the source again."""
     references: Names = ()
-    """With these, `files` hold one prediction a line. A path may use their placeholders."""
+    """Files of reference texts, for BLEU and chrF. `files` are then plain text with one prediction
+    a line. A path may use the placeholders of `files`, and `constants`."""
     extract: Names = ()
-    """With these regular expressions, `files` are text logs. Named groups are fields."""
+    r"""Regular expressions that read `files` as text logs. Their named groups become fields, as in
+    `'acc: (?P<acc>\S+)'`."""
     settings: Names = ()
-    """JSON or YAML files, from each result file's folder, whose entries are fields of its rows."""
+    """JSON or YAML files whose entries become fields of every row of a result file. A path starts
+    from that file's folder, and may use the placeholders of `files`."""
 
     @model_validator(mode="after")
     def _one_format(self) -> Self:

@@ -23,20 +23,45 @@ _NOT_INHERITED = ("version", "extend", "locked", "templates")
 
 
 class Requirements(Section):
+    """Rules that every table must meet. A breach stops the build with exit code 1, unless the
+    paper's config waives the rule."""
+
     min_seeds: Count | None = None
+    """The fewest runs that a system may have, unless it is `deterministic`."""
     sesoi: bool = False
+    """Every metric in which systems are compared must have a `sesoi`."""
     intervals: bool = False
+    """Every value must be printed with its interval, which rules out styles such as `sd` and
+    `bare`."""
     min_power: float | None = Field(default=None, gt=0, lt=1)
+    """The least power that a comparison may have at the `sesoi`. One without a `sesoi` or an
+    interval is a breach too, and kinds without a power check are held only to that."""
     supported_digits: bool = False
+    """Makes the warning `unsupported-digits` a breach. `decimals` may then not exceed the digit
+    rule, unless an uncertainty is printed beside the value."""
 
 
 class Standard(Rules, Declarations):
+    """A lab's conventions. They stand in a file of their own, or under `standard` in a paper's
+    config."""
+
     version: str | None = None
+    """The version of the format, which a standard's own file must state. It chooses no defaults:
+    only the config's `version` does."""
     name: str | None = None
+    """A name for the standard, for those who read the file."""
     extend: str | None = None
+    """Another standard to start from, named as under the config's `standard`. A path starts from
+    this file's folder."""
     templates: str | None = None
+    """A folder of templates, which is searched after the paper's own."""
     require: Requirements = Requirements()
+    """Rules that every table must meet. A paper can loosen an inherited rule only with `waive`."""
     locked: Names = ()
+    """Keys that a paper, or a standard that extends this one, may not change, such as `level` or
+    `metrics.acc.sesoi`. A lock covers everything under its key, though a paper may still add
+    metrics and tasks of its own. A locked option such as `bold` binds the tables and metrics
+    too."""
 
 
 @dataclass(frozen=True)

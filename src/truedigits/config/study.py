@@ -69,17 +69,25 @@ Declared = Annotated[dict[str, T], BeforeValidator(_by_name), _OptionalSettings(
 
 
 class System(SystemPresentation):
+    """One of the things that are compared, such as a model or a method. The levels of any other
+    factor take the same keys."""
+
     group: str | None = None
+    """A heading over this row and the others of the same group. Rows without one are set apart by a
+    rule, or in Markdown by an empty row."""
     ranked: bool = True
-    """False keeps a row, such as an oracle, out of the contest for bold."""
+    """Set it to `false` for a row, such as an oracle, that must not compete for bold. It is marked
+    ‡."""
     deterministic: bool = False
-    """It has no seed noise, so that one run is all there is to know."""
+    """Set it to `true` if the system has no seed noise, so that one run is all there is to know. It
+    then borrows no variance, gets no warning about its one run, and meets any `min_seeds`."""
     cite: str | None = None
-    """A BibTeX key."""
+    """A BibTeX key, which is cited after the name in a leaderboard or a table of counts."""
     published: dict[str, str | dict[str, str | dict[str, str]]] = {}
-    """A cited row's digits as printed elsewhere: by task, by metric, or by task and then metric.
-    Above these, `size=7b` names a level of a further factor. Such a row has no raw files and takes
-    part in no test."""
+    """Makes this a cited row, marked †, whose numbers come from another paper. Write
+    `{task: digits}`, `{task: {metric: digits}}` or, in a table of one task, `{metric: digits}`. The
+    levels of further factors go above these, as in `{size=7b: {rte: 71.2}}`. The digits print as
+    typed, and take part in no test."""
 
 
 def _labelled(levels: object) -> object:
@@ -90,7 +98,8 @@ def _labelled(levels: object) -> object:
 
 
 class Factor(Named):
-    """The order of a factor's levels, and its names in print."""
+    """Something that the experiment varies besides the system and the task, such as a model's
+    size."""
 
     levels: Annotated[
         dict[str, System],
@@ -98,19 +107,34 @@ class Factor(Named):
         BeforeValidator(_labelled),
         _OptionalSettings("string"),
     ] = {}
+    """The factor's values, in order. A mapping also gives each a label, as in `{7b: 7B}`, or the
+    keys of a system. Levels that are not declared go by size, by custom (train, dev, test), or else
+    by name."""
     print: Literal["name", "check"] = "name"
-    """With `check`, a level is a tick or a cross."""
+    """How a level prints. `check` prints ✓ for 1, true and yes, and ✗ for 0, false, no and an empty
+    cell."""
 
 
 _PLAIN_SYSTEM, _PLAIN_FACTOR = System.model_construct(), Factor.model_construct()
 
 
 class Task(Named):
+    """Something that systems are compared on, such as a data set."""
+
     group: str | None = None
+    """A heading over this task and the others of the same group."""
     n_items: Count | None = None
+    """The size of the test set, where the files hold only totals. With it, a proportion's interval
+    allows for the choice of test cases."""
     metric: str | None = None
+    """The task's own metric, which takes the place of a table's first, as in a GLUE table."""
     normalize: tuple[float, float] | None = None
+    """The two raw scores that map to 0 and 1, such as those of a random and a human player. The
+    worse comes first. A pair that runs downward contradicts `higher_is_better: true`: it is
+    refused, or gets a warning where only some tasks have one. It applies to the task's own `metric`
+    if it has one, and otherwise to every metric."""
     weight: PositiveFloat | None = None
+    """The task's weight in an average. If no task has one, all count alike."""
 
     @field_validator("normalize")
     @classmethod
@@ -124,48 +148,100 @@ class Rules(Section):
     """The statistical conventions in force."""
 
     level: float = Field(default=0.95, ge=0.5, lt=1)
+    """The confidence level of every interval. A difference is significant where its adjusted p is
+    below one minus this."""
     multiplicity: Literal["holm", "bonferroni", "bh", "by", "none"] = "holm"
+    """How p values are adjusted for the number of comparisons in a table. `holm` and `bonferroni`
+    limit the chance of any false verdict. `bh` (Benjamini-Hochberg) and `by` (Benjamini-Yekutieli)
+    limit the expected share of false ones."""
     test_set: Literal["sampled", "fixed"] = "sampled"
+    """`sampled` takes the test cases as a sample, so that results hold for others like them.
+    `fixed` leaves that noise out, so that results hold for this test set only."""
     power: float = Field(default=0.8, ge=0.5, lt=1)
+    """The chance of finding a true difference that a study should have. The smallest detectable
+    difference and the seeds needed are worked out for it."""
     resamples: Count = Field(default=10_000, ge=100, le=1_000_000)
+    """The number of resamples in a bootstrap or a permutation test."""
     bands: dict[str, PositiveFloat] = {"small": 0.2, "medium": 0.5, "large": 0.8}
-    """The standardized effect from which each word applies; below them all it is `very small`."""
+    """The words for the size of a standardized effect, each with the size from which it applies.
+    Below them all, an effect is "very small"."""
     digits: Presentation[Literal["default", "strict"]] = "default"
+    """How many digits a value gets when it is printed without an interval. By `default`, the last
+    digit's step is at least the standard error. Under `strict`, the whole 95% interval must fit in
+    one step."""
     style: Presentation[Style] = "pm"
+    """What follows each value: the interval as `84.6 ± 0.8` (`pm`) or as `84.6 [83.8, 85.4]`
+    (`interval`), the standard deviation over seeds (`sd`), the standard error (`se`), or nothing
+    (`bare`)."""
     pooled: Literal["warn", "refuse"] = "warn"
-    """What happens where the rows of one cell differ in a field such as `split`."""
+    """What happens where the rows of one cell differ in a field such as `split` or `lr`, to which
+    the table gives no role. `refuse` stops the build, and `warn` averages them with the warning
+    `pooled-rows`."""
     replicates: tuple[Replicate, ...] = ("seed",)
-    """The keys that tell runs apart without being named under a source's `columns`."""
+    """The keys that tell runs apart by their name alone, without an entry under a source's
+    `columns`. It must list `seed`."""
     one_run: OneRun = "fixed"
-    """With `borrow`, a lone run is taken to vary as the runs that it is compared with do."""
+    """How a system with one run is compared with one that has several. `borrow` takes it to vary as
+    much as the other does. `fixed` takes it as exact, so that the verdict is about that one run."""
     seed_variance: SeedVariance = "own"
-    """With `borrowed`, the other systems of a column help to estimate a system's seed variance."""
+    """With `borrowed`, the other systems of a column help to estimate a system's variance over
+    seeds, which narrows the intervals of few seeds. It assumes that the systems vary about equally.
+    With `own`, each system has only its own runs."""
     intervals: Intervals = "each"
-    """With `adjusted`, the intervals of differences agree with the adjusted p values."""
+    """With `adjusted`, the intervals of differences are widened until they agree with the adjusted
+    p values. With `each`, every interval has the plain `level`. The kinds `ab`, `fairness` and
+    `ranks` always use `each`."""
     selected: Selected = "warn"
-    """With `correct`, a score that was selected on itself gets a corrected verdict, or none."""
+    """What happens where a hyperparameter or a checkpoint was chosen by the score that is reported.
+    `correct` makes the test stricter, or gives no verdict where nothing can repair it. `warn`
+    prints the plain test, with a note that it is optimistic."""
     cited_average: Presentation[bool] = False
-    """Work out the average of a cited row that has every task."""
+    """Gives a cited row its average, if it has every task. The average has no more decimals than
+    the cited numbers."""
     same_intervals: bool = False
-    """An aggregate's mean and a one-way ANOVA's differences get a leaderboard's intervals."""
+    """Gives an aggregate's mean and a one-way ANOVA's differences the intervals that a leaderboard
+    would. Under `false` the mean's interval is symmetric, and those of the differences rest on the
+    ANOVA's error term."""
     diagnostics: Presentation[bool] = True
-    """An aggregate, an ANOVA and a reliability table also print their secondary statistics."""
+    """Also prints secondary statistics in the kinds `aggregate`, `anova` and `reliability`, and for
+    a comparison of totals its interval on this test set alone. The JSON and the macros always have
+    them."""
     ties: Ties = "holm"
-    """How it is decided which systems cannot be told from the best."""
+    """How it is decided which systems are tied with the best. Under `elimination`, a system is tied
+    while no better one that remains beats it. Under `holm`, it is tied if Holm's procedure over all
+    pairs cannot tell it from the best."""
     bold: Presentation[Bold] = "tied"
+    """Which values are bold. `best`: the best value, unless no system is shown to be worse than
+    another. `highest`: the best value always, with ▲ if all others are significantly worse. `tied`
+    or `true`: the best and those tied with it. `none` or `false`: nothing."""
     underline: Presentation[Underline | None] = None
-    """By default `tied` under `bold: best`, and otherwise nothing."""
+    """Which values are underlined. `tied` or `true`: those tied with the best. `second`: the next
+    value after the bold ones. `none` or `false`: nothing. By default it is `tied` under
+    `bold: best`, and otherwise `none`."""
     decimals: Presentation[Decimals | None] = None
-    """A fixed count for every score, in place of the digit rule."""
+    """A fixed count of decimals, in place of the digit rule, for the tables and metrics that state
+    none."""
     rounding: Presentation[Scope] = "cell"
-    """With `column`, a column has one count of decimals."""
+    """With `column`, all cells of a column have one count of decimals. With `cell`, each cell has
+    its own, which stays near the column's median."""
     skewed: Presentation[Scope] = "cell"
-    """With `column`, a column shows either ± or the distances to both limits throughout."""
+    """How the style `pm` prints an interval that is not symmetric. `column` prints ± the larger
+    distance, or both distances in the whole column if ± would leave the valid range. `cell` decides
+    for each cell, and also prints both distances where they differ much."""
     notes: Presentation[Notes] = "full"
+    """How much the note under a table says. `short` explains ± and the marks, and says what was
+    dropped or filled in. `full` also names each method and exception. `none` leaves only your own
+    notes, with the warning `hidden-note`."""
     sentences: Presentation[Length] = "full"
+    """How much a comparison's sentence says. `short` gives the difference, its interval, one effect
+    size, n and p. `full` adds the interval on this test set alone, and the smallest detectable
+    difference."""
     methods: Presentation[Length] = "full"
+    """The length of the methods text. `short` is one paragraph, and the full account then goes to
+    `truedigits.methods.appendix`."""
     summaries: bool = False
-    """Sum up each system over all of a table's settings, in a sentence."""
+    """Starts the sentences of a leaderboard or a comparison with one for each system, which sums up
+    its wins, losses and average gain over all tasks and settings."""
 
     @field_validator("replicates")
     @classmethod
@@ -187,7 +263,11 @@ class Declarations(Section):
     """What a standard can declare for all of a lab's papers."""
 
     metrics: Declared[Metric] = {}
+    """Each metric's name in print, its scale and its direction, and how to compute it. A paper's
+    config adds to those of its standard, key by key."""
     tasks: Declared[Task] = {}
+    """The tasks' order, their names in print and their sizes. A plain list gives only the order. A
+    paper's config adds to those of its standard, key by key."""
 
 
 class Study(Declarations):

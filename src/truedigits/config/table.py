@@ -89,37 +89,68 @@ _LEVEL_OR_LEVELS = WithJsonSchema({"anyOf": [{"type": "string"}, {"type": ["obje
 
 
 class Tune(Section):
+    """Chooses, for each cell, the hyperparameters with the best mean of a validation metric. The
+    table then reports only those runs."""
+
     over: Factors = Field(min_length=1)
-    """The hyperparameters."""
+    """The hyperparameters to choose among. `step` can be one, and then takes the place of the
+    source's `select`."""
     by: str
-    """The metric whose best mean chooses them."""
+    """The metric to choose by. It is read like any other, after `select`. Of equally good
+    candidates, the first by name wins."""
     shared: Factors = ()
-    """Factors for all of whose levels one choice is made."""
+    """Factors for all of whose levels one choice is made, such as `[task]`. The choice goes by the
+    mean over them."""
     per: Factors = ()
-    """Factors under `average_over` for each of whose levels a choice is made."""
+    """Factors under `average_over` that get a choice for each level. Otherwise the cell has one
+    choice."""
     per_seed: bool = False
+    """Makes a choice for each seed."""
 
 
 class TableSpec(TablePresentation):
-    """Each kind's `spec.Spec` extends this."""
+    """What a table shows, and how it is analysed. Every kind takes these keys, unless its own
+    section says otherwise."""
 
     kind: str
+    """The kind of table, such as `leaderboard`. Each kind adds keys of its own."""
     source: Names
+    """The source to read, or several."""
     metrics: Names = ()
+    """The metrics to show, in this order."""
     systems: Names | None = None
+    """The systems to show, in this order; by default, all. Under `compare` they are the levels of
+    the compared factor, and a combination of several factors is named by its levels joined with
+    `+`."""
     tasks: Names | None = None
+    """The tasks to show, in this order. By default, all."""
     compare: Factors = ()
-    """The factor, or the factors, whose levels compete."""
+    """The factor, or the factors, whose levels compete for bold and are compared with the baseline.
+    By default it is `system`. In a table whose `rows` and `columns` lack `system`, it is the last
+    factor of `rows`, or else of `columns`, other than `task` and `metric`."""
     baseline: Annotated[str | None, _LEVEL_OR_LEVELS] = None
-    """A level of the compared factor. For several factors, a mapping gives a level of each."""
+    """The system that the others are compared with. Where several factors are compared, give a
+    level of each, as in `{aug: 0, ema: 0}`."""
     where: dict[str, Names] = {}
-    """The levels or values of some fields to which this table is narrowed."""
+    """Keeps only the rows whose field has this value, or one of these values, as in
+    `{size: [7b, 13b]}`. It works like a source's `where`, and can only narrow that."""
     tune: Tune | None = None
+    """Chooses hyperparameters by a validation metric, as in `{over: [lr], by: val_acc}`."""
     ties: Ties | None = None
+    """Which systems count as tied with the best, as under the standard's `ties`, which is the
+    default."""
     one_run: OneRun | None = None
+    """How a system with one run is compared, as under the standard's `one_run`, which is the
+    default."""
     seed_variance: SeedVariance | None = None
+    """Whether other systems help to estimate a system's variance over seeds, as under the
+    standard's `seed_variance`, which is the default."""
     intervals: Intervals | None = None
+    """Whether the intervals of differences are adjusted like the p values, as under the standard's
+    `intervals`, which is the default."""
     selected: Selected | None = None
+    """What happens to a score that chose its own winner, as under the standard's `selected`, which
+    is the default."""
 
     replicates: ClassVar[tuple[Replicate, ...]] = get_args(Replicate)
     """Those that this kind can allow for. To it, any other is a plain field."""
@@ -348,12 +379,14 @@ def exactly_one(otherwise: str) -> AfterValidator:
 
 
 class PlacedSpec(TableSpec):
-    """The keys of the tables whose author says where each factor stands."""
+    """Where each factor stands in the table."""
 
     rows: Factors | None = None
-    """Factors, and `metric`, the outermost first. By default, what is compared."""
+    """The factors that make the rows, the outermost first. `metric` can be one of them. By default,
+    what is compared."""
     columns: Factors | None = None
-    """By default `task` and `metric`, as far as they are not in `rows`."""
+    """The factors that make the columns, the outermost first. By default `task` and `metric`, as
+    far as they are not in `rows`. If `metric` is in neither, it goes last here."""
 
     @model_validator(mode="after")
     def _each_factor_has_one_place(self) -> Self:
@@ -392,32 +425,43 @@ class PlacedSpec(TableSpec):
 
 
 class ScoresSpec(PlacedSpec):
-    """The keys of the tables that estimate each system's score on each task."""
+    """Averages and comparisons, in the tables that estimate each system's score on each task."""
 
     takes_summaries: ClassVar[bool] = True
     takes_own_items: ClassVar[bool] = True
 
     metrics: Names
     average: bool | Literal["groups"] = False
-    """Add the task `average`, and with `groups` also one for each group of tasks."""
+    """`true` adds the average over tasks, as a task called `average`. `groups` also adds one for
+    each `group` of two or more tasks."""
     average_over: Factors = ()
-    """Factors to roll up into one cell, such as the languages of a benchmark."""
+    """Factors whose levels are averaged into one cell, such as the languages of a benchmark.
+    `[task]` leaves only the average over tasks."""
     weights: Literal["equal", "items"] = "equal"
-    """Of the levels under `average_over` or, without it, of the tasks."""
+    """Whether the levels under `average_over`, or without it the tasks, count alike (`equal`) or by
+    their numbers of test cases (`items`)."""
     same_runs: bool | None = None
-    """Whether a seed is one checkpoint, scored on every task."""
+    """For the average over tasks: `true` if a seed is one checkpoint that was scored on every task,
+    and `false` if each task was trained apart, which gives narrower intervals."""
     same_items: bool | Names = False
-    """The factors whose levels have the same test cases, as the languages of a translated
-    benchmark do. `true` stands for those under `average_over` or, without it, for the tasks."""
+    """Set it to `true` if the levels under `average_over`, or without it the tasks, have the same
+    test cases, as the languages of a translated benchmark do. A list names the factors for which
+    that holds."""
     pairs: Literal["all"] | None = None
-    """Compare every pair of systems, not each with the baseline."""
+    """`all` compares every pair of systems, and not only each with the baseline."""
     against: Literal["best-other"] | None = None
-    """Compare each system with the best of the rest, not with a baseline."""
+    """`best-other` compares each system with the best of the rest, in place of a baseline. That one
+    is picked after the fact, so p is adjusted over all pairs."""
     delta_as: DeltaForm | dict[str, DeltaForm] = "difference"
-    """How differences are printed: for all metrics, or for each."""
+    """How a difference prints: as it is, as a `percent` of the baseline, or as a `ratio` that is
+    above 1 where the system is better. The last two need a baseline above 0. A mapping gives a form
+    to each metric, as in `{time: ratio}`."""
     method: KnownMethod | None = None
+    """Another interval or test than the default, where a venue asks for one. If it does not suit
+    the data, the default is used, and both a warning and the note say so."""
     styles: Presentation[dict[str, Style]] = {}
-    """The style of some columns, each named by its metric, its task or a level."""
+    """A style for some columns, each named by its metric, its task or a level, as in
+    `{time: bare, average: pm}`."""
 
     @field_validator("metrics")
     @classmethod

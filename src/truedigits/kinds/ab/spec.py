@@ -11,13 +11,17 @@ from truedigits.config.table import TableSpec
 
 
 class Spec(TableSpec):
+    """Each arm of an experiment against the control, with a decision. The arm is the `system`, and
+    the unit is the `item`."""
+
     adjusts_intervals = False
 
     metrics: Names = Field(min_length=1)
     baseline: str
     """The control arm."""
     allocation: dict[str, PositiveFloat] = {}
-    """Each arm's planned share of the units, on any scale. By default they are equal."""
+    """Each arm's planned share of the units, on any scale, as in `{control: 9, banner: 1}`. By
+    default the shares are equal."""
 
     def column_uses(self, study: Study) -> tuple[ColumnUse, ...]:
         return tuple(

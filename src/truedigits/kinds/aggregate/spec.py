@@ -19,21 +19,32 @@ _ONE_METRIC = exactly_one("an aggregate takes one metric; a task can have its ow
 
 
 class Spec(TableSpec):
+    """One number for each system over many tasks. A `baseline` adds differences, the probability of
+    improvement and the pooled effect."""
+
     combines_tasks = True
 
     metrics: Annotated[Names, _ONE_METRIC]
+    """The one metric to sum up. A task may have its own `metric`."""
     statistics: Annotated[tuple[SummaryName, ...], ONE_OR_MORE] | None = None
-    """By default, all that suit the scores."""
+    """The summaries to give. `median` is that of the tasks' means, `iqm` is the interquartile mean,
+    and `optimality_gap` is the mean shortfall below 1. By default all, but the gap only for
+    normalised scores and shares. `[]` leaves only the comparisons with the baseline."""
     task_set: Literal["fixed", "sampled"] = "fixed"
-    """Whether the summaries are about these tasks, or about the tasks that they stand for."""
+    """With `fixed`, the intervals are for new runs and items on these tasks. With `sampled` they
+    are for new tasks too, which also works with one run a task."""
     same_runs: bool | None = None
-    """Whether a seed is one checkpoint, scored on every task."""
+    """`true` if a seed is one checkpoint that was scored on every task, and `false` if each task
+    was trained apart, which gives narrower intervals."""
     same_items: bool = False
-    """Whether an item id is one test case on every task."""
+    """Set it to `true` if an item's id means the same test case on every task."""
     method: KnownMethod | None = None
+    """`bootstrap` or `bca` resamples each task's runs, as rliable does. With few runs, those
+    intervals are too narrow. An aggregate takes no other method."""
     show: Presentation[Annotated[tuple[Shown, ...], ONE_OR_MORE] | None] = None
-    """What the table prints of the comparisons with the baseline. By default the differences,
-    and under the standard's `diagnostics` all three."""
+    """Which comparisons with the baseline the table prints. By default the differences, and under
+    the standard's `diagnostics` all three, with τ², I² and the prediction interval. `[]` gives a
+    column for each statistic."""
 
     @model_validator(mode="after")
     def _has_something_to_show(self) -> Self:

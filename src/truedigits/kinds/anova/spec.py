@@ -18,12 +18,19 @@ _NO_FACTORS = {
 
 
 class Spec(TableSpec):
+    """An analysis of variance: whether the systems, or the factors of an ablation, make any
+    difference, and how much of the variance they explain. With the factor `system`, a `baseline`
+    limits the pairwise differences to those against it."""
+
     metrics: Names = Field(min_length=1)
     factor: Names = Field(("system",), min_length=1)
-    """The fields whose effects are tested. Each has one value for each run."""
+    """The fields whose effects are tested, such as `[augment, dropout]`. Each must have one value
+    for each run."""
     follow_up: Presentation[bool] = True
-    """Print the pairwise differences."""
+    """Prints the pairwise differences, if a task has at most 28. They are always in the JSON and
+    the sentences."""
     style: Presentation[Style | None] = "interval"
+    """What follows each value, as under the standard's `style`."""
 
     @field_validator("factor")
     @classmethod

@@ -20,16 +20,22 @@ ArenaColumn = Literal["rank", "battles", "difference", "p"]
 
 
 class Spec(PlacedSpec):
+    """Ratings on the Elo scale, from battles of a `system` against an `opponent`. It takes no
+    `compare` or `tune`, and its `rows` end with `system`. The battles of a system that is not under
+    `systems` still count."""
+
     metrics: Names = Field(min_length=1)
-    """The outcome: 1 where `system` won, 0 where `opponent` did, and 0.5 for a tie."""
+    """The battle's outcome: 1 where `system` won, 0 where `opponent` did, and 0.5 for a tie."""
     pairs: Literal["all"] | None = None
-    """Compare every pair of systems, not each with the baseline."""
+    """`all` tests every pair of systems, for the sentences and the JSON."""
     center: FiniteFloat = 1000
     """The mean of the ratings."""
     sesoi: PositiveFloat | None = None
-    """The smallest difference that matters, in Elo points."""
+    """The smallest difference that matters, in Elo points. The metric's own `sesoi`, `percent` and
+    `decimals` are about win rates, and are not used."""
     show: Presentation[Annotated[tuple[ArenaColumn, ...], ONE_OR_MORE] | None] = None
-    """The columns beside the rating. By default all, or only the rank for several side by side."""
+    """The columns beside the rating. By default all, or only `rank` where several ratings stand
+    side by side. `difference` and `p` need a `baseline`."""
 
     @model_validator(mode="after")
     def _systems_compete(self) -> Self:

@@ -14,19 +14,25 @@ from truedigits.model.estimate import Style
 
 
 class Spec(TableSpec):
+    """How strongly two fields go together, such as a design choice and an outcome. It takes no
+    `baseline`."""
+
     replicates = ("seed",)
 
     x: str
-    """The design choice: a field, a metric or `system`."""
+    """The design choice: a field, a metric that is read from the files, or `system`."""
     y: str
-    """The outcome."""
+    """The outcome: a field, a metric that is read from the files, or `system`."""
     categorical: Names = ()
-    """Which of the two to take as categories, though its values are numbers."""
+    """The name of `x` or of `y`, to take its numbers as categories. Text, and any field with just
+    two values, always counts as categories."""
     reference: str | None = None
-    """The level of `x` that odds are compared with. By default, the first."""
+    """The level of `x` that the others are compared with. By default, the first in natural
+    order."""
     positive: str | None = None
-    """The level of `y` whose odds are given. By default, the last."""
+    """Where `y` has two values, the one whose odds are given. By default, the last."""
     style: Presentation[Style | None] = "interval"
+    """What follows each value, as under the standard's `style`."""
 
     @model_validator(mode="after")
     def _two_fields(self) -> Self:

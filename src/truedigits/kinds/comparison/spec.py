@@ -13,13 +13,17 @@ ExtraColumn = Literal["scores", "effect", "p", "verdict", "mde"]
 
 
 class Spec(ScoresSpec):
+    """Differences between systems, each with its interval, effect size, adjusted p and verdict. It
+    needs a `baseline`, `pairs: all` or `against`."""
+
     show: Presentation[Annotated[tuple[ExtraColumn, ...], ONE_OR_MORE]] = (
         "scores",
         "effect",
         "p",
         "verdict",
     )
-    """The columns beside the difference."""
+    """The columns beside the difference. `mde` is the smallest difference that the study could
+    detect. A column that would hold only dashes is left out."""
 
     @model_validator(mode="after")
     def _has_pairs(self) -> Self:

@@ -21,18 +21,23 @@ _Statistics = Literal["count", "distinct", "sum", "metrics"]
 
 
 class Spec(PlacedSpec):
+    """The statistics of a data set, from a row for each item. Its `metrics` are fields to give the
+    plain mean of. The columns follow the order of the keys in your config. It takes no `baseline`,
+    `compare`, `systems` or `tune`."""
+
     takes_own_items = True
 
     rows: Factors | None = (TASK,)
+    """The factors that make the rows, the outermost first. `metric` stands for the statistics."""
     count: Annotated[bool | str | None, Field(union_mode="left_to_right")] = None
-    """Print the number of items, under this heading if it is a text. By default it is printed,
-    unless each cell is one row of `metrics`."""
+    """Whether the number of items is printed, or a heading for it. By default it is printed first,
+    unless each cell is one row of `metrics`, as in a file of finished statistics."""
     sum: Names = ()
-    """Fields of numbers to add up, such as tokens or hours."""
+    """Fields to add up, such as tokens or hours."""
     distinct: Names = ()
     """Fields whose different values are counted, such as classes or speakers."""
     total: Factors = ()
-    """Placed factors that also get a level for all of theirs together."""
+    """Factors of `rows` or `columns` that get a further level, `total`, over all of theirs."""
     key_order: Presentation[SkipJsonSchema[tuple[_Statistics, ...]]] = ()
     """The keys of the statistics as the config has them, since a job's spec has them sorted."""
 

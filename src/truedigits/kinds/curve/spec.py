@@ -17,14 +17,17 @@ _MOST_IN_TABLE = 5
 
 
 class Spec(leaderboard.Spec):
-    """Its table is a leaderboard of a few points."""
+    """A learning or scaling curve. Its table is a leaderboard of a few of the points."""
 
     x: str
-    """A factor whose levels are numbers, such as `step`, or sizes such as `7b`."""
+    """The factor on the horizontal axis. Its levels are numbers, or sizes such as `564M` and `7b`.
+    With `step`, the source's `select` is set aside."""
     log: Annotated[tuple[Literal["x", "y"], ...], ONE_OR_MORE] = ()
-    """The axes that are logarithmic."""
+    """The axes that are logarithmic. A point at 0 or below is left out of the figure, with a
+    warning."""
     at: Names = ()
-    """The levels of `x` that the table shows and tests. By default a few, with the last."""
+    """The levels of `x` that the table shows and tests. By default all, if there are at most seven,
+    and otherwise five that include the last."""
 
     @model_validator(mode="after")
     def _x_has_no_other_role(self) -> Self:

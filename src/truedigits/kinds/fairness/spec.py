@@ -47,19 +47,31 @@ _USUAL = ("selection_rate", "fpr", "fnr", "ppv")
 
 
 class Spec(TableSpec):
+    """A binary classifier's rates in each group, and each group's gap to a reference group. It
+    reads each item's `label`, and its `prediction` or `score`. It takes no `baseline`."""
+
     replicates = ("seed", "template")
     adjusts_intervals = False
 
+    metrics: Names = ()
+    """Any of `selection_rate`, `base_rate`, `accuracy`, `tpr`, `tnr`, `fpr`, `fnr`, `ppv`, `npv`
+    and `calibration`. By default `selection_rate`, `fpr`, `fnr` and `ppv`, and with a `threshold`
+    also `calibration`."""
     by: Names = ("group",)
-    """The columns that make the groups. Several give their intersections."""
+    """The field that makes the groups, whose labels go under `factors`. Several fields give their
+    intersections, as in `[race, sex]`."""
     reference: Names = ()
-    """The group to compare with, as a value for each of `by`. By default the largest."""
+    """The group that the others are compared with, as one value for each field of `by`. By default,
+    the largest group."""
     threshold: float | None = None
-    """A `score` at or above it is a positive prediction. Without it, `prediction` is read."""
+    """A `score` at or above this is a positive prediction. It is on the files' scale. Without it,
+    `prediction` is read."""
     positive: str | None = None
-    """The positive class. Without it the classes must be 0 and 1, or the like."""
+    """The positive class. It is needed unless the classes are 0 and 1, yes and no, or the like."""
     sesoi: PositiveFloat | None = None
-    """The smallest gap that matters, in points, for each rate that declares none of its own."""
+    """The largest gap that you would tolerate, in points. A `sesoi` declared under a rate's name in
+    `metrics` comes first. By default it is 5 or, if that is less, a fifth of the reference group's
+    distance from 0 or 100, to one digit."""
 
     @model_validator(mode="after")
     def _is_about_groups(self) -> Self:

@@ -25,43 +25,55 @@ WHY_EMPTY = {
 
 
 class Spec(ScoresSpec):
+    """Each system's score on each task, with its interval and with the best in bold."""
+
     best_within: Literal["table", "group"] = "table"
-    """Among which systems bold marks the best."""
+    """With `table`, all systems compete for bold. With `group`, each group of systems has its own
+    best."""
     rank_intervals: Annotated[bool | Names, Field(union_mode="left_to_right")] = False
-    """Give each rank its interval: in every contest, or in those of these tasks or metrics."""
+    """`true` prints an interval for the rank beside each score. A list of tasks or metrics, such as
+    `[average]`, does so only for those."""
     heading: Presentation[str | None] = None
-    """What stands above the systems' names."""
+    """The heading of the first column. By default, the factor's name."""
     transpose: Presentation[bool] = False
-    """Tasks as rows, and systems as columns."""
+    """Swaps the rows and the columns."""
     sort: Presentation[Literal["best-first", "best-last"] | None] = None
+    """Sorts the rows by their unrounded scores, within each block and group."""
     sort_by: Presentation[str | None] = None
-    """A task or a metric. By default the average, or else the first column."""
+    """The task or metric to sort by. By default the average, or else the first column."""
     describe: Presentation[Names] = ()
-    """Descriptor columns, from each system's `about`."""
+    """Headings from the systems' `about`, each of which becomes a column."""
     arrows: Presentation[bool | None] = None
-    """Show each metric's direction. By default, only if lower is better for any."""
+    """Shows each metric's direction as ↑ or ↓. By default they are shown if lower is better for any
+    metric."""
     second_best: Presentation[bool] = False
     """The same as `underline: second`."""
     differences: Presentation[Names] = ()
-    """Systems whose difference from the baseline gets a row."""
+    """Systems that get a row with their difference from the baseline."""
     significance: Presentation[bool] = False
-    """Mark the cells that differ from the baseline."""
+    """Puts ∗ on the cells that differ significantly from the baseline, in either direction."""
 
     delta: Presentation[Literal["inline", "column", "row"] | None] = None
-    """Where each difference from the baseline stands."""
+    """Prints each difference from the baseline: small beside the score (`inline`), or in a `column`
+    or a `row` of its own."""
     delta_on: Presentation[Names] = ()
-    """The tasks or metrics that get a `delta`. By default, all."""
+    """The tasks or metrics that get a `delta`, such as `[average]`. By default, all."""
     overall: Names = ()
-    """Metrics, such as a time or a cost, that get one column beside the tasks."""
+    """Metrics, such as a time or a cost, that get one column beside the tasks. It holds their mean
+    over the tasks, or their value in a source that has no `task`. List them in `metrics` too, after
+    the first."""
     joined: Presentation[Names] = ()
-    """Metrics that share a cell, as in `81.2 / 88.4`."""
+    """Metrics that share a cell, as in `81.2 / 88.4`. A task that lacks the last ones prints
+    without them."""
     group_headings: Presentation[
         Annotated[Literal[False] | Names, BeforeValidator(_false_or_names)]
     ] = ()
     """Outer factors of `rows` that print as headings over their rows, and not as a column. With
     `false`, not even a `group` of rows gets a heading, and only a rule sets it apart."""
     shade: Presentation[Literal["rank", "value"] | None] = None
-    """Shade each cell by its place in its contest."""
+    """Shades each cell by its `rank` or its `value` among the cells that it competes with. The
+    better it is, the darker. LaTeX needs the packages `xcolor` and `colortbl`. Markdown has no
+    shading."""
 
     @property
     def options(self) -> dict[str, Any]:

@@ -10,6 +10,10 @@ from truedigits.model.keys import Key
 
 
 class Spec(TableSpec):
+    """What the study can detect on each task, and how many seeds or items the metric's `sesoi`
+    would take. With a `baseline` each system has a row. Without one, each task has the row of its
+    noisiest pair."""
+
     takes_summaries = True
 
     metrics: Names = Field(min_length=1)
