@@ -13,17 +13,17 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 
 
-def unavailable(reason):
-    """Skip, except in CI, where everything must be there."""
-    if os.environ.get("CI"):
+def unavailable(reason, required_by):
+    """Skip, or fail if the environment variable `required_by` is set."""
+    if os.environ.get(required_by):
         pytest.fail(reason)
     pytest.skip(reason, allow_module_level=True)
 
 
 def shared(path):
-    """A file or folder under `../shared`."""
+    """A file or folder under `../shared`, which `.ci/run` has and GitHub's runners do not."""
     if not (SHARED / path).exists():
-        unavailable(f"../shared/{path} is absent")
+        unavailable(f"../shared/{path} is absent", "REQUIRE_SHARED")
     return SHARED / path
 
 
@@ -36,7 +36,16 @@ def reference(family, statistic):
 
 
 def program(name):
-    return shutil.which(name) or unavailable(f"{name} is not installed")
+    return shutil.which(name) or unavailable(f"{name} is not installed", "CI")
+
+
+def git_url():
+    """What pip takes to install this checkout's last commit."""
+    program("git")
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is no git checkout")
+    # Older pips want a host in `name @ URL`, even for a file.
+    return f"git+{ROOT.as_uri().replace('//', '//localhost', 1)}"
 
 
 def environment(**variables):
