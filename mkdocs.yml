@@ -51,6 +51,7 @@ nav:
   - Checking:
       - Claims and standards: standard.md
       - Auditing a paper: audit.md
+      - Checks on every push: ci.md
   - Statistics:
       - Digits: digits.md
       - Power: power.md
@@ -61,4 +62,5 @@ nav:
       - The workflow: workflow.md
       - Performance: performance.md
   - The project:
+      - Release notes: releases.md
       - Architecture: architecture.md

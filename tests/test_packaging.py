@@ -6,9 +6,10 @@ import sys
 import zipfile
 
 import pytest
+import yaml
 
 from tests.projects import build, command, project, published, seed_files
-from tests.support import ROOT, environment, pdflatex, program, shared, write
+from tests.support import ROOT, environment, git_url, pdflatex, shared, write
 
 
 def pip_install(what, target):
@@ -49,11 +50,7 @@ def test_the_wheel_holds_the_workflow_and_templates_and_nothing_stray(dist):
 def test_init_and_snakemake_make_a_table_of_real_files(tmp_path, dist, form):
     root = tmp_path / "my paper"
     shutil.copytree(shared("data/tabular-seeds-rtdl/output"), root / "my results")
-    if form == "git":
-        program("git")
-        if not (ROOT / ".git").exists():
-            pytest.skip("this is no git checkout")
-    what = {"wheel": dist[1], "sdist": dist[0], "git": f"git+{ROOT.as_uri()}"}[form]
+    what = git_url() if form == "git" else dist[form == "wheel"]
     installed = pip_install(what, tmp_path / "site packages")
     where = "from truedigits.workflow import SNAKEFILE; print(SNAKEFILE)"
     assert "site packages" in command(root, sys.executable, "-c", where, **installed).output
@@ -65,6 +62,12 @@ def test_init_and_snakemake_make_a_table_of_real_files(tmp_path, dist, form):
     assert "85.9" in table
     assert "0.459" in table
     assert "Overfull" not in pdflatex(root, r"\input{results/paper/main}")
+
+
+def test_the_citation_and_the_release_notes_name_this_release(dist):
+    version = dist[1].name.split("-")[1]
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == version
+    assert f" to {version.removesuffix('.0')}\n" in (ROOT / "docs/releases.md").read_text()
 
 
 def test_the_workflow_passes_snakemakes_lint(tmp_path):

@@ -13,7 +13,7 @@ from truedigits.errors import InputError, InputWarning
 if TYPE_CHECKING:
     from truedigits.api import Table, compare, estimate, table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "InputWarning", "Table", "compare", "estimate", "table"]
 
 
