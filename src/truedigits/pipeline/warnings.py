@@ -46,12 +46,11 @@ _WORST_FIRST = (
     # The results hold, and more could be learnt.
     "test-too-few two-seeds few-tasks underpowered same-runs unmatched-items independent-items",
     "unpaired-seeds unpaired-totals lone-system systems-as-units averaged-rows reversed-items",
-    "coarse-summary constant-items item-selection summary-rows summary-level excluded",
-    "merged-ids",
-    "paired-by-input deleted-runs",
+    "coarse-summary constant-items item-selection summary-rows excluded",
+    "merged-ids paired-by-input deleted-runs",
 )
 SEVERITY = tuple(code for line in _WORST_FIRST for code in line.split())
-"""Every warning's code, or a pattern for several."""
+"""Every warning's code, or a pattern for several. docs/reference/warnings.md explains each."""
 
 
 def worst_first(warnings: Iterable[BuildWarning]) -> list[BuildWarning]:
@@ -59,7 +58,7 @@ def worst_first(warnings: Iterable[BuildWarning]) -> list[BuildWarning]:
 
 
 def each_kind_once(by_table: Mapping[str, Iterable[BuildWarning]]) -> Iterator[str]:
-    """The first message of each code with its tables, and where the others of that code are."""
+    """The first message of each code, with its tables, where the others are, and the code."""
     kinds: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for table, warnings in by_table.items():
         for warning in warnings:
@@ -70,7 +69,7 @@ def each_kind_once(by_table: Mapping[str, Iterable[BuildWarning]]) -> Iterator[s
         if others:
             where = _names(table for _, own in others for table in own)
             line += f" The report has {len(others):,} more like this, for {where}."
-        yield line
+        yield f"{line} [{code}]"
 
 
 def _place(code: str) -> int:
