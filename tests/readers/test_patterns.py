@@ -76,9 +76,8 @@ def test_expand_spells_out_files_that_do_not_exist_yet(tmp_path):
 def test_a_format_that_reads_its_files_together_is_not_sharded(tmp_path):
     write(tmp_path, {"a.csv": "m\n1\n"})
     plain, harness = request_for("a.csv"), request_for("a.csv", format="lm-eval")
-    files = find_files(plain, tmp_path)
-    assert shardable(plain, files, tmp_path)
-    assert not shardable(harness, files, tmp_path)
+    assert shardable(plain, find_files(plain, tmp_path), tmp_path)
+    assert not shardable(harness, find_files(harness, tmp_path), tmp_path)
 
 
 def test_a_link_is_skipped_only_where_its_run_would_count_twice(tmp_path):

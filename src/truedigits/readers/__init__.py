@@ -77,7 +77,7 @@ def _read(files: Sequence[RawFile], request: Request, opener: Opener) -> Iterato
     by_format: dict[str, list[RawFile]] = {}
     for file in files:
         try:
-            name = source.format or detect(file.path, opener.root, source.encoding)
+            name = source.format or file.format or detect(file.path, opener.root, source.encoding)
             by_format.setdefault(name, []).append(file)
         except InputError as error:
             yield from error.problems
@@ -108,15 +108,19 @@ def detect(path: str, root: Path, encoding: str | None = None) -> str:
     return suffix or ("json" if head.text.lstrip().startswith(("{", "[")) else "csv")
 
 
-def planned(source: Source, path: str, root: Path) -> ModuleType | None:
-    """The tool's module that will read this file, as far as planning can tell."""
+def planned_format(source: Source, path: str, root: Path) -> str | None:
+    """The format in which this file will be read, as far as planning can tell."""
     if any(getattr(source, key) for key in _BY_OPTION):
         return None
     try:
-        name = source.format or detect(path, root, source.encoding)
+        return source.format or detect(path, root, source.encoding)
     except InputError:
         return None  # Reading reports it, together with every other problem.
-    return None if name in GENERIC else _module(name)
+
+
+def tool(name: str | None) -> ModuleType | None:
+    """The module of a tool's format. Those of the generic formats would load pandas."""
+    return None if name is None or name in GENERIC else _module(name)
 
 
 @cache

@@ -179,7 +179,7 @@ def _reach(pattern: str, root: Path, ignore: Sequence[str]) -> Iterator[tuple[st
         deep = "**" in part
         if part == "**" and rest:
             yield from step(folder, rest, above)
-        for name, is_folder, is_link in _entries(root / folder, part, deep):
+        for name, is_folder, is_link in _entries(f"{root}/{folder}", part, deep):
             path = folder + name
             if path in ignored:
                 continue
@@ -196,12 +196,15 @@ def _reach(pattern: str, root: Path, ignore: Sequence[str]) -> Iterator[tuple[st
     return step("", pattern.split("/"), frozenset())
 
 
-def _entries(folder: Path, part: str, deep: bool) -> list[tuple[str, bool, bool]]:
-    """Each fitting name in a folder, whether it is a folder, and whether it is a link."""
+def _entries(folder: str, part: str, deep: bool) -> list[tuple[str, bool, bool]]:
+    """Each fitting name in a folder, whether it is a folder, and whether it is a link.
+
+    The folder is text that ends in a slash, since making a Path takes as long as listing it.
+    """
     try:
         if not is_pattern(part):
-            path = folder / part
-            return [(part, path.is_dir(), False)] if os.path.lexists(path) else []
+            is_folder = os.path.isdir(path := folder + part)  # noqa: PTH112
+            return [(part, is_folder, False)] if is_folder or os.path.lexists(path) else []
         with os.scandir(folder) as entries:
             return [
                 (entry.name, entry.is_dir(), entry.is_symlink())
@@ -212,7 +215,7 @@ def _entries(folder: Path, part: str, deep: bool) -> list[tuple[str, bool, bool]
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        message = f"cannot look into the folder `{folder.name}`: {error.strerror}."
+        message = f"cannot look into the folder `{Path(folder).name}`: {error.strerror}."
         raise refusal(message, "Make it readable, or narrow `files`.") from None
 
 
@@ -279,7 +282,7 @@ def find_files(request: Request, root: Path) -> tuple[RawFile, ...]:
         kept = _without_shortcuts(kept, request, root)
     if request.source.references:
         kept = list(_with_references(kept, request, root))
-    kept = [_with_settings(_with_companions(file, request, root), request) for file in kept]
+    kept = [_with_settings(_with_format(file, request, root), request) for file in kept]
     # A pattern such as `*.json` may match the settings too.
     settings = {path for file in kept for path in file.settings}
     return tuple([file for file in kept if file.path not in settings] or kept)
@@ -291,23 +294,28 @@ def shardable(request: Request, files: Sequence[RawFile], root: Path) -> bool:
     if source.expand and not (source.format or source.reader or source.extract):
         # The files may not exist yet, so only their names can rule out such a format.
         return all(file.path.endswith((".csv", ".tsv", ".parquet")) for file in files)
-    tools = (readers.planned(source, file.path, root) for file in files)
-    return not any(getattr(tool, "TOGETHER", False) for tool in tools)
+    formats = {file.format or readers.planned_format(source, file.path, root) for file in files}
+    return not any(getattr(readers.tool(name), "TOGETHER", False) for name in formats)
 
 
 def near_misses(requests: Iterable[Request], root: Path) -> list[str]:
     """Files that no source reads, though one would if their case or a `.gz` did not count."""
     matched, nearly = set[str](), set[str]()
-    for request in requests:
-        for text in () if request.source.expand else request.source.files:
-            pattern = Pattern(_relative(text, request, root))
-            *folders, _ = pattern.text.split("/")
-            wide = ["**" if "**" in part else "*" if is_pattern(part) else part for part in folders]
-            for path in _walk("/".join([*wide, "*"]), root, request.ignore):
-                if pattern.matches(path):
-                    matched.add(path)
-                elif is_pattern(text) and pattern.resembles(path.removesuffix(".gz")):
-                    nearly.add(path)
+    # Tables that read one source in different ways have the same patterns.
+    patterns = {
+        (_relative(text, request, root), request.ignore): None
+        for request in requests
+        for text in (() if request.source.expand else request.source.files)
+    }
+    for text, ignore in patterns:
+        pattern = Pattern(text)
+        *folders, _ = text.split("/")
+        wide = ["**" if "**" in part else "*" if is_pattern(part) else part for part in folders]
+        for path in _walk("/".join([*wide, "*"]), root, ignore):
+            if pattern.matches(path):
+                matched.add(path)
+            elif pattern.names and pattern.resembles(path.removesuffix(".gz")):
+                nearly.add(path)
     return sorted(path for path in nearly if matched.isdisjoint((path, path.removesuffix(".gz"))))
 
 
@@ -409,8 +417,11 @@ def _filled(pattern: Pattern, file: RawFile, option: str, request: Request) -> s
     return pattern.fill(keys)
 
 
-def _with_companions(file: RawFile, request: Request, root: Path) -> RawFile:
-    tool = readers.planned(request.source, file.path, root)
-    if tool is None or not hasattr(tool, "companions") or not (root / file.path).exists():
-        return file
-    return replace(file, companions=tuple(sorted(tool.companions(file.path, root))))
+def _with_format(file: RawFile, request: Request, root: Path) -> RawFile:
+    """With its format, and the other files that the format's reader opens."""
+    name = readers.planned_format(request.source, file.path, root)
+    companions = getattr(readers.tool(name), "companions", None)
+    if companions and (root / file.path).exists():
+        file = replace(file, companions=tuple(sorted(companions(file.path, root))))
+    # A job's spec must not change when a rule has made the file.
+    return file if request.source.expand else replace(file, format=name)

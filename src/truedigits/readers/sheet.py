@@ -43,6 +43,8 @@ class RawFile:
     """Other files that its reader opens. They are hashed with it."""
     settings: tuple[str, ...] = ()
     """Those of its companions that the source's `settings` names."""
+    format: str | None = field(default=None, compare=False)
+    """As planning found it, so that reading need not look again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +156,8 @@ def frame_of_columns(file: RawFile, columns: Mapping[str, Any], lines: ArrayLike
     if all(isinstance(cells, list) for cells in columns.values()):
         return _frame_of_objects(file, tuple(columns), chain(*columns.values()), lines)
     lines = np.asarray(lines, np.int32)
-    paths = pa.DictionaryArray.from_arrays(np.zeros(len(lines), np.int8), [file.path])
+    path = pa.array([file.path.encode(errors="replace")], pa.string())
+    paths = pa.DictionaryArray.from_arrays(np.zeros(len(lines), np.int8), path)
     arrays = [
         pd.Series(np.fromiter(cells, object), dtype=object)
         if isinstance(cells, list)
@@ -184,16 +187,15 @@ def sheet_of_table(
 def _frame_of_objects(
     file: RawFile, fields: tuple[str, ...], cells: Iterable[object], lines: ArrayLike
 ) -> pd.DataFrame:
-    """`cells` go column by column. One block of them keeps thousands of fields cheap."""
+    """`cells` go column by column. One block keeps thousands of fields, or of files, cheap."""
     import numpy as np
     import pandas as pd
 
-    lines = np.asarray(lines, np.int32)
-    shape = len(fields) + 2, len(lines)
-    block = np.fromiter(chain(cells, repeat(file.path)), object, shape[0] * shape[1])
-    frame = pd.DataFrame(block.reshape(shape).T, columns=_labels(fields), dtype=object, copy=False)
-    frame.isetitem(len(fields) + 1, lines)
-    return frame
+    numbers = np.asarray(lines, np.int32).tolist()
+    shape = len(fields) + 2, len(numbers)
+    every = chain(cells, repeat(file.path, len(numbers)), numbers)
+    block = np.fromiter(every, object, shape[0] * shape[1]).reshape(shape)
+    return pd.DataFrame(block.T, columns=_labels(fields), dtype=block.dtype, copy=False)
 
 
 @lru_cache(maxsize=16)

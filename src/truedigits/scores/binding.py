@@ -20,9 +20,9 @@ from truedigits.model.variance import ITEMS
 from truedigits.readers.fields import dotted, fixed_keys, is_one_of
 from truedigits.readers.sheet import ReaderOutput, Sheet
 from truedigits.scores import mapping, tidy
-from truedigits.scores.categoricals import no_ids
+from truedigits.scores.categoricals import names_of, no_ids
 from truedigits.scores.log import FileFields, ReadLog
-from truedigits.scores.parsing import to_ids
+from truedigits.scores.parsing import RawValues, to_ids
 from truedigits.scores.pooled_rows import note_pooled, suspect_fields, suspect_names
 from truedigits.scores.reshape import LongRows, SheetPart
 from truedigits.scores.summary_rows import FIRST_LABEL, OTHER_LABEL, summary_rows, unlabelled_rows
@@ -86,13 +86,12 @@ class _Binder:
         fixed = fixed_keys(self.request, sheet.file)
         fields = self._field_map(sheet, fixed)
         fixed |= {name: sheet.settings[entry] for name, entry in fields.settled.items()}
-        shape = fields, sheet.delimiter, sheet.n_items, *sheet.stderr.items(), *sheet.frame.dtypes
+        dtypes = sheet.frame.dtypes.tolist()
+        shape = fields, sheet.delimiter, sheet.n_items, *sheet.stderr.items(), *dtypes
         if shape not in self._batches:
             self._batches[shape] = _Batch(sheet, fields, fixed, self.request, self.log)
-        batch = self._batches[shape]
-        # The copy lets go of the other fields, which may hold long texts.
-        records = sheet.frame.take(batch.columns, axis=1).copy()
-        batch.parts.append(SheetPart(records, path, fixed, position, self._records_read[path]))
+        part = SheetPart(size, path, fixed, position, self._records_read[path])
+        self._batches[shape].add(sheet, part)
         self._records_read[path] += size
         self._waiting_sheets += 1
         self._waiting_rows += size * max(len(fields.entries), 1)
@@ -153,13 +152,31 @@ class _Batch:
         self.labels = [field for field in first if is_table and field not in bound]
         """Unused columns that may label the rows."""
         wanted = bound.union(*fields.signs, self.reported.values(), self.suspects, self.labels)
-        self.columns = [i for field, i in place.items() if field in wanted] + [len(place) + 1]
+        self._places = [i for field, i in place.items() if field in wanted] + [len(place) + 1]
         """The positions of all those fields, and of `line`."""
+        self._header = sheet.frame.columns[self._places]
+        self._is_untyped = all(kind == np.dtype(object) for kind in sheet.frame.dtypes)
+        self._frames: list[pd.DataFrame] = []
+        self._blocks: list[RawValues] = []
+
+    def add(self, sheet: Sheet, part: SheetPart) -> None:
+        """The copy lets go of the other fields, which may hold long texts."""
+        self.parts.append(part)
+        if self._is_untyped:  # An array of objects is cut ten times as fast as a frame.
+            self._blocks.append(sheet.frame.to_numpy()[:, self._places])
+        else:
+            self._frames.append(sheet.frame.take(self._places, axis=1).copy())
+
+    def _joined(self) -> pd.DataFrame:
+        if not self._is_untyped:
+            return pd.concat(self._frames, ignore_index=True)
+        cells = np.concatenate(self._blocks)
+        return pd.DataFrame(cells, columns=self._header, dtype=object, copy=False)
 
     def bind(self) -> pd.DataFrame | None:
         """None if `where` refuses every sheet."""
         request = self.request
-        long = LongRows(self.parts, self.fields, request.source.recode)
+        long = LongRows(self._joined(), self.parts, self.fields, request.source.recode)
         wanted = [key for key in mapping.key_names(request) if key in request.roles.keys]
         keys = {key: long.ids(key) for key in wanted if key in long}
         rivals = request.roles.compared if request.lists_items else ()
@@ -233,7 +250,7 @@ class _Batch:
         self, long: LongRows, name: str, column: pd.Categorical, values: Sequence[str]
     ) -> Mask:
         """Also logs the listed values that occur, and each sheet's first few others."""
-        names = column.categories.tolist()
+        names = names_of(column)
         listed = np.array([*(is_one_of(each, values) for each in names), "" in values])
         shown: Iterable[int] = range(len(names))
         if len(names) > _MAX_VALUES:

@@ -47,10 +47,16 @@ def arrow_names(column: pd.Categorical) -> pa.Array:
     return names.combine_chunks() if isinstance(names, pa.ChunkedArray) else names
 
 
+def names_of(column: pd.Categorical) -> list[str]:
+    """`categories.tolist()`, which would fetch them one by one."""
+    names: list[str] = arrow_names(column).to_pylist()
+    return names
+
+
 def used(column: pd.Categorical) -> tuple[str, ...]:
     """The categories that occur, in order."""
     codes = np.unique(column.codes)
-    return tuple(column.categories[codes[codes >= 0]].tolist())
+    return tuple(arrow_names(column).take(codes[codes >= 0]).to_pylist())
 
 
 def in_natural_order(column: pd.Categorical, *, always: bool = False) -> pd.Categorical:

@@ -11,7 +11,7 @@ from truedigits.config.source import Request
 from truedigits.errors import count, listing
 from truedigits.model.findings import BuildWarning
 from truedigits.scores import tidy
-from truedigits.scores.categoricals import used
+from truedigits.scores.categoricals import names_of, used
 from truedigits.scores.log import ReadLog
 from truedigits.scores.tidy import FILE, LINE, ids
 
@@ -26,7 +26,7 @@ _MARK = re.compile(
 def without_copies(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.DataFrame:
     """An exact copy that would count as one more run is left out. Any other gets a warning."""
     file = ids(frame, FILE)
-    paths = {*file.categories.tolist()}
+    paths = {*names_of(file)}
     marked = {path: _MARK.sub("", path) for path in sorted(paths) if _MARK.search(path)}
     replicates = [key for key in request.roles.replicates if key in frame]
     exact, doubtful = {}, {}

@@ -11,6 +11,7 @@ from truedigits.errors import count, listing
 from truedigits.model.findings import BuildWarning
 from truedigits.model.levels import as_decimal
 from truedigits.scores import tidy
+from truedigits.scores.categoricals import names_of
 from truedigits.scores.log import ReadLog
 from truedigits.scores.naming import place_of
 from truedigits.stats.arrays import Mask
@@ -27,7 +28,7 @@ def without_ignored_labels(frame: pd.DataFrame, request: Request, log: ReadLog) 
     for column, metric in by_column.items():
         label = tidy.texts(frame, column)
         sizes = np.bincount(label.codes + 1, minlength=len(label.categories) + 1)[1:]
-        numbers = [as_decimal(name) for name in label.categories.tolist()]
+        numbers = [as_decimal(name) for name in names_of(label)]
         for mark in (mark for mark in (_IGNORED, *_OTHER_MARKS) if mark in numbers):
             rows = _labelled(label, mark)
             if not rows.any() or rows.all() or _is_declared(mark, column, request):
@@ -80,7 +81,7 @@ def _scored(
 
 
 def _labelled(column: pd.Categorical, mark: int) -> Mask:
-    spellings = [name for name in column.categories.tolist() if as_decimal(name) == mark]
+    spellings = [name for name in names_of(column) if as_decimal(name) == mark]
     return np.asarray(column.isin(spellings))
 
 

@@ -46,6 +46,10 @@ class Numbers(NamedTuple):
     states: Ints
 
 
+def as_objects(raw: RawValues) -> RawValues:
+    return np.fromiter(raw.to_pylist(), object, len(raw)) if isinstance(raw, pa.Array) else raw
+
+
 def is_absent(raw: RawValues) -> Mask:
     """Which records lack the field."""
     if isinstance(raw, pa.Array):
@@ -131,7 +135,8 @@ def _as_texts(values: pa.Array) -> pa.Array:
     """`as_text` of each value, with a quick way through plain ids."""
     if pa.types.is_integer(values.type) or _is_text(values.type):
         texts = pc.utf8_trim_whitespace(values.cast(pa.large_string()))
-        if pc.all(pc.and_(pc.string_is_ascii(texts), pc.not_equal(texts, ""))).as_py():
+        is_filled = pc.binary_length(texts).cast(pa.bool_())
+        if pc.all(pc.and_(pc.string_is_ascii(texts), is_filled)).as_py():
             return texts
     return pa.array([as_text(value) for value in values.to_pylist()], pa.large_string())
 

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from truedigits.readers.fields import as_text
-from truedigits.scores.parsing import Numbers, RawValues, means_missing, to_numbers
+from truedigits.scores.parsing import Numbers, RawValues, as_objects, means_missing, to_numbers
 from truedigits.stats.arrays import Floats
 
 _SIGN = r"±|\+\s*/?\s*[-−–]|\\(?:text)?pm|&plusmn;"
@@ -54,7 +53,7 @@ def split_cell(text: str) -> tuple[str, str] | None:
 
 def split_cells(raw: RawValues) -> tuple[RawValues, RawValues]:
     """The means and the spreads. Any other cell stands as a mean, beside a blank."""
-    means = _objects(raw).copy()
+    means = as_objects(raw).copy()
     spreads = np.full(len(means), None, object)
     for row, cell in enumerate(means.tolist()):
         if isinstance(cell, str):
@@ -70,7 +69,7 @@ def read_together(
     delimiter: str | None,
 ) -> tuple[WrittenNumbers, WrittenNumbers]:
     """Both as numbers. Within a sheet, either may show which mark is the decimal one."""
-    cells = np.stack([_objects(means), _objects(spreads)], axis=1).ravel()
+    cells = np.stack([as_objects(means), as_objects(spreads)], axis=1).ravel()
     doubled = [slice(2 * rows.start, 2 * rows.stop) for rows in sheets]
     values, states = to_numbers(cells, doubled, decimal, delimiter)
     steps = np.array([*map(last_step, cells.tolist(), values.tolist())], float)
@@ -98,7 +97,3 @@ def last_step(cell: object, value: float) -> float:
 def _plain(text: str) -> str:
     """Without LaTeX and Markdown. Spaces take their place, so that no digits run together."""
     return _MARKUP.sub(" ", text.replace("{,}", ",")).replace("\\%", "%").strip()
-
-
-def _objects(raw: RawValues) -> RawValues:
-    return np.fromiter(raw.to_pylist(), object, len(raw)) if isinstance(raw, pa.Array) else raw

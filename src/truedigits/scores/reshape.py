@@ -20,16 +20,16 @@ from truedigits.readers.sheet import ABSENT, LINE, label_of
 from truedigits.scores.categoricals import from_names
 from truedigits.scores.log import RECODED
 from truedigits.scores.mapping import FieldMap
-from truedigits.scores.parsing import RawValues, is_absent, to_ids
+from truedigits.scores.parsing import RawValues, as_objects, is_absent, to_ids
 from truedigits.scores.tidy import stretches
 from truedigits.stats.arrays import Ints, Mask
 
 
 @dataclass(frozen=True)
 class SheetPart:
-    """The columns of a sheet that are of use, and what else is its own."""
+    """One sheet's stretch of the records that are bound together."""
 
-    records: pd.DataFrame
+    size: int
     path: str
     fixed: dict[str, str]
     """What `constants`, the path and the settings say about every record."""
@@ -47,11 +47,14 @@ class LongRows:
     """
 
     def __init__(
-        self, parts: Sequence[SheetPart], fields: FieldMap, recode: Mapping[str, Mapping[str, str]]
+        self,
+        records: pd.DataFrame,
+        parts: Sequence[SheetPart],
+        fields: FieldMap,
+        recode: Mapping[str, Mapping[str, str]],
     ) -> None:
-        self.parts, self.fields, self._recode = parts, fields, recode
-        self._records = pd.concat([part.records for part in parts], ignore_index=True)
-        self._sizes = np.array([len(part.records) for part in parts])
+        self._records, self.parts, self.fields, self._recode = records, parts, fields, recode
+        self._sizes = np.array([part.size for part in parts])
         self._width = max(len(fields.entries), 1)
         ends = accumulate((self._sizes * self._width).tolist(), initial=0)
         self._names = {*parts[0].fixed, *fields.plain, *fields.wide, *chain(*fields.entries[:1])}
@@ -203,7 +206,7 @@ class LongRows:
             block[given] = table.to_numpy().T
         else:
             for i, (_, column) in zip(given, table.items(), strict=True):
-                block[i] = _objects(_raw(column))
+                block[i] = as_objects(_raw(column))
         return block.ravel()
 
 
@@ -214,7 +217,7 @@ def _raw(column: pd.Series[Any]) -> RawValues:
     if isinstance(array, pa.ChunkedArray):
         array = _joined(array) if pa.types.is_dictionary(array.type) else array.combine_chunks()
     untyped = pa.types.is_nested(array.type) or pa.types.is_null(array.type)
-    return _objects(array) if untyped else array
+    return as_objects(array) if untyped else array
 
 
 def _joined(sheets: pa.ChunkedArray) -> pa.DictionaryArray:
@@ -226,10 +229,6 @@ def _joined(sheets: pa.ChunkedArray) -> pa.DictionaryArray:
         for chunk, offset in zip(sheets.chunks, offsets, strict=True)
     ]
     return pa.DictionaryArray.from_arrays(pa.concat_arrays(indices), pa.concat_arrays(names))
-
-
-def _objects(raw: RawValues) -> RawValues:
-    return np.fromiter(raw.to_pylist(), object, len(raw)) if isinstance(raw, pa.Array) else raw
 
 
 def _texts(names: Iterable[str]) -> pa.Array:

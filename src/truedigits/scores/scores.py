@@ -21,6 +21,7 @@ from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Levels
 from truedigits.model.variance import CLUSTERS, FOLDS, ITEMS, SEEDS, SOURCES, SPLITS, VarianceSource
 from truedigits.scores import tidy
+from truedigits.scores.categoricals import names_of
 from truedigits.scores.naming import cell_name
 from truedigits.scores.replication import Replication, on_the_same_folds, replication_of, run_names
 from truedigits.scores.tidy import FILE, NUMBER
@@ -242,7 +243,7 @@ class Scores:
 
     def _categories(self, key: str) -> list[str]:
         if key not in self._names:
-            self._names[key] = self._arrays[key].categories.tolist()
+            self._names[key] = names_of(self._arrays[key])
         return self._names[key]
 
     def _of_runs(self, rows: Ints, names: Collection[str]) -> Ints:

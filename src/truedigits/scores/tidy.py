@@ -25,6 +25,7 @@ from truedigits.scores.categoricals import (
     concat_ids,
     from_arrow,
     in_natural_order,
+    names_of,
     no_ids,
     to_arrow,
     with_codes,
@@ -151,7 +152,7 @@ def tasks(rows: pd.DataFrame) -> pd.Categorical:
 def in_tasks(rows: pd.DataFrame, chosen: Callable[[str | None], object]) -> Mask:
     """The rows whose task is `chosen`."""
     task = tasks(rows)
-    flags = np.array([bool(chosen(name)) for name in [*task.categories.tolist(), None]])
+    flags = np.array([bool(chosen(name)) for name in [*names_of(task), None]])
     return np.ones(len(rows), bool) if flags.all() else flags[task.codes]
 
 
@@ -295,7 +296,7 @@ def cell_rows(frame: pd.DataFrame, factors: Sequence[str]) -> dict[Levels, slice
     codes = key_codes(frame, factors)
     blocks = stretches(*codes)
     first = [rows.start for rows in blocks]
-    names = [[*ids(frame, factor).categories.tolist(), None] for factor in factors]
+    names = [[*names_of(ids(frame, factor)), None] for factor in factors]
     levels = [
         [own[i] for i in each[first].tolist()] for own, each in zip(names, codes, strict=True)
     ]

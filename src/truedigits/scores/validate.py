@@ -19,7 +19,7 @@ from truedigits.readers.fields import FieldIndex
 from truedigits.readers.natural import natural_key
 from truedigits.readers.patterns import is_pattern
 from truedigits.scores import checks, mapping, tidy
-from truedigits.scores.categoricals import used
+from truedigits.scores.categoricals import names_of, used
 from truedigits.scores.copies import without_copies
 from truedigits.scores.filling import filled
 from truedigits.scores.finished import summaries_in
@@ -46,7 +46,7 @@ def validate(frame: pd.DataFrame, log: ReadLog, request: Request, reread: Reread
     uses = mapping.uses_by_column(request)
     tidy.sort_categories(frame)
     if not len(frame) and not log.problems:
-        tasks = tidy.tasks(frame).categories.tolist()
+        tasks = names_of(tidy.tasks(frame))
         log.problems.append(nothing_left(request, log, tasks))
     if len(frame):
         try:

@@ -19,7 +19,7 @@ from truedigits.model.levels import as_decimal
 from truedigits.model.likeness import grouped
 from truedigits.model.variance import ITEMS, SOURCES, VarianceSource
 from truedigits.readers.fields import folded
-from truedigits.scores.categoricals import used
+from truedigits.scores.categoricals import names_of, used
 from truedigits.scores.naming import cell_name
 from truedigits.scores.scores import Runs, Scores
 from truedigits.scores.tidy import ids
@@ -139,7 +139,7 @@ def _missing_seeds(grid: Runs, fullest: Runs) -> Iterator[BuildWarning]:
 
 def _unlike_seeds(source: VarianceSource, seeds: pd.Categorical) -> Iterator[BuildWarning]:
     """`{seed}` takes every column, also one that holds a model's size."""
-    names = seeds.categories.tolist()
+    names = names_of(seeds)
     words = [name for name in names if not any(map(str.isdigit, name))]
     if 0 < len(words) <= len(names) / 2 and (found := {*words} & {*used(seeds)}):
         yield BuildWarning(
@@ -277,7 +277,7 @@ def _mixed_scales(grids: Sequence[Runs]) -> Iterator[BuildWarning]:
 
 def _similar_ids(key: str, column: pd.Categorical, *, by_value: bool) -> Iterator[BuildWarning]:
     seen: dict[object, str] = {}
-    for name in column.categories.tolist() if len(column.categories) <= _MAX_NAMES else ():
+    for name in names_of(column) if len(column.categories) <= _MAX_NAMES else ():
         whole = name.removesuffix(".0")
         loose: object = (
             whole if as_decimal(whole) is not None or key == ITEMS.key else folded(name).rstrip(".")
