@@ -17,21 +17,18 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import yaml
 
 from benchmarks.release.install import (
-    ROOT,
     Installation,
     add_environment_option,
     first_release,
     working_tree_alone,
 )
+from benchmarks.speed import workloads
 from benchmarks.speed.harness import Cost, Row, cost, median, report
 
-ACC = {"acc": {"type": "proportion", "percent": True, "sesoi": 3}}
-LEADERBOARD = {"kind": "leaderboard", "source": "runs", "metrics": ["acc"]}
+Measure = Callable[[], Cost]
 
 NOISE = 0.03
 """Allowed on "no longer than the release", which equal code would otherwise miss half the time."""
@@ -42,84 +39,66 @@ class Project:
     root: Path
     installation: Installation
 
+    def run(self, program: str, *words: str) -> Cost:
+        path = self.installation.python.with_name(program)
+        return cost(path, *words, cwd=self.root, env=self.installation.environment())
+
     def build(self) -> Cost:
-        snakemake = self.installation.python.with_name("snakemake")
-        return cost(snakemake, "--cores", "2", cwd=self.root, env=self.installation.environment())
+        return self.run("snakemake", "--cores", "2")
 
     def build_cold(self) -> Cost:
         for made in (".snakemake", "results"):
             shutil.rmtree(self.root / made, ignore_errors=True)
         return self.build()
 
-    def configure(self, source: dict[str, Any], tables: dict[str, Any]) -> None:
-        config = {"version": 1, "metrics": ACC, "sources": {"runs": source}, "tables": tables}
-        (self.root / "config").mkdir(exist_ok=True)
-        (self.root / "config/config.yaml").write_text(yaml.safe_dump(config))
-        shutil.copy(ROOT / "Snakefile", self.root)
-
-
-def write_paper(project: Project, caption: str = "A caption.") -> None:
-    """The five classifiers' 200 files, as four leaderboards and four comparisons."""
-    if not project.root.exists():
-        shutil.copytree(ROOT / "examples/classifiers/results/raw", project.root / "raw")
-    tables: dict[str, dict[str, Any]] = {}
-    for baseline in ("tree", "forest", "linear", "mlp"):
-        tables[f"scores-{baseline}"] = {**LEADERBOARD, "baseline": baseline, "average": True}
-        tables[f"versus-{baseline}"] = {**LEADERBOARD, "kind": "comparison", "baseline": baseline}
-    tables["scores-tree"]["caption"] = caption
-    files = "raw/{system}/{task}/seed{seed}.csv"
-    project.configure({"files": files, "columns": {"item": "id", "acc": "correct"}}, tables)
-
 
 def edit_caption(project: Project) -> Cost:
     caption = uuid4().hex
-    write_paper(project, caption)
+    workloads.paper(project.root, caption)
     spent = project.build()
     if caption not in (project.root / "results/paper/scores-tree.tex").read_text():
         sys.exit("The new caption did not reach the table.")
     return spent
 
 
-def write_scores(project: Project, seeds: int, items: int, suffix: str) -> list[float]:
-    """Ten systems, with a file for each seed. Returns each system's true mean, in points."""
-    rng, means = np.random.default_rng(0), []
-    ids = pa.array([f"q{index}" for index in range(items)])
-    for system in (f"s{index}" for index in range(10)):
-        (project.root / "raw" / system).mkdir(parents=True)
-        scores = (rng.random((seeds, items)) < 0.7).astype(np.int8)
-        means.append(100 * scores.mean())
-        for seed, row in enumerate(scores):
-            path = project.root / "raw" / system / f"{seed}.{suffix}"
-            if suffix == "parquet":
-                pq.write_table(pa.table({"item": ids, "acc": row}), path)
-            else:
-                path.write_text("item,acc\n" + "".join(f"q{i},{x}\n" for i, x in enumerate(row)))
-    files = f"raw/{{system}}/{{seed}}.{suffix}"
-    project.configure({"files": files}, {"main": {**LEADERBOARD, "baseline": "s0"}})
-    return means
-
-
-def build_scores(project: Project, means: list[float]) -> Cost:
-    """A cold build, whose means must be those that numpy gives."""
+def build_scores(project: Project, expected: list[float]) -> Cost:
+    """A cold build, whose cells must be those that numpy gives, in any order."""
     spent = project.build_cold()
     found = json.loads((project.root / "results/paper/main.json").read_text())["estimates"]
-    np.testing.assert_allclose([row["value"] for row in found], means, rtol=1e-12)
+    values = [row["value"] for row in found if row["task"] != "average"]
+    np.testing.assert_allclose(sorted(values), sorted(expected), rtol=1e-12)
     return spent
 
 
-def in_turns(measures: list[Callable[[], Cost]], rounds: int) -> list[float]:
-    """Each measure's median seconds. A machine's speed drifts, so the order flips every round."""
+def cold_build(project: Project, write: Callable[..., list[float]], *sizes: Any) -> Measure:
+    return partial(build_scores, project, write(project.root, *sizes))
+
+
+def init(project: Project) -> Cost:
+    """`truedigits init` on a sweep's results alone. It must find what to tune."""
+    for made in ("config", "profiles"):
+        shutil.rmtree(project.root / made, ignore_errors=True)
+    (project.root / "Snakefile").unlink(missing_ok=True)
+    spent = project.run("truedigits", "init", "--yes", "outputs")
+    (table,) = yaml.safe_load((project.root / "config/config.yaml").read_text())["tables"].values()
+    if sorted(table["tune"]["over"]) != ["lr", "wd"]:
+        sys.exit(f"`init` tunes {table['tune']}.")
+    return spent
+
+
+def in_turns(measures: list[Measure], rounds: int, clock: str = "seconds") -> list[float]:
+    """Each measure's median time. A machine's speed drifts, so the order flips every round."""
     seconds: list[list[float]] = [[] for _ in measures]
     turns = list(zip(measures, seconds, strict=True))
     for _ in range(rounds):
         for measure, taken in turns:
-            taken.append(measure().seconds)
+            taken.append(getattr(measure(), clock))
         turns.reverse()
     return [statistics.median(taken) for taken in seconds]
 
 
 def ratio(work: str, seconds: float, name: str, peer: float, most: float, noise: float = 0) -> Row:
-    target = f"≤ {most}" + (f", + {noise} for noise" if noise else "")
+    target = f"≤ {most:.3g}" + (f", + {noise} for noise" if noise else "")
     cells = f"{seconds:.2f} s", f"{name}, {peer:.2f} s", f"{seconds / peer:.3f}", target
     return work, *cells, seconds / peer <= most + noise
 
@@ -161,14 +140,17 @@ class Bench:
     def papers(self) -> list[Project]:
         projects = self.projects("paper")
         for project in projects:
-            write_paper(project)
+            workloads.paper(project.root)
             project.build()
         return projects
 
+    @property
+    def sides(self) -> dict[str, Installation]:
+        return {"ours": self.ours, "release": self.release}
+
     def projects(self, name: str) -> list[Project]:
         """Ours and the release's, apart, since neither should see what the other has built."""
-        sides = {"ours": self.ours, "release": self.release}
-        return [Project(self.folder / side / name, each) for side, each in sides.items()]
+        return [Project(self.folder / side / name, each) for side, each in self.sides.items()]
 
     def scaled(self, size: int) -> int:
         return max(2, round(size * self.scale))
@@ -176,12 +158,12 @@ class Bench:
     def build_once(self, seeds: int, items: int, suffix: str) -> Cost:
         with TemporaryDirectory(dir=self.folder) as root:
             project = Project(Path(root), self.ours)
-            return build_scores(project, write_scores(project, seeds, items, suffix))
+            return cold_build(project, workloads.item_scores, seeds, items, suffix)()
 
     def compare(
         self,
         work: str,
-        measures: list[Callable[[], Cost]],
+        measures: list[Measure],
         *,
         rounds: int,
         releases: float,
@@ -192,6 +174,15 @@ class Bench:
         ours, release, floor = in_turns([*measures, self.floor.build], self.rounds or rounds)
         yield ratio(work, ours, "first release", release, releases, noise)
         yield ratio(work, ours, "floor", floor, floors)
+
+    def share(
+        self, work: str, write: Callable[..., list[float]], size: int, *, most: float
+    ) -> Iterator[Row]:
+        """A cold build may take this share of the release's CPU time."""
+        projects = self.projects(write.__name__)
+        builds = [cold_build(each, write, self.scaled(size)) for each in projects]
+        ours, release = in_turns(builds, self.rounds or 1, "cpu_seconds")
+        yield ratio(f"CPU of {work}", ours, "first release", release, most)
 
 
 def idle(bench: Bench) -> Iterator[Row]:
@@ -206,15 +197,49 @@ def caption(bench: Bench) -> Iterator[Row]:
 
 def cold(bench: Bench) -> Iterator[Row]:
     builds = [project.build_cold for project in bench.papers]
-    return bench.compare("Cold: 200 files, 8 tables", builds, rounds=3, releases=1.25, floors=15)
+    return bench.compare("Cold: 200 files, 8 tables", builds, rounds=5, releases=1, floors=8)
+
+
+def many_tables(bench: Bench) -> Iterator[Row]:
+    builds = [
+        cold_build(Project(bench.folder / side / f"tables{n}", each), workloads.small_tables, n)
+        for side, each in bench.sides.items()
+        for n in (bench.scaled(30), 1)
+    ]
+    many, one, released_many, released_one = in_turns(builds, bench.rounds or 1, "cpu_seconds")
+    yield ratio("CPU of 30 small tables", many, "one table", one, 6)
+    *cells, _target, _met = ratio(
+        "The same, first release", released_many, "one table", released_one, 6
+    )
+    yield *cells, "", None
+
+
+def large_leaderboard(bench: Bench) -> Iterator[Row]:
+    return bench.share("300 systems × 60 tasks", workloads.leaderboard, 300, most=1 / 5)
+
+
+def auc(bench: Bench) -> Iterator[Row]:
+    return bench.share("AUC bootstrap, 50,000 items", workloads.auc, 50_000, most=1 / 3)
+
+
+def sweep(bench: Bench) -> Iterator[Row]:
+    sizes = [bench.scaled(10_000), bench.scaled(1000)]
+    projects = [Project(bench.folder / f"sweep{size}", bench.ours) for size in sizes]
+    builds = [cold_build(each, workloads.sweep, n) for each, n in zip(projects, sizes, strict=True)]
+    # `init` comes second, since it replaces the config.
+    parts = {"a tuned table": builds, "`init`": [partial(init, each) for each in projects]}
+    for work, measures in parts.items():
+        whole, tenth, floor = in_turns([*measures, bench.floor.build], bench.rounds or 3)
+        yield ratio(f"10,000 runs: {work}", whole, "floor", floor, 25)
+        yield ratio(f"10,000 runs: {work}", whole, "a tenth of it", tenth, 10)
 
 
 def ten_million_rows(bench: Bench) -> Iterator[Row]:
-    builds = [
-        partial(build_scores, project, write_scores(project, 10, bench.scaled(100_000), "parquet"))
-        for project in bench.projects("rows")
-    ]
-    return bench.compare("Cold: 10M rows of Parquet", builds, rounds=3, releases=1.25, floors=12.5)
+    sizes = 10, bench.scaled(100_000), "parquet"
+    builds = [cold_build(each, workloads.item_scores, *sizes) for each in bench.projects("rows")]
+    return bench.compare(
+        "Cold: 10M rows of Parquet", builds, rounds=5, releases=1, floors=10, noise=NOISE
+    )
 
 
 def fifty_million_rows(bench: Bench) -> Iterator[Row]:
@@ -242,6 +267,10 @@ PARTS = {
     "idle": idle,
     "caption": caption,
     "cold": cold,
+    "tables": many_tables,
+    "systems": large_leaderboard,
+    "auc": auc,
+    "sweep": sweep,
     "10m": ten_million_rows,
     "50m": fifty_million_rows,
     "files": many_files,
@@ -253,7 +282,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed builds", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
     add_environment_option(parser)
-    parser.add_argument("--rounds", type=int, help="timed runs of each side (default: 3 to 15)")
+    parser.add_argument("--rounds", type=int, help="timed runs of each side (default: 1 to 15)")
     parser.add_argument("--scale", type=float, default=1, help="shrink the generated inputs")
     args = parser.parse_args()
     if unknown := [name for name in args.parts if name not in PARTS]:

@@ -19,6 +19,8 @@ class Cost:
     seconds: float
     megabytes: float
     """The peak resident memory of the largest process."""
+    cpu_seconds: float
+    """User and system time, of all its processes."""
 
 
 def cost(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | None = None) -> Cost:
@@ -30,7 +32,8 @@ def cost(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | No
         if process.returncode:
             log.seek(0)
             sys.exit(log.read().decode()[-3000:])
-    return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Cost(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 Measured = TypeVar("Measured", Cost, float)
