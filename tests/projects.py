@@ -1,15 +1,16 @@
 """A small project, and ways to run one."""
 
-import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import get_args
 
 import yaml
 
 from tests.support import ROOT, environment, write
 from truedigits.config.document import Document
+from truedigits.pipeline.build_folder import prepare
 from truedigits.pipeline.direct import read_sources, run_tables
-from truedigits.pipeline.graph import prepare
+from truedigits.pipeline.job import BUILD, Stage
 from truedigits.pipeline.project import project_of
 from truedigits.pipeline.run import run
 
@@ -57,11 +58,8 @@ def build(root):
 class Done:
     code: int
     output: str
-
-    @property
-    def jobs(self):
-        """What Snakemake ran, as `stage name`."""
-        return set(re.findall(r"truedigits\.pipeline \S*specs/(\w+)/(\S+)\.json", self.output))
+    jobs: frozenset = frozenset()
+    """Those whose outputs Snakemake's run wrote, as (stage, name)."""
 
 
 def command(root, *words, **variables):
@@ -78,7 +76,15 @@ def command(root, *words, **variables):
 
 
 def snakemake(root, *flags):
-    return command(root, "snakemake", "--cores", "8", "--printshellcmds", *flags)
+    def outputs():
+        found = (path for stage in get_args(Stage) for path in root.glob(f"{BUILD}/{stage}/*"))
+        return {
+            (path.parent.name, path.name.split(".")[0], path.stat().st_mtime_ns) for path in found
+        }
+
+    before = outputs()
+    done = command(root, "snakemake", "--cores", "8", "--printshellcmds", *flags)
+    return replace(done, jobs=frozenset((stage, name) for stage, name, _ in outputs() - before))
 
 
 def published(root):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from time import monotonic
 from typing import TypeVar
 
@@ -12,6 +13,19 @@ T = TypeVar("T")
 LOGGER = logging.getLogger("truedigits.progress")
 
 _SECONDS_APART = 5.0
+
+
+@contextmanager
+def shown(job: str) -> Iterator[None]:
+    """Within it, progress goes to the standard error stream, under the job's name."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter(f"progress: {job}: %(message)s"))
+    LOGGER.addHandler(handler)
+    LOGGER.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        LOGGER.removeHandler(handler)
 
 
 class Progress:

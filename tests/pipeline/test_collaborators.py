@@ -10,7 +10,7 @@ from tests.pages import grid, typst
 from tests.projects import build, project, published
 from tests.support import pdflatex, program, write
 from truedigits.errors import InputError
-from truedigits.pipeline.graph import prepare
+from truedigits.pipeline.build_folder import prepare
 from truedigits.pipeline.project import load_project
 from truedigits.pipeline.verification import verify
 

@@ -18,15 +18,17 @@ from snakemake.utils import format as format_command
 from tests.projects import build, command, project, published, seed_files, snakemake
 from tests.support import ROOT, write
 from truedigits.cli.main import main
-from truedigits.codec import from_json, to_json
+from truedigits.codec import load, to_json
 from truedigits.errors import InputError
+from truedigits.pipeline.batches import Batch
 from truedigits.pipeline.graph import Graph, job_command
 from truedigits.pipeline.job import Job
 from truedigits.pipeline.lock import LOCK_FILE, Lock, Overrides, read_lock
 from truedigits.pipeline.outcome import Planned
 from truedigits.pipeline.overrides import only_ours
 from truedigits.pipeline.project import load_project
-from truedigits.pipeline.run import _check_published, run
+from truedigits.pipeline.run import main as run_batch
+from truedigits.pipeline.run import run
 from truedigits.pipeline.verification import under_prefix
 
 SNAKEFILE = (ROOT / "workflow/project.smk").read_text()
@@ -47,10 +49,9 @@ def planned(cwd, *flags, home=".", folder="results/.build"):
     done = snakemake(cwd, "-n", *flags)
     assert done.code == 0, done.output
     root = cwd / home
-    outline = json.loads((root / folder / "jobs.json").read_text())["jobs"]
-    for each in outline:
-        spec = root / Job(each["stage"], each["name"], folder).spec
-        run(from_json(Job, spec.read_text()), root)
+    for batch in load(Graph, root / folder / "graph.json").batches:
+        for job in batch.jobs:
+            run(load(Job, root / job.spec), root)
     return done
 
 
@@ -199,7 +200,9 @@ def test_a_prefix_moves_inputs_and_outputs_and_a_module_has_its_config(tmp_path)
 
 
 def test_a_target_that_no_rule_makes_gets_a_remedy(tmp_path):
-    graph = Graph((Job("render", "main"),), "", "results/paper", is_moved=False)
+    graph = Graph(
+        (Batch("render", "main", members=("main",)),), "", "results/paper", is_moved=False
+    )
     assert graph.advice("results/paper/main.tex", []) is None
     assert "snakemake results/paper/main.tex" in graph.advice(
         f"{Path.cwd()}/results/paper/main.tex", []
@@ -207,9 +210,11 @@ def test_a_target_that_no_rule_makes_gets_a_remedy(tmp_path):
     assert all("no target" in graph.advice(each, ["N.md"]) for each in ("results/paper/", "N.md"))
 
     job = Job("publish", "paper", settings={"output": "out"})
-    with chdir(write(tmp_path, {job.spec: to_json(job), "out/main.tex": ""})):
-        assert _check_published(job, "main.tex") == 0
-        assert _check_published(job, "main.typ") == 1
+    batch = Batch("publish", "paper", members=("paper",))
+    files = {job.spec: to_json(job), batch.spec: to_json(batch), "out/main.tex": ""}
+    with chdir(write(tmp_path, files)):
+        assert run_batch(batch.spec, "main.tex") == 0
+        assert run_batch(batch.spec, "main.typ") == 1
         assert "`formats`" in next(Planned(".").errors())
 
 

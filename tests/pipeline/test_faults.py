@@ -9,7 +9,8 @@ import pytest
 
 from tests.projects import build, command, project, published, seed_files
 from tests.support import environment, write
-from truedigits.pipeline.graph import prepare
+from truedigits.pipeline.batches import Batch
+from truedigits.pipeline.build_folder import prepare
 from truedigits.pipeline.run import run
 
 NEW = seed_files(scores={"ours": [60.1, 61.5, 60.7, 62.0, 61.1]})
@@ -62,7 +63,8 @@ def test_a_kill_in_any_stage_leaves_whole_files_and_the_next_build_recovers(
     old = published(root)
     for job in prepare(write(root, NEW)):
         if job.stage == stage:
-            killed = command(root, sys.executable, "-c", KILLED_JOB, job.spec, str(renames))
+            spec = Batch(job.stage, job.name).spec
+            killed = command(root, sys.executable, "-c", KILLED_JOB, spec, str(renames))
             break
         run(job, root)
     assert killed.code == -signal.SIGKILL

@@ -10,7 +10,7 @@ from tests.support import write
 from truedigits.errors import InputError
 from truedigits.pipeline import files as digests
 from truedigits.pipeline import plan
-from truedigits.pipeline.graph import prepare
+from truedigits.pipeline.build_folder import prepare
 from truedigits.pipeline.run import run
 
 ORDER = ["validate", "analyze", "round", "render", "draw", "render_paper", "publish"]

@@ -38,6 +38,27 @@ def test_only_what_an_edit_touches_runs_again(tmp_path):
     assert published(root)["main.tex"] == before["main.tex"]
     assert published(root)["other.tex"] != before["other.tex"]
 
+    assert snakemake(root, "-R", "truedigits_draw").jobs == {
+        ("draw", "main"),
+        ("draw", "other"),
+        *PAPER,
+    }
+
+
+def test_one_build_names_each_bad_source_of_a_batch_and_keeps_the_good_ones(tmp_path):
+    names = ["runs", "more", "third"]
+    sources = {name: {"files": f"{name}/{{system}}.csv"} for name in names}
+    tables = {name: TABLES["main"] | {"source": name} for name in names}
+    root = project(tmp_path, sources=sources, tables=tables)
+    for name in names:
+        write(root, seed_files(name, {"ours": [1, 2 if name == "third" else "oops", 3]}))
+    failed = command(root, "truedigits", "build")
+    assert failed.code == 1
+    assert [failed.output.count(f"{name}/ours.csv, line 3") for name in names] == [1, 1, 0]
+    write(root, seed_files("runs") | seed_files("more"))
+    validated = {name for stage, name in snakemake(root).jobs if stage == "validate"}
+    assert validated == {"runs", "more"}
+
 
 def test_a_failed_build_fails_again_and_keeps_the_last_good_tables(tmp_path):
     root = project(tmp_path)
@@ -72,7 +93,7 @@ rule train:
 def test_the_profile_that_init_writes_is_quiet_but_for_errors_and_what_is_asked_for(tmp_path):
     assert command(tmp_path, "truedigits", "init").code == 0
     root = write(project(tmp_path), {"Snakefile": (tmp_path / "Snakefile").read_text() + FAILING})
-    assert ("render", "main") in snakemake(root, "-n").jobs
+    assert "Rendering table main" in snakemake(root, "-n").output
     done = command(root, "snakemake", "--cores", "8")
     assert (done.code, "main.tex" in done.output) == (0, True)
     assert len(done.output.splitlines()) < 15
@@ -118,3 +139,8 @@ def test_one_snakemake_goes_from_training_to_table(tmp_path):
     os.utime(write(root, {"raw/ours/2.csv": "acc\n75%\n"}) / "raw/ours/2.csv", (0, 0))
     assert command(root, "truedigits", "build").code == 0
     assert b'"value": 72.0' in published(root)["main.json"]
+
+    # Planning sees no change here, since the file is made again only later in the same run.
+    assert snakemake(root, "-R", "train").code == 0
+    assert b'"value": 72.0' not in published(root)["main.json"]
+    assert b"71.0 [68.5, 73.5]" in published(root)["main.json"]

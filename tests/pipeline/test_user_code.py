@@ -16,7 +16,7 @@ from tests.support import write
 from truedigits.errors import InputError
 from truedigits.pipeline import plan
 from truedigits.pipeline.aside import rebuild
-from truedigits.pipeline.graph import prepare
+from truedigits.pipeline.build_folder import prepare
 from truedigits.pipeline.project import load_project
 from truedigits.pipeline.run import run
 from truedigits.pipeline.verification import verify

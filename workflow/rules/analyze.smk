@@ -3,7 +3,7 @@ rule analyze:
         spec=graph.spec("analyze"),
         files=graph.inputs("analyze"),
     output:
-        *graph.outputs("analyze"),
+        graph.flag("analyze"),
     log:
         graph.log("analyze"),
     conda:

@@ -2,8 +2,9 @@ rule publish:
     input:
         spec=graph.spec("publish"),
         files=graph.inputs("publish"),
+        forced=graph.forced(workflow),
     output:
-        *graph.outputs("publish"),
+        graph.flag("publish"),
     log:
         graph.log("publish"),
     localrule: True
@@ -24,7 +25,7 @@ rule file:
     input:
         graph.inputs("publish"),
         graph.everything()[-1],
-        spec=graph.publish_spec(),
+        spec=graph.spec("publish", "paper"),
     output:
         update(graph.published()),
     log:

@@ -3,7 +3,7 @@ rule render:
         spec=graph.spec("render"),
         files=graph.inputs("render"),
     output:
-        *graph.outputs("render"),
+        graph.flag("render"),
     log:
         graph.log("render"),
     localrule: True
@@ -23,7 +23,7 @@ rule draw:
         spec=graph.spec("draw"),
         files=graph.inputs("draw"),
     output:
-        *graph.outputs("draw"),
+        graph.flag("draw"),
     log:
         graph.log("draw"),
     conda:
@@ -42,7 +42,7 @@ rule render_paper:
         spec=graph.spec("render_paper"),
         files=graph.inputs("render_paper"),
     output:
-        *graph.outputs("render_paper"),
+        graph.flag("render_paper"),
     log:
         graph.log("render_paper"),
     localrule: True

@@ -3,7 +3,7 @@ rule round:
         spec=graph.spec("round"),
         files=graph.inputs("round"),
     output:
-        *graph.outputs("round"),
+        graph.flag("round"),
     log:
         graph.log("round"),
     localrule: True

@@ -3,7 +3,7 @@ rule read:
         spec=graph.spec("read"),
         files=graph.inputs("read"),
     output:
-        *graph.outputs("read"),
+        graph.flag("read"),
     log:
         graph.log("read"),
     conda:
@@ -22,7 +22,7 @@ rule validate:
         spec=graph.spec("validate"),
         files=graph.inputs("validate"),
     output:
-        *graph.outputs("validate"),
+        graph.flag("validate"),
     log:
         graph.log("validate"),
     conda:

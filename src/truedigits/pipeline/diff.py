@@ -20,7 +20,7 @@ from truedigits.pipeline.changes import Change
 from truedigits.pipeline.claims import stated_claims
 from truedigits.pipeline.files import Digests
 from truedigits.pipeline.lock import read_lock
-from truedigits.pipeline.project import CONFIG_FILES, load_project
+from truedigits.pipeline.project import CONFIG_FILES, has_config, load_project
 from truedigits.pipeline.result import FORMAT_VERSION, Record
 
 _FACE_OF_RANK = {"best": ("bold", "**"), "tied": ("bold", "**"), "second": ("underline", "<ins>")}
@@ -82,7 +82,7 @@ def build_of(reference: str, root: Path) -> Build:
         raise refusal("holds no results of truedigits.", remedy, file=reference)
     with TemporaryDirectory(prefix="truedigits-") as folder:
         ZipFile(BytesIO(_archive(reference, root))).extractall(folder)
-        if not _is_project(Path(folder)):
+        if not has_config(Path(folder)):
             raise refusal(f"the revision `{reference}` has no {CONFIG_FILES[-1]} in this folder.")
         project = load_project(Path(folder))
         if not _is_outside(project.config.output) and (found := _published(Path(folder))):
@@ -102,12 +102,8 @@ def _is_outside(path: str) -> bool:
     return normpath(as_path(path)).split("/")[0] in ("", "..")
 
 
-def _is_project(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in CONFIG_FILES)
-
-
 def _published(folder: Path) -> Build | None:
-    project = load_project(folder) if _is_project(folder) else None
+    project = load_project(folder) if has_config(folder) else None
     output = project.output if project else folder
     paths = sorted(path for end in ("*.json", "*.md") for path in output.glob(end))
     if not (results := results_in({p.name: p.read_bytes() for p in paths if p.is_file()})):

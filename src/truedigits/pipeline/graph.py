@@ -1,8 +1,4 @@
-"""The planned jobs as Snakemake's rules see them, with the build folder in line with them.
-
-Snakemake's own triggers miss a changed file with an older time, and everything once `.snakemake/`
-is gone. So each job's spec is a file, and an output that its spec no longer describes is removed.
-"""
+"""The planned batches as Snakemake's rules see them."""
 
 from __future__ import annotations
 
@@ -10,10 +6,10 @@ import gc
 import re
 import shlex
 import sys
-import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
+from itertools import dropwhile
 from pathlib import Path
 from posixpath import join, normpath
 from typing import Any
@@ -22,16 +18,14 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from truedigits.codec import from_json, to_json
 from truedigits.errors import InputError, refusal, system_failure
-from truedigits.pipeline.files import Digests, read_or_none, read_record, write_if_changed
+from truedigits.pipeline.batches import Batch, batches_of
+from truedigits.pipeline.build_folder import STAMP, prepare
+from truedigits.pipeline.files import write_if_changed
 from truedigits.pipeline.invocation import invocation_of, prefix_of
-from truedigits.pipeline.job import BUILD, Job, Stage
+from truedigits.pipeline.job import BUILD, Stage
 from truedigits.pipeline.outcome import Planned, announce
-from truedigits.pipeline.plan import plan
-from truedigits.pipeline.project import Project, load_project
-from truedigits.pipeline.usage import is_outdated
 
-_GRAPH = "jobs.json"
-_STAMP = "outdated-since"
+_GRAPH = "graph.json"
 _PUBLISHED = (
     r"(?:(?:TABLES)(?:(?:\.(?:sentences|appendix|tuned))?\.(?:tex|md|typ)|\.json|\.[\w.-]+\.pdf)"
     r"|truedigits\.(?:lock|bib|(?:macros|methods)[\w.]*\.(?:tex|md|typ|dat))|report\.html)"
@@ -52,94 +46,61 @@ def job_command(python: str = sys.executable) -> str:
     return program + " -P -m truedigits.pipeline {input.spec:q}"
 
 
-def prepare(
-    root: Path, project: Project | None = None, folder: str = BUILD, notices: Sequence[str] = ()
-) -> tuple[Job, ...]:
-    digests = Digests(root, root / folder / "digests.json")
-    jobs = plan(project or load_project(root), digests, folder, notices)
-    write_if_changed(root / folder / ".gitignore", "*\n")
-    outdated = set[str]()
-    for job in jobs:
-        spec = to_json(job)
-        # Outputs go first: a kill between the two steps must not leave old ones under a new spec.
-        if (
-            read_or_none(root / job.spec) != spec.encode()
-            or not outdated.isdisjoint(job.inputs)
-            or not (root / job.output).exists()
-            or _reads_changed_files(job, digests, root)
-        ):
-            _forget(job, root)
-            outdated.add(job.output)
-        write_if_changed(root / job.spec, spec)
-    published = read_record(root / jobs[-1].output).get("files")
-    if not published or digests.changed(published):
-        for job in jobs[-2:]:
-            _forget(job, root)
-    if not (root / jobs[-1].output).exists() or not (root / folder / _STAMP).exists():
-        # For a target further down, Snakemake remakes a missing file only if an input is newer.
-        write_if_changed(root / folder / _STAMP, str(time.time_ns()))
-    _remove_strays(jobs, root)
-    digests.save()
-    return jobs
-
-
-def _reads_changed_files(job: Job, digests: Digests, root: Path) -> bool:
-    """Files under `expand`, and those that the user's code opens, are in no spec."""
-    if job.usage and is_outdated(root / job.usage, root, digests):
-        return True
-    if job.stage != "validate" or "expand" not in job.settings["request"]["source"]:
-        return False
-    return bool(digests.changed(read_record(root / job.outputs[1])))
-
-
-def _forget(job: Job, root: Path) -> None:
-    for output in job.outputs:
-        (root / output).unlink(missing_ok=True)
-
-
-def _remove_strays(jobs: tuple[Job, ...], root: Path) -> None:
-    """Old logs would pass for this build's errors, and other files belong to removed tables."""
-    wanted = {root / name for job in jobs for name in (job.spec, *job.outputs)}
-    compiled = {root / job.compiled_templates for job in jobs if job.stage == "render_paper"}
-    for path in (root / jobs[0].folder).glob("*/**/*"):
-        if path not in wanted and path.parent not in compiled and path.is_file():
-            path.unlink(missing_ok=True)
-
-
 @dataclass(frozen=True)
 class Graph:
     """Its paths start at Snakemake's working folder."""
 
-    jobs: tuple[Job, ...]
+    batches: tuple[Batch, ...]
     home: str
     output: str
     is_moved: bool
     """The module has a prefix."""
 
-    def spec(self, stage: Stage) -> str:
-        return self._path(self._any(stage).spec)
+    def spec(self, stage: Stage, name: str = "{name}") -> Any:
+        """Its time is no reason to run: planning removes the flag of a batch that has work."""
+        from snakemake.io import ancient
 
-    def publish_spec(self) -> str:
-        return self._path(self.jobs[-1].spec)
+        return ancient(self._path(self._named(stage, name).spec))
 
     def inputs(self, stage: Stage) -> Callable[[Any], list[str]]:
         if stage == "publish":
             # Otherwise a failed build, retried, would find nothing to do and exit 0.
-            stamp = self._path(f"{self.jobs[0].folder}/{_STAMP}")
+            stamp = self._path(f"{self.batches[0].folder}/{STAMP}")
             return lambda wildcards: [*self.everything()[:-1], stamp]
-        return lambda wildcards: [*map(self._path, self._job(stage, wildcards.name).inputs)]
+        return lambda wildcards: [*map(self._path, self._batch(stage, wildcards.name).inputs)]
 
-    def outputs(self, stage: Stage) -> list[str]:
-        return [*map(self._path, self._any(stage).outputs)]
+    def flag(self, stage: Stage) -> str:
+        return self._path(self._named(stage).flag)
 
     def log(self, stage: Stage, name: str = "{name}") -> str:
-        return self._path(replace(self._any(stage), name=name).log)
+        return self._path(self._named(stage, name).log)
 
     def megabytes(self, stage: Stage) -> Callable[[Any], int]:
-        return lambda wildcards: self._job(stage, wildcards.name).megabytes
+        return lambda wildcards: self._batch(stage, wildcards.name).megabytes
 
     def everything(self) -> list[str]:
-        return [self._path(output) for job in self.jobs for output in job.outputs]
+        return [self._path(batch.flag) for batch in self.batches]
+
+    def forced(self, workflow: Any) -> Callable[[Any], list[str]]:
+        """Removes what `--forceall` or `--forcerun` asks for, which a batch would otherwise skip.
+
+        It is an input function without files, since Snakemake knows these flags no earlier.
+        """
+
+        @cache  # A checkpoint of the user's has inputs worked out again, in mid-build.
+        def forget() -> list[str]:
+            flags = workflow.dag_settings
+
+            def is_spared(batch: Batch) -> bool:
+                named = (f"_{rule}".endswith(f"_{batch.stage}") for rule in flags.forcerun)
+                return workflow.dryrun or not (flags.forceall or any(named))
+
+            for batch in dropwhile(is_spared, self.batches):
+                for job in batch.jobs:
+                    Path(self.home, job.output).unlink(missing_ok=True)
+            return []
+
+        return lambda wildcards: forget()
 
     def published(self) -> str:
         """Matches each file of ours in the output folder, and none of the user's there."""
@@ -149,8 +110,8 @@ class Graph:
         return Path(self.home, pattern).resolve().as_posix() if is_far else self._path(pattern)
 
     def published_names(self) -> str:
-        tables = (re.escape(job.name) for job in self.jobs if job.stage == "render")
-        return _PUBLISHED.replace("TABLES", "|".join(tables))
+        tables = (name for each in self.batches if each.stage == "render" for name in each.members)
+        return _PUBLISHED.replace("TABLES", "|".join(map(re.escape, tables)))
 
     def advice(self, target: str, refreshed: Sequence[str]) -> str | None:
         """What to run for a target that a build writes, but that is no output of a rule."""
@@ -162,11 +123,11 @@ class Graph:
             return "Run `snakemake` with no target, or `truedigits build`, which writes it."
         return None
 
-    def _any(self, stage: Stage) -> Job:
-        return Job(stage, "{name}", self.jobs[0].folder)
+    def _named(self, stage: Stage, name: str = "{name}") -> Batch:
+        return Batch(stage, name, self.batches[0].folder)
 
-    def _job(self, stage: Stage, name: str) -> Job:
-        return next(job for job in self.jobs if (job.stage, job.name) == (stage, name))
+    def _batch(self, stage: Stage, name: str) -> Batch:
+        return next(each for each in self.batches if (each.stage, each.name) == (stage, name))
 
     def _path(self, name: str) -> str:
         from snakemake.io import local
@@ -188,8 +149,7 @@ def load_graph(workflow: Any, config: Mapping[str, Any]) -> Graph:
         root, output = asked.project.root, Path(asked.project.config.output).as_posix()
         _hold_lock(stored.parent.resolve())
         jobs = prepare(root, asked.project, asked.folder, asked.notices)
-        outline = tuple(replace(job, settings={}, digests={}) for job in jobs)
-        graph = Graph(outline, asked.home, output, bool(prefix))
+        graph = Graph(batches_of(jobs), asked.home, output, bool(prefix))
         write_if_changed(stored, to_json(graph))
     except InputError as error:
         sys.exit(str(error))

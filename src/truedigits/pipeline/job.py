@@ -1,8 +1,9 @@
-"""One job of the workflow, and where its files are."""
+"""One stage's work on one source or table, and where its files are."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 BUILD = "results/.build"
@@ -38,14 +39,12 @@ class Job:
     lineage: str = ""
     """A digest of our code, and of the specs of the jobs before it."""
     megabytes: int = 1000
+    runs_alone: bool = False
+    """It may take long, or it runs the user's code, so it shares its process with no other."""
 
     @property
     def spec(self) -> str:
         return f"{self.folder}/specs/{self.stage}/{self.name}.json"
-
-    @property
-    def log(self) -> str:
-        return f"{self.folder}/logs/{self.stage}/{self.name}.log"
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -65,3 +64,6 @@ class Job:
     def compiled_templates(self) -> str:
         """The folder that all jobs which render share, until a template or our code changes."""
         return f"{self.folder}/templates/{self.settings['templates'][:16]}"
+
+    def is_done(self, root: Path) -> bool:
+        return all((root / name).exists() for name in self.outputs)

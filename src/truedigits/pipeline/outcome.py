@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ class Planned:
 
     def errors(self) -> Iterator[str]:
         for log in sorted(Path(self.root, self.folder).glob("logs/*/*.log")):
-            yield log.read_text(encoding="utf-8")
+            yield from filter(None, re.split("(?m)^(?=error: )", log.read_text(encoding="utf-8")))
 
 
 _workflows: dict[Planned, Any] = {}

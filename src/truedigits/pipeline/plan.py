@@ -30,6 +30,9 @@ from truedigits.readers.sheet import RawFile
 SHARD_FROM_FILES = 2000
 SHARD_FROM_BYTES = 256 * 2**20
 SHARDS = 8
+# From one of these sizes on, the work on a source takes longer than the imports for it.
+_ALONE_FROM_FILES = 500
+_ALONE_FROM_BYTES = 4 * 2**20
 
 
 def plan(
@@ -75,12 +78,14 @@ class _Planner:
         if request.source.expand:
             # The user's own rules may still have to make these, so the job hashes them.
             raw = tuple(file.path for file in files)
-            return self._add("validate", name, [], _with_files(settings, files), code, raw=raw)
+            settings = _with_files(settings, files)
+            return self._add("validate", name, [], settings, code, raw=raw, alone=True)
         size = _size(files, root)
+        alone = bool(code) or len(files) >= _ALONE_FROM_FILES or size >= _ALONE_FROM_BYTES
         large = len(files) >= SHARD_FROM_FILES or size >= SHARD_FROM_BYTES
         if not (large and len(files) > 1 and shardable(request, files, root)):
-            hashed = {**code, **self._raw(files)}
-            return self._add("validate", name, [], _with_files(settings, files), hashed, size)
+            settings, hashed = _with_files(settings, files), {**code, **self._raw(files)}
+            return self._add("validate", name, [], settings, hashed, size, alone=alone)
         shards: dict[int, list[RawFile]] = defaultdict(list)
         for file in files:
             shards[zlib.crc32(file.path.encode(errors="replace")) % SHARDS].append(file)
@@ -92,10 +97,13 @@ class _Planner:
                 _with_files(settings, shard),
                 {**code, **self._raw(shard)},
                 _size(shard, root),
+                alone=True,
             )
             for index, shard in sorted(shards.items())
         ]
-        return self._add("validate", name, reads, settings, self._raw(files) | code, size)
+        return self._add(
+            "validate", name, reads, settings, self._raw(files) | code, size, alone=True
+        )
 
     def _table(self, name: str, table: TableSpec, sources: Sequence[Job]) -> None:
         study = self.project.study
@@ -112,7 +120,10 @@ class _Planner:
         for key, metric in metrics.items():
             code |= self._declared(metric.depends_on, f"metric `{key}`")
         packages = _packages(each.function or each.is_corpus for each in metrics.values())
-        analyze = self._add("analyze", name, sources, analysis | packages, code)
+        # A computed metric, or a method that is asked for by name, may well resample.
+        resamples = "method" in analysis["table"] or any(m.compute for m in metrics.values())
+        alone = resamples or any(source.runs_alone for source in sources)
+        analyze = self._add("analyze", name, sources, analysis | packages, code, alone=alone)
         rounded = self._add("round", name, [analyze], table.digit_options(own))
         presentation = {"table": table.stated(), "study": own.stated(), "templates": self.templates}
         self._add("render", name, [rounded], presentation)
@@ -144,6 +155,7 @@ class _Planner:
         digests: dict[str, str | None] | None = None,
         size: int = 0,
         raw: tuple[str, ...] = (),
+        alone: bool = False,
     ) -> Job:
         inputs = (*(job.output for job in after), *raw)
         lineage = digest(self.code + "".join(self.specs[job.spec] for job in after))
@@ -151,7 +163,8 @@ class _Planner:
         self.specs[job.spec] = digest(to_json(job))
         # Compressed columns take some tens of times their size once they are read.
         before = [each.megabytes for each in after] if stage == "analyze" else []
-        job = replace(job, megabytes=max([job.megabytes + 1000 * (size // 2**25), *before]))
+        megabytes = max([job.megabytes + 1000 * (size // 2**25), *before])
+        job = replace(job, megabytes=megabytes, runs_alone=alone)
         self.jobs[job.spec] = job
         return job
 

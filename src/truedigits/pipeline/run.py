@@ -1,23 +1,25 @@
-"""Run one job, and turn its failure into a message and a log."""
+"""Run a job, or a batch of them, and turn each failure into a message and a log."""
 
 from __future__ import annotations
 
-import logging
 import os
 import sys
+import time
+from collections.abc import Iterable
 from contextlib import ExitStack, chdir, suppress
 from dataclasses import replace
 from pathlib import Path
 from posixpath import normpath
 
-from truedigits.codec import from_json, to_json
+from truedigits import progress
+from truedigits.codec import load, to_json
 from truedigits.errors import InputError, listing, refusal, system_failure
 from truedigits.model.text import with_codes_shown
 from truedigits.pipeline import stages
+from truedigits.pipeline.batches import Batch
 from truedigits.pipeline.files import Digests, refuse_changes, replacing
 from truedigits.pipeline.job import Job
 from truedigits.pipeline.usage import recorded
-from truedigits.progress import LOGGER
 
 
 def run(job: Job, root: Path, *, watch_spec: bool = False) -> None:
@@ -40,50 +42,63 @@ def run(job: Job, root: Path, *, watch_spec: bool = False) -> None:
         refuse_changes(changed)
 
 
-def _check_published(job: Job, target: str) -> int:
-    """Which files a table has is known only once it is built."""
-    output = job.settings["output"]
-    if Path(output, target).is_file():
-        return 0
-    tables = (path.name for path in sorted(Path(output).glob(f"{target.partition('.')[0]}.*")))
-    remedy = f"Ask for one of {listing(tables, 12)}, or add its format to `formats` in the config."
-    error = refusal(
-        "is not among the files that the config makes.", remedy, file=f"{output}/{target}"
-    )
-    return _fail(replace(job, name=target), str(error))
-
-
 def main(spec: str, target: str | None = None) -> int:
-    job = from_json(Job, Path(spec).read_text(encoding="utf-8"))
+    batch = load(Batch, Path(spec))
     # Under a module's prefix, the project's root is not where Snakemake runs.
-    os.chdir(Path(spec).as_posix().removesuffix(normpath(job.spec)) or ".")
+    os.chdir(Path(spec).as_posix().removesuffix(normpath(batch.spec)) or ".")
     if target:
-        return _check_published(job, target)
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter(f"progress: {job.name}: %(message)s"))
-    LOGGER.addHandler(handler)
-    LOGGER.setLevel(logging.INFO)
+        (job,) = batch.jobs
+        return _report(
+            replace(batch, name=target), [_unpublished(load(Job, Path(job.spec)), target)]
+        )
+    for name in batch.superseded:
+        Path(name).unlink(missing_ok=True)
+    # Each job gets its turn, so that one build shows every mistake.
+    failures = [_failure(job, batch) for job in batch.jobs if not job.is_done(Path())]
+    if not any(failures):
+        # Snakemake takes a newer file with the same content for an unchanged one.
+        _write(batch.flag, str(time.time_ns()))
+    return _report(batch, failures)
+
+
+def _failure(outline: Job, batch: Batch) -> InputError | None:
+    """Run the job, and return what stopped it."""
     try:
-        run(job, Path.cwd(), watch_spec=True)
+        with progress.shown(outline.name):
+            run(load(Job, Path(outline.spec)), Path.cwd(), watch_spec=True)
     except InputError as error:
-        return _fail(job, str(error))
+        return error
     except OSError as error:
-        return _fail(job, str(system_failure(error)))
+        return system_failure(error)
     except Exception as error:
         import traceback
 
-        details = f"{job.log}.details"
+        details = f"{replace(batch, name=outline.name).log}.details"
         _write(details, traceback.format_exc())
-        message = f"truedigits itself failed to {job.stage} `{job.name}`: {error!r}."
-        return _fail(job, str(refusal(message, f"Please report this, with {details}.")))
-    return 0
+        message = f"truedigits itself failed to {batch.stage} `{outline.name}`: {error!r}."
+        return refusal(message, f"Please report this, with {details}.")
+    return None
 
 
-def _fail(job: Job, message: str) -> int:
-    message = with_codes_shown(message)
-    _write(job.log, message + "\n")
-    sys.stderr.write(message + "\n")
-    return 1
+def _unpublished(job: Job, target: str) -> InputError | None:
+    """Which files a table has is known only once it is built."""
+    output = job.settings["output"]
+    if Path(output, target).is_file():
+        return None
+    tables = (path.name for path in sorted(Path(output).glob(f"{target.partition('.')[0]}.*")))
+    remedy = f"Ask for one of {listing(tables, 12)}, or add its format to `formats` in the config."
+    return refusal(
+        "is not among the files that the config makes.", remedy, file=f"{output}/{target}"
+    )
+
+
+def _report(batch: Batch, failures: Iterable[InputError | None]) -> int:
+    """Returns the exit code."""
+    messages = dict.fromkeys(with_codes_shown(str(each)) + "\n" for each in failures if each)
+    if messages:
+        _write(batch.log, "".join(messages))
+        sys.stderr.write("".join(messages))
+    return int(bool(messages))
 
 
 def _write(name: str, text: str) -> None:
