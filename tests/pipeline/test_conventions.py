@@ -20,7 +20,7 @@ from tests.support import ROOT, write
 from truedigits.cli.main import main
 from truedigits.codec import load, to_json
 from truedigits.errors import InputError
-from truedigits.pipeline.batches import Batch
+from truedigits.pipeline.batches import JobBatch
 from truedigits.pipeline.graph import Graph, job_command
 from truedigits.pipeline.job import Job
 from truedigits.pipeline.lock import LOCK_FILE, Lock, Overrides, read_lock
@@ -201,7 +201,7 @@ def test_a_prefix_moves_inputs_and_outputs_and_a_module_has_its_config(tmp_path)
 
 def test_a_target_that_no_rule_makes_gets_a_remedy(tmp_path):
     graph = Graph(
-        (Batch("render", "main", members=("main",)),), "", "results/paper", is_moved=False
+        (JobBatch("render", "main", members=("main",)),), "", "results/paper", is_moved=False
     )
     assert graph.advice("results/paper/main.tex", []) is None
     assert "snakemake results/paper/main.tex" in graph.advice(
@@ -210,7 +210,7 @@ def test_a_target_that_no_rule_makes_gets_a_remedy(tmp_path):
     assert all("no target" in graph.advice(each, ["N.md"]) for each in ("results/paper/", "N.md"))
 
     job = Job("publish", "paper", settings={"output": "out"})
-    batch = Batch("publish", "paper", members=("paper",))
+    batch = JobBatch("publish", "paper", members=("paper",))
     files = {job.spec: to_json(job), batch.spec: to_json(batch), "out/main.tex": ""}
     with chdir(write(tmp_path, files)):
         assert run_batch(batch.spec, "main.tex") == 0

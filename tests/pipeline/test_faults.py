@@ -9,7 +9,7 @@ import pytest
 
 from tests.projects import build, command, project, published, seed_files
 from tests.support import environment, write
-from truedigits.pipeline.batches import Batch
+from truedigits.pipeline.batches import JobBatch
 from truedigits.pipeline.build_folder import prepare
 from truedigits.pipeline.run import run
 
@@ -63,7 +63,7 @@ def test_a_kill_in_any_stage_leaves_whole_files_and_the_next_build_recovers(
     old = published(root)
     for job in prepare(write(root, NEW)):
         if job.stage == stage:
-            spec = Batch(job.stage, job.name).spec
+            spec = JobBatch(job.stage, job.name).spec
             killed = command(root, sys.executable, "-c", KILLED_JOB, spec, str(renames))
             break
         run(job, root)

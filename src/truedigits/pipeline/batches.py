@@ -18,7 +18,7 @@ _WORTH_MORE_CORES: tuple[Stage, ...] = ("validate", "analyze", "draw")
 
 
 @dataclass(frozen=True)
-class Batch:
+class JobBatch:
     """Jobs of one stage. Written out as JSON, this is what the rule's command is given."""
 
     stage: Stage
@@ -51,14 +51,14 @@ class Batch:
         return [Job(self.stage, name, self.folder) for name in self.members]
 
 
-def batches_of(jobs: Sequence[Job]) -> tuple[Batch, ...]:
+def batches_of(jobs: Sequence[Job]) -> tuple[JobBatch, ...]:
     """Every batch, each after those that it depends on."""
-    batches, flags = list[Batch](), dict[str, str]()
+    batches, flags = list[JobBatch](), dict[str, str]()
     for stage in get_args(Stage):
         for members in _dealt([job for job in jobs if job.stage == stage]):
             first, more = members[0], len(members) - 1
             inputs = [name for job in members for name in job.inputs]
-            batch = Batch(
+            batch = JobBatch(
                 stage,
                 f"{first.name}+{more}more" if more else first.name,
                 first.folder,

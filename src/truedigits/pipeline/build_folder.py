@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truedigits.codec import to_json
-from truedigits.pipeline.batches import Batch, batches_of
+from truedigits.pipeline.batches import JobBatch, batches_of
 from truedigits.pipeline.files import Digests, read_or_none, read_record, write_if_changed
 from truedigits.pipeline.job import BUILD, Job
 from truedigits.pipeline.plan import plan
@@ -76,7 +76,7 @@ def _forget(job: Job, root: Path) -> None:
         (root / output).unlink(missing_ok=True)
 
 
-def _remove_strays(jobs: Sequence[Job], batches: Sequence[Batch], root: Path) -> None:
+def _remove_strays(jobs: Sequence[Job], batches: Sequence[JobBatch], root: Path) -> None:
     """Old logs would pass for this build's errors, and other files belong to removed tables."""
     wanted = {root / name for job in jobs for name in (job.spec, *job.outputs)}
     wanted |= {root / name for batch in batches for name in (batch.spec, batch.flag)}

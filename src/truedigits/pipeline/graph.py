@@ -18,7 +18,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from truedigits.codec import from_json, to_json
 from truedigits.errors import InputError, refusal, system_failure
-from truedigits.pipeline.batches import Batch, batches_of
+from truedigits.pipeline.batches import JobBatch, batches_of
 from truedigits.pipeline.build_folder import STAMP, prepare
 from truedigits.pipeline.files import write_if_changed
 from truedigits.pipeline.invocation import invocation_of, prefix_of
@@ -50,7 +50,7 @@ def job_command(python: str = sys.executable) -> str:
 class Graph:
     """Its paths start at Snakemake's working folder."""
 
-    batches: tuple[Batch, ...]
+    batches: tuple[JobBatch, ...]
     home: str
     output: str
     is_moved: bool
@@ -91,7 +91,7 @@ class Graph:
         def forget() -> list[str]:
             flags = workflow.dag_settings
 
-            def is_spared(batch: Batch) -> bool:
+            def is_spared(batch: JobBatch) -> bool:
                 named = (f"_{rule}".endswith(f"_{batch.stage}") for rule in flags.forcerun)
                 return workflow.dryrun or not (flags.forceall or any(named))
 
@@ -123,10 +123,10 @@ class Graph:
             return "Run `snakemake` with no target, or `truedigits build`, which writes it."
         return None
 
-    def _named(self, stage: Stage, name: str = "{name}") -> Batch:
-        return Batch(stage, name, self.batches[0].folder)
+    def _named(self, stage: Stage, name: str = "{name}") -> JobBatch:
+        return JobBatch(stage, name, self.batches[0].folder)
 
-    def _batch(self, stage: Stage, name: str) -> Batch:
+    def _batch(self, stage: Stage, name: str) -> JobBatch:
         return next(each for each in self.batches if (each.stage, each.name) == (stage, name))
 
     def _path(self, name: str) -> str:

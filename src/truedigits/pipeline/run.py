@@ -16,7 +16,7 @@ from truedigits.codec import load, to_json
 from truedigits.errors import InputError, listing, refusal, system_failure
 from truedigits.model.text import with_codes_shown
 from truedigits.pipeline import stages
-from truedigits.pipeline.batches import Batch
+from truedigits.pipeline.batches import JobBatch
 from truedigits.pipeline.files import Digests, refuse_changes, replacing
 from truedigits.pipeline.job import Job
 from truedigits.pipeline.usage import recorded
@@ -43,7 +43,7 @@ def run(job: Job, root: Path, *, watch_spec: bool = False) -> None:
 
 
 def main(spec: str, target: str | None = None) -> int:
-    batch = load(Batch, Path(spec))
+    batch = load(JobBatch, Path(spec))
     # Under a module's prefix, the project's root is not where Snakemake runs.
     os.chdir(Path(spec).as_posix().removesuffix(normpath(batch.spec)) or ".")
     if target:
@@ -61,7 +61,7 @@ def main(spec: str, target: str | None = None) -> int:
     return _report(batch, failures)
 
 
-def _failure(outline: Job, batch: Batch) -> InputError | None:
+def _failure(outline: Job, batch: JobBatch) -> InputError | None:
     """Run the job, and return what stopped it."""
     try:
         with progress.shown(outline.name):
@@ -92,7 +92,7 @@ def _unpublished(job: Job, target: str) -> InputError | None:
     )
 
 
-def _report(batch: Batch, failures: Iterable[InputError | None]) -> int:
+def _report(batch: JobBatch, failures: Iterable[InputError | None]) -> int:
     """Returns the exit code."""
     messages = dict.fromkeys(with_codes_shown(str(each)) + "\n" for each in failures if each)
     if messages:
