@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 T = TypeVar("T")
 
@@ -28,8 +28,32 @@ def from_json(kind: type[T], text: str) -> T:
     return from_data(kind, json.loads(text))
 
 
+def save(value: object, path: Path) -> None:
+    """A large dataclass for `load`. pydantic writes it several times faster than `json` does."""
+    try:
+        content = _stored(cast(Any, type(value))).dump_json(
+            value, exclude_defaults=True, warnings="error"
+        )
+    except ValueError:
+        content = None
+    if content is None or b"NaN" in content or b"Infinity" in content:
+        content = to_json(value).encode()
+    path.write_bytes(content)
+
+
 def load(kind: type[T], path: Path) -> T:
-    return from_json(kind, path.read_text(encoding="utf-8"))
+    content = path.read_bytes()
+    try:
+        return cast(T, _stored(cast(Any, kind)).validate_json(content))
+    except ValidationError:
+        # pydantic's parser refuses the escapes of a file name that is not Unicode.
+        return from_json(kind, content.decode())
+
+
+@cache
+def _stored(kind: Any) -> TypeAdapter[Any]:
+    # By default NaN would be written as null. Only a type that is no dataclass takes a config.
+    return TypeAdapter(kind | None, config=ConfigDict(ser_json_inf_nan="constants"))
 
 
 def _plain(value: Any) -> Any:

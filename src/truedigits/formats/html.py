@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
 
 from markupsafe import Markup
@@ -31,9 +32,8 @@ FORMAT = Html()
 
 
 def html(words: Words) -> str:
-    return "".join(
-        tagged(face, "".join(map(_span, spans))) for face, spans in in_unicode(words).by_face()
-    )
+    runs = in_unicode(words).by_face()
+    return "".join([tagged(face, "".join(map(_span, spans))) for face, spans in runs])
 
 
 def tagged(face: Face | None, body: str) -> str:
@@ -71,25 +71,26 @@ def aligner(table: Table) -> Callable[[Cell, int], AlignedCell]:
     widest = [_widest(cells) for cells in columns]
 
     def aligned(cell: Cell, column: int) -> AlignedCell:
-        room = widest[column] - _width(_fraction(cell)) if cell.number else 0
-        parts = number_parts(cell)
-        return AlignedCell(parts.opening + parts.value, _tail(cell), f"{room:z.3g}")
+        value, fraction, tail = _split(cell)
+        room = widest[column] - _width(fraction) if cell.number else 0
+        return AlignedCell(value, tail, f"{room:z.3g}")
 
     return aligned
 
 
 def _widest(cells: Sequence[Cell]) -> float:
-    return max((_width(_fraction(c) + _tail(c).plain) for c in cells if c.number), default=0)
+    numbers = (_split(cell) for cell in cells if cell.number)
+    return max((_width(fraction + tail.plain) for _, fraction, tail in numbers), default=0)
 
 
-def _fraction(cell: Cell) -> str:
-    return "".join(number_parts(cell).value.plain.partition(".")[1:]) if cell.number else ""
-
-
-def _tail(cell: Cell) -> Text:
+def _split(cell: Cell) -> tuple[Text, str, Text]:
+    """The value, its digits from the decimal point on, and all that follows it."""
     parts = number_parts(cell)
-    return Text.of(parts.uncertainty, parts.closing, cell_suffix(cell))
+    _, point, decimals = parts.value.plain.partition(".")
+    tail = Text.of(parts.uncertainty, parts.closing, cell_suffix(cell))
+    return parts.opening + parts.value if parts.opening else parts.value, point + decimals, tail
 
 
+@lru_cache(maxsize=4096)
 def _width(text: str) -> float:
     return sum(_WIDTHS.get(char, 1.0) for char in text)

@@ -20,13 +20,14 @@ _RULERS = {"left": ":{}-", "center": ":{}:", "number": "-{}:"}
 
 # Only what a parser could take for markup is escaped, so that the source stays readable.
 _SPECIAL = re.compile(
-    r"""(?P<interval> \[ [-<>\d.]+ ,[ ] [-<>\d.]+ \] (?![(\[:]) )
+    r"""(?= [\\`*\[\]|~$_&<:.] ) (?:   # Passes over all other characters at one look.
+        (?P<interval> \[ [-<>\d.]+ ,[ ] [-<>\d.]+ \] (?![(\[:]) )
       | [\\`*\[\]|~$]
       | (?<![^\W_])_ | _(?![^\W_])
       | &(?=[\w\#])
       | <(?! [ ] | [\d.]+(?:[ ]|$) )
       | :(?=//) | (?<=www)\.
-    """,
+    )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _BLOCK_START = re.compile(r"^(?:[#>+=-]|\d+(?=[.)](?: |$)))")
@@ -34,12 +35,13 @@ _BLOCK_START = re.compile(r"^(?:[#>+=-]|\d+(?=[.)](?: |$)))")
 
 def markdown(words: Words) -> str:
     """Markdown for a table's cell, or for the middle of a line."""
-    runs = [
-        (face, "".join(span.plain for span in spans)) for face, spans in in_unicode(words).by_face()
-    ]
+    text = in_unicode(words)
+    if not [span for span in text.spans if span.face]:
+        return _escaped(text.plain)
+    runs = [(face, "".join(span.plain for span in spans)) for face, spans in text.by_face()]
     result = ""
     for i, (face, plain) in enumerate(runs):
-        body = _SPECIAL.sub(lambda found: found["interval"] or "\\" + found[0], plain)
+        body = _escaped(plain)
         next_face, following = runs[i + 1] if i + 1 < len(runs) else (None, "")
         # Asterisks count as emphasis only at the edge of a word.
         ends_word = following[:1] in " ,.;" or next_face == "superscript"
@@ -47,6 +49,10 @@ def markdown(words: Words) -> str:
         stars = _FACES.get(face or "") if at_edges else None
         result += stars + body + stars if stars else tagged(face, body)
     return result
+
+
+def _escaped(plain: str) -> str:
+    return _SPECIAL.sub(lambda found: found["interval"] or "\\" + found[0], plain)
 
 
 def markdown_paragraph(words: Words) -> str:

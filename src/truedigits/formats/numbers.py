@@ -8,7 +8,9 @@ from functools import lru_cache
 from truedigits.model.estimate import Style
 from truedigits.model.rounded import Rounded, RoundedP, is_zero
 from truedigits.model.table import Cell
-from truedigits.model.text import Text, equation, symbol
+from truedigits.model.text import BLANK, Text, equation, symbol
+
+_marked = lru_cache(maxsize=4096)(Text.marked)
 
 
 @lru_cache(maxsize=4096)
@@ -22,7 +24,7 @@ def digits(value: str, *, signed: bool = False) -> Text:
 def interval_text(number: Rounded | None) -> Text:
     """`[83.8, 85.4]`, or nothing where there is no interval."""
     if number is None or number.low is None or number.high is None:
-        return Text()
+        return BLANK
     return Text.marked(f"[{number.low}, {number.high}]", "number")
 
 
@@ -32,15 +34,15 @@ def uncertainty_text(number: Rounded, style: Style) -> Text:
         return " " + interval_text(number)
     spread = {"sd": number.sd, "se": number.se, "pm": number.plus}.get(style)
     if spread is None:
-        return Text()
+        return BLANK
     if style != "pm" or not number.is_lopsided:
-        return Text.marked(f" ± {spread}", "spread")
-    return Text.marked(f" +{spread}/{number.below}", "distances")
+        return _marked(f" ± {spread}", "spread")
+    return _marked(f" +{spread}/{number.below}", "distances")
 
 
 def value_text(number: Rounded | None, *, signed: bool = False) -> Text:
     """The value alone, or nothing where it is undefined."""
-    return digits(number.value, signed=signed) if number else Text()
+    return digits(number.value, signed=signed) if number else BLANK
 
 
 def number_text(number: Rounded, style: Style = "interval", *, signed: bool = False) -> Text:
@@ -55,7 +57,7 @@ def plain_text(number: Rounded, style: Style = "interval") -> str:
 
 def p_text(p: RoundedP | None) -> Text:
     """`p = 0.03` or `p < 0.001`, or nothing where there was no test."""
-    return equation(symbol("p"), p.value, p.relation) if p else Text()
+    return equation(symbol("p"), p.value, p.relation) if p else BLANK
 
 
 def rank_text(places: tuple[int, int] | None) -> Text:
@@ -76,11 +78,14 @@ def cell_value(cell: Cell) -> Text:
 
 def own_suffix(cell: Cell) -> Text:
     """The unit and the marks of a cell's first value."""
-    return Text.of(cell.text if cell.number else "", marks_text(cell.marks))
+    unit = cell.text if cell.number else BLANK
+    return unit + marks_text(cell.marks) if cell.marks else unit
 
 
 def cell_suffix(cell: Cell) -> Text:
     """What follows a cell's value and uncertainty."""
+    if not cell.more:
+        return own_suffix(cell)
     more = (
         Text.of(" (", cell_text(each), ")") if each.aside else " / " + cell_text(each)
         for each in cell.more

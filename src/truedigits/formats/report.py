@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property
+from itertools import starmap
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from truedigits.config.study import Study
 from truedigits.errors import count
@@ -18,6 +18,7 @@ from truedigits.formats.templates import Templates
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import Comparison, Entry, Result
 from truedigits.model.keys import SYSTEM, TASK, Key, Levels
+from truedigits.model.likeness import grouped
 from truedigits.model.rounded import RoundedComparison, RoundedFindings
 from truedigits.model.table import Cell, Table
 from truedigits.model.text import Sentence, Text
@@ -81,8 +82,7 @@ class _PowerRow:
     advice: str
 
 
-@dataclass(frozen=True)
-class _Explanation:
+class _Explanation(NamedTuple):
     """One part of a cell's explanation. The page holds it once, however many cells share it."""
 
     heading: str
@@ -92,8 +92,8 @@ class _Explanation:
 
 def render_report(report: Report, folders: Sequence[Path] = ()) -> str:
     """The page, from `html/report.html.j2` in the first of `folders` that has it, or our own."""
-    study = report.study
-    explainers = {each.name: _Explainer(each.results, study) for each in report.tables}
+    study, subjects = report.study, _Subjects(report.study)
+    explainers = {each.name: _Explainer(each.results, subjects) for each in report.tables}
     explanations: dict[_Explanation, int] = {}
 
     def explain(table: str, cell: Cell) -> str:
@@ -107,7 +107,7 @@ def render_report(report: Report, folders: Sequence[Path] = ()) -> str:
         report=report,
         power={
             table.name: [
-                _power_row(each, study)
+                _power_row(each, subjects.of(each.comparison.key), study)
                 for each in table.results.comparisons
                 if "mde" in each.extras
             ]
@@ -132,16 +132,21 @@ def render_table(table: Table, folders: Sequence[Path] = ()) -> str:
 class _Explainer:
     """The explanations of one table's cells."""
 
-    def __init__(self, results: RoundedFindings, study: Study) -> None:
-        self._subject = cache(partial(_subject, study=study))
+    def __init__(self, results: RoundedFindings, subjects: _Subjects) -> None:
+        self._subjects = subjects
         entries = [each.entry for each in results.estimates]
         every: list[Result] = [*entries, *(each.comparison for each in results.comparisons)]
         self._results = {result.key: result for result in every}
-        self._all_files = tuple(dict.fromkeys(file for entry in entries for file in entry.files))
-        self._files: dict[tuple[Levels, Levels, str | None], dict[str, None]] = defaultdict(dict)
-        for entry in entries:
-            key = entry.key
-            self._files[key.compared, key.setting, key.metric].update(dict.fromkeys(entry.files))
+        self._entries = entries
+
+    @cached_property
+    def _files(self) -> dict[tuple[Levels, Levels, str | None], tuple[str, ...]]:
+        cells = grouped(self._entries, lambda e: (e.key.compared, e.key.setting, e.key.metric))
+        return {cell: _files_of(own) for cell, own in cells.items()}
+
+    @cached_property
+    def _all_files(self) -> tuple[str, ...]:
+        return _files_of(self._entries)
 
     def of(self, cell: Cell) -> list[_Explanation]:
         """Nothing for a cell that holds only a name."""
@@ -152,7 +157,7 @@ class _Explainer:
         digits = [_Explanation("Why these digits", (cell.number.rule,))] if cell.number else []
         if result is None:
             return digits
-        facts = _Explanation(self._subject(result.key), _facts(result, cell.part))
+        facts = _Explanation(self._subjects.of(result.key), _facts(result, cell.part))
         return [facts, *digits, *self._sources(result)]
 
     def _sources(self, result: Result) -> list[_Explanation]:
@@ -161,7 +166,7 @@ class _Explainer:
             lists = [result.files]
         else:
             places = ((side, key.setting, key.metric) for side in (key.compared, key.against))
-            lists = [tuple(files) for place in places if (files := self._files.get(place))]
+            lists = [files for place in places if (files := self._files.get(place))]
         return [
             _Explanation(f"From {count(len(files), 'file')}", files=files)
             for files in dict.fromkeys(lists or [self._all_files])
@@ -169,24 +174,34 @@ class _Explainer:
         ]
 
 
-def _subject(key: Key, study: Study) -> str:
-    """`Ours vs BERT · MNLI · Accuracy`."""
+def _files_of(entries: Sequence[Entry]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(file for entry in entries for file in entry.files))
 
-    def names(levels: Levels) -> list[str]:
-        return [
-            f"{factor} " * (factor not in (SYSTEM, TASK))
-            + (study.label(factor, level).plain or level)
-            for factor, level in levels.items()
+
+class _Subjects:
+    """What results are about, as in `Ours vs BERT · MNLI · Accuracy`."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._name = cache(self._level_name)
+
+    def of(self, key: Key) -> str:
+        compared, against, setting = (
+            " · ".join(starmap(self._name, levels.items()))
+            for levels in (key.compared, key.against, key.setting)
+        )
+        who = " · ".join(filter(None, [compared, key.group]))
+        parts = [
+            " vs ".join(filter(None, [who, against])),
+            setting,
+            key.metric and (self._study.metric(key.metric).label or key.metric),
+            None if key.statistic == "mean" else key.statistic,
         ]
+        return " · ".join(filter(None, parts))
 
-    who = " · ".join(filter(None, [*names(key.compared), key.group]))
-    parts = [
-        " vs ".join(filter(None, [who, " · ".join(names(key.against))])),
-        *names(key.setting),
-        key.metric and (study.metric(key.metric).label or key.metric),
-        None if key.statistic == "mean" else key.statistic,
-    ]
-    return " · ".join(filter(None, parts))
+    def _level_name(self, factor: str, level: str) -> str:
+        label = self._study.label(factor, level).plain or level
+        return label if factor in (SYSTEM, TASK) else f"{factor} {label}"
 
 
 def _facts(result: Result, part: str | None) -> tuple[str, ...]:
@@ -227,12 +242,12 @@ def _image(svg: str) -> str:
     return "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
 
 
-def _power_row(rounded: RoundedComparison, study: Study) -> _PowerRow:
+def _power_row(rounded: RoundedComparison, subject: str, study: Study) -> _PowerRow:
     comparison = rounded.comparison
     digits = {name: number.value for name, number in rounded.extras.items()}
     unit = " points" if comparison.scale.unit == "points" else ""
     return _PowerRow(
-        _subject(comparison.key, study),
+        subject,
         digits["mde"] + unit,
         rounded.sesoi + unit if rounded.sesoi else "",
         digits.get("power", ""),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -20,7 +20,7 @@ from truedigits.bundled_files import bundled
 from truedigits.errors import InputError, refusal
 from truedigits.formats import FORMATS, load
 from truedigits.formats.numbers import cell_text
-from truedigits.model.text import Span, Text, Words, equation, symbol
+from truedigits.model.text import Span, Text, equation, printable, symbol
 from truedigits.model.variance import axes
 
 _REMEDY = "docs/templates.md lists the variables of each template."
@@ -85,20 +85,30 @@ class Templates:
         """`sentences/<name>.txt.j2` as one line of text for any format."""
         self._slots.clear()
         pieces = _SLOT.split(" ".join(self.render(f"sentences/{name}.txt.j2", **variables).split()))
-        return Text.of(*(self._slots[int(p)] if i % 2 else p for i, p in enumerate(pieces)))
+        # Plain neighbours become one span, since every format then has fewer to set.
+        spans, plain = list[Span](), printable(pieces[0])
+        for slot, words in zip(pieces[1::2], pieces[2::2], strict=True):
+            for span in self._slots[int(slot)].spans:
+                if span.is_plain:
+                    plain += span.plain
+                else:
+                    spans += (Span(plain), span) if plain else (span,)
+                    plain = ""
+            plain += printable(words)
+        return Text((*spans, Span(plain)) if plain else tuple(spans))
 
-    def _slot(self, words: Words) -> str:
+    def _slot(self, text: Text) -> str:
         """A stand-in that carries marked-up text through a template's plain string."""
-        if not words:
+        if not text.spans:
             return ""
-        self._slots.append(Text.of(words))
+        self._slots.append(text)
         return f"\0{len(self._slots) - 1}\0"
 
     def _make_environment(self, folder: str) -> jinja2.Environment:
         own = load(folder) if folder in FORMATS else None
         show = own.markup if own else self._slot
         delimiters: tuple[Any, ...] = own.delimiters if own else ()
-        environment = jinja2.Environment(
+        environment = _Environment(
             *delimiters,
             autoescape=own is not None and own.autoescape,
             trim_blocks=True,
@@ -125,6 +135,12 @@ class Templates:
         path = Path(file)
         shown = path.relative_to(self._root) if path.is_relative_to(self._root) else path
         return refusal(f"{(message or '').rstrip('.')}.", _REMEDY, file=shown.as_posix(), line=line)
+
+
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's own ChainMap takes longer to copy than a sentence does to render."""
+        return {**self.globals, **(d or {})}
 
 
 class _InMemory(jinja2.BytecodeCache):

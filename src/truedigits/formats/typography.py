@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from truedigits.formats.numbers import cell_value, uncertainty_text
 from truedigits.model.table import Cell
-from truedigits.model.text import Span, Text, Words
+from truedigits.model.text import BLANK, Span, Text, Words
 
 _NUMERIC = ("number", "spread", "distances")
 _EXPONENT = re.compile(r"(?<=\d)e([-+]?\d+)")
@@ -29,14 +29,14 @@ class NumberParts:
 
 def number_parts(cell: Cell, *, with_uncertainty: bool = True) -> NumberParts:
     """A cell's own number, so that a format can align its value."""
-    spread = uncertainty_text(cell.number, cell.style) if cell.number else Text()
-    return _factored(cell_value(cell), spread if with_uncertainty else Text())
+    spread = uncertainty_text(cell.number, cell.style) if cell.number else BLANK
+    return _factored(cell_value(cell), spread if with_uncertainty else BLANK)
 
 
 def with_powers(words: Words) -> Text:
     """`2.1e15` as `2.1×10¹⁵`. A value and the uncertainty behind it share one power."""
-    text = Text.of(words)
-    if not any(map(_has_exponent, text.spans)):
+    text = words if isinstance(words, Text) else Text.of(words)
+    if not _has_any_exponent(text):
         return text
     spans, result = list(text.spans), list[Span]()
     while spans:
@@ -60,9 +60,11 @@ def in_one_line(text: Text) -> Text:
 
 def in_unicode(words: Words, raised: tuple[str, ...] = ("°",)) -> Text:
     """For a format that prints characters as they are, where some marks are `raised` already."""
-    spans = with_powers(words).spans
+    text = with_powers(words)
+    if not [span for span in text.spans if span.face and span.plain in raised]:
+        return text
     return Text(
-        tuple(replace(s, face=None) if s.notation and s.plain in raised else s for s in spans)
+        tuple(replace(s, face=None) if s.notation and s.plain in raised else s for s in text.spans)
     )
 
 
@@ -72,6 +74,10 @@ def _in_one_line(span: Span) -> Span:
 
 def _has_exponent(span: Span) -> bool:
     return span.notation in _NUMERIC and "e" in span.plain and bool(_EXPONENT.search(span.plain))
+
+
+def _has_any_exponent(text: Text) -> bool:
+    return bool([s for s in text.spans if s.notation and "e" in s.plain and _has_exponent(s)])
 
 
 def _uncertainty_length(spans: list[Span]) -> int:
@@ -85,10 +91,11 @@ def _uncertainty_length(spans: list[Span]) -> int:
 
 
 def _factored(value: Text, uncertainty: Text) -> NumberParts:
-    both = value + uncertainty
-    exponents = set(_EXPONENT.findall(both.plain)) if any(map(_has_exponent, value.spans)) else ()
+    exponents = (
+        {*_EXPONENT.findall((value + uncertainty).plain)} if _has_any_exponent(value) else ()
+    )
     if len(exponents) != 1 or _WITHOUT_EXPONENT.search(uncertainty.plain):
-        return NumberParts("", value, uncertainty, Text())
+        return NumberParts("", value, uncertainty, BLANK)
     value, uncertainty = (
         Text(tuple(replace(span, plain=_EXPONENT.sub("", span.plain)) for span in text.spans))
         for text in (value, uncertainty)

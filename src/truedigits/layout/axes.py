@@ -26,8 +26,12 @@ GROUP = "@group"
 
 def point_of(key: Key) -> Levels:
     """Where a result stands: its levels, with the metric as one more factor."""
-    group = key.group if key.task == AVERAGE else None
-    return key.levels | Levels.of(**{METRIC: key.metric, GROUP: group})
+    point = key.compared.by_factor | key.setting.by_factor
+    if key.metric is not None:
+        point[METRIC] = key.metric
+    if key.group is not None and key.task == AVERAGE:
+        point[GROUP] = key.group
+    return Levels(point)
 
 
 def key_at(point: Levels, compared: Sequence[str]) -> Key:
@@ -74,24 +78,28 @@ class Axis:
     @cached_property
     def factors(self) -> tuple[str, ...]:
         """Those that get a heading."""
-        present = (f for f in self.declared if any(f in point for point in self.points))
+        present = (f for f in self.declared if any(f in place for place in self._places))
         return tuple(f for f in present if f != METRIC or self.names_metrics or self.last)
 
     @cached_property
     def names_metrics(self) -> bool:
         """One metric in many places is named once, in the caption."""
-        points = [point for point in self.points if point.get(METRIC) not in self.last]
-        places = {self.part_of(point).without(METRIC) for point in points} - {NO_LEVELS}
-        several = len({point.get(METRIC) for point in points}) > 1
-        return METRIC in self.declared and not self.hides_metrics and (several or len(places) < 2)
+        if METRIC not in self.declared or self.hides_metrics:
+            return False
+        own = [place for place in self._places if place.get(METRIC) not in self.last]
+        places = {place.without(METRIC) for place in own} - {NO_LEVELS}
+        return len({place.get(METRIC) for place in own}) > 1 or len(places) < 2
 
     def part_of(self, point: Levels) -> Levels:
         """What of a point this axis decides."""
         return point.only(*self.declared, *[GROUP] * (TASK in self.declared))
 
     def positions(self) -> list[Position]:
-        places = dict.fromkeys(map(self.part_of, self.points))
-        return [self.position(levels) for levels in sorted(places, key=self.place)]
+        return [self.position(levels) for levels in sorted(self._places, key=self.place)]
+
+    @cached_property
+    def _places(self) -> list[Levels]:
+        return list(dict.fromkeys(map(self.part_of, self.points)))
 
     def position(self, levels: Levels) -> Position:
         headings = {factor: self._heading(factor, levels) for factor in self.factors}
@@ -136,12 +144,12 @@ class Axis:
         """For each factor, each level's place and its groups in order."""
         orders = {}
         for factor in (factor for factor in self.declared if factor != METRIC):
-            found = {point[factor] for point in self.points if factor in point}
+            found = {place[factor] for place in self._places if factor in place}
             found -= {AVERAGE} if factor == TASK else set()
             levels = in_order(factor, found, self.view.spec, self.view.study)
             groups = [self._group(factor, Levels({factor: level})) for level in levels]
             if factor == TASK:
-                groups += (point[GROUP] for point in self.points if GROUP in point)
+                groups += (place[GROUP] for place in self._places if GROUP in place)
             orders[factor] = {level: i for i, level in enumerate(levels)}, [*dict.fromkeys(groups)]
         return orders
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from truedigits.config.study import Rules, Study
 from truedigits.config.table import TableSpec
@@ -19,7 +20,8 @@ def contests(
     estimates: Iterable[RoundedEntry], spec: TableSpec, study: Study
 ) -> list[list[RoundedEntry]]:
     """The rivals in each contest that was ranked."""
-    rivals = (e for e in estimates if e.number and study.system(e.entry.key.compared).ranked)
+    is_ranked = cache(lambda system: study.system(system).ranked)
+    rivals = (each for each in estimates if each.number and is_ranked(each.entry.key.compared))
     every = grouped(rivals, lambda each: spec.contest_of(each.entry.key, study)).values()
     return [own for own in every if any(each.entry.rank == "best" for each in own)]
 
@@ -35,6 +37,7 @@ def marked(results: RoundedFindings, spec: TableSpec, study: Study) -> RoundedFi
 
 
 def _marked(rivals: Sequence[RoundedEntry], rules: Rules, *, stars: bool) -> Iterator[RoundedEntry]:
+    """Those of the rivals that get a mark."""
     # The first release's rule knows nothing of digits, and marks even where all tie.
     by_rank_alone = rules.ties == "holm" and rules.bold in ("tied", "none")
     separates = by_rank_alone or any(each.entry.beaten for each in rivals)
@@ -60,7 +63,8 @@ def _marked(rivals: Sequence[RoundedEntry], rules: Rules, *, stars: bool) -> Ite
                 and face is None
                 and "tied" in (rules.bold, rules.underlined),
             }
-            yield replace(each, face=face, signs=tuple(sign for sign in signs if signs[sign]))
+            if face or any(signs.values()):
+                yield replace(each, face=face, signs=tuple(sign for sign in signs if signs[sign]))
 
 
 def _face(alike: Sequence[Entry], place: int, rules: Rules, *, separates: bool) -> Face | None:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -100,7 +100,7 @@ class View(Generic[SpecT]):
         """`0.05`."""
         return f"{self.study.rules.alpha:g}"
 
-    @property
+    @cached_property
     def level(self) -> str:
         """`95%`."""
         return labels.percentage(self.study.rules.level)
@@ -147,12 +147,7 @@ class View(Generic[SpecT]):
 
     def name_in_sentence(self, system: Levels) -> Text:
         """Its label. One that two systems share gets the group or the id, which tell them apart."""
-        label = labels.levels_label(self.study, system)
-        if len(alike := self._by_label.get(label.plain, ())) < 2:
-            return label
-        groups = [self.study.system(each).group for each in alike]
-        group = self.study.system(system).group if len({*groups} - {None}) == len(alike) else None
-        return label + f" ({group or system.name})"
+        return self._names_in_sentences.get(system) or labels.levels_label(self.study, system)
 
     @cached_property
     def fixed(self) -> Levels:
@@ -160,6 +155,28 @@ class View(Generic[SpecT]):
         where, shown = self.spec.where.items(), (TASK, *self.spec.placed)
         known = self.study.factors.keys() - {*shown}
         return Levels({name: own[0] for name, own in where if len(own) == 1 and name in known})
+
+    @cached_property
+    def place_words(self) -> Callable[[Levels, str | None, str | None], dict[str, object]]:
+        """The variables by which a sentence names a setting, a metric and a group."""
+
+        @cache
+        def words(setting: Levels, metric: str | None, group: str | None) -> dict[str, object]:
+            is_average = setting.get(TASK) == AVERAGE
+            return {
+                "metric": self.metric_in_sentence(Key(setting=setting, metric=metric)),
+                "task": labels.task_label(self.study, setting),
+                "setting": labels.series(labels.factor_labels(self.study, setting | self.fixed)),
+                "group": Text.of(group or ""),
+                "is_average": is_average,
+                "mixed_metrics": is_average and self.averages_unlike(metric, group),
+            }
+
+        return words
+
+    @cached_property
+    def warning_codes(self) -> set[str]:
+        return {warning.code for warning in self.results.warnings}
 
     def tunings_of(self, key: Key) -> list[Tuning]:
         """The choices that a result rests on."""
@@ -227,9 +244,15 @@ class View(Generic[SpecT]):
                 raise refusal(message, suggestion(name, known))
 
     @cached_property
-    def _by_label(self) -> dict[str, list[Levels]]:
+    def _names_in_sentences(self) -> dict[Levels, Text]:
         systems = filter(None, self._competitors.values())
-        return grouped(systems, lambda each: labels.levels_label(self.study, each).plain)
+        names = {system: labels.levels_label(self.study, system) for system in systems}
+        for alike in grouped(names, lambda system: names[system].plain).values():
+            groups = {system: self.study.system(system).group for system in alike}
+            by_group = len({*groups.values()} - {None}) == len(alike)
+            for system in alike if len(alike) > 1 else ():
+                names[system] += f" ({(by_group and groups[system]) or system.name})"
+        return names
 
     @cached_property
     def _tunings(self) -> dict[Levels, list[Tuning]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from dataclasses import dataclass, field
 
 SYSTEM = "system"
@@ -36,13 +36,15 @@ class Levels(Mapping[str, str]):
         return "+".join(self.by_factor.values()) if self.by_factor else None
 
     def only(self, *factors: str) -> Levels:
-        return Levels({factor: self[factor] for factor in factors if factor in self.by_factor})
+        own = self.by_factor
+        return Levels({factor: own[factor] for factor in factors if factor in own})
 
     def without(self, *factors: str) -> Levels:
-        return self.only(*(factor for factor in self if factor not in factors))
+        return Levels({f: level for f, level in self.by_factor.items() if f not in factors})
 
     def __or__(self, other: Mapping[str, str]) -> Levels:
-        return Levels({**self.by_factor, **other})
+        more = other.by_factor if isinstance(other, Levels) else other
+        return Levels({**self.by_factor, **more})
 
     def __getitem__(self, factor: str) -> str:
         return self.by_factor[factor]
@@ -52,6 +54,17 @@ class Levels(Mapping[str, str]):
 
     def __len__(self) -> int:
         return len(self.by_factor)
+
+    # Mapping would supply the next three, but too slowly for a large table.
+
+    def __contains__(self, factor: object) -> bool:
+        return factor in self.by_factor
+
+    def items(self) -> ItemsView[str, str]:
+        return self.by_factor.items()
+
+    def values(self) -> ValuesView[str]:
+        return self.by_factor.values()
 
     def __eq__(self, other: object) -> bool:
         return self.by_factor == (other.by_factor if isinstance(other, Levels) else other)
@@ -105,6 +118,13 @@ class Key:
             statistic=statistic,
         )
 
+    def __hash__(self) -> int:
+        # The generated hash would call that of three Levels, and keys are looked up constantly.
+        compared = frozenset(self.compared.by_factor.items())
+        against = frozenset(self.against.by_factor.items())
+        setting = frozenset(self.setting.by_factor.items())
+        return hash((compared, against, setting, self.metric, self.group, self.statistic))
+
     @property
     def system(self) -> str | None:
         """The name of what competes, whichever factors those are."""
@@ -116,7 +136,7 @@ class Key:
 
     @property
     def task(self) -> str | None:
-        return self.setting.get(TASK)
+        return self.setting.by_factor.get(TASK)
 
     @property
     def levels(self) -> Levels:
@@ -126,7 +146,8 @@ class Key:
     @property
     def factors(self) -> dict[str, str]:
         """The result JSON's `factors`."""
-        return dict(sorted(self.levels.without(TASK).items()))
+        levels = self.compared.by_factor | self.setting.by_factor
+        return dict(sorted([each for each in levels.items() if each[0] != TASK]))
 
     @property
     def place(self) -> tuple[str, ...]:

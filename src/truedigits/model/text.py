@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
 from truedigits.model.keys import Key
@@ -33,21 +34,24 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _INVISIBLE = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|[\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# The characters of both, apart from line ends and tabs.
+_CODE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_FACE = attrgetter("face")
 _STATISTIC = re.compile(r"\b([Fhptz])\b")
 
 
 def printable(text: str) -> str:
     """One line that every format can hold. A text that had only codes is left a space."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(" ", _INVISIBLE.sub("", text) or (text[:1] and " "))
 
 
 def with_codes_shown(text: str) -> str:
     """For a message, where `ours\\x1b[0m` must be told from `ours`. Lines and tabs stay."""
-
-    def shown(found: re.Match[str]) -> str:
-        return "".join(char if char in "\n\t" else ascii(char)[1:-1] for char in found[0])
-
-    return _UNPRINTABLE.sub(shown, _INVISIBLE.sub(shown, text))
+    return _CODE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,10 @@ class Span:
     raw: tuple[tuple[str, str], ...] = ()
     """The user's own markup, by the name of its format. It is printed as it stands."""
     face: Face | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.notation or self.raw or self.face)
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,7 @@ class Text:
         return Text.of(*[piece for part in parts for piece in (separator, part)][1:])
 
     def styled(self, face: Face) -> Text:
-        return Text(tuple(replace(span, face=face) for span in self.spans))
+        return Text(tuple([Span(s.plain, s.notation, s.target, s.raw, face) for s in self.spans]))
 
     def capitalized(self) -> Text:
         """With a capital, unless it starts with a symbol or with the user's own markup."""
@@ -106,14 +114,13 @@ class Text:
         capital = replace(first, plain=first.plain[0].upper() + first.plain[1:])
         return Text((capital, *self.spans[1:]))
 
-    def by_face(self) -> Iterator[tuple[Face | None, list[Span]]]:
+    def by_face(self) -> Iterator[tuple[Face | None, Iterator[Span]]]:
         """Each stretch of neighbouring spans that share a face."""
-        for face, spans in groupby(self.spans, key=lambda span: span.face):
-            yield face, list(spans)
+        return groupby(self.spans, key=_FACE)
 
     @property
     def plain(self) -> str:
-        return "".join(span.plain for span in self.spans)
+        return "".join([span.plain for span in self.spans])
 
     def __str__(self) -> str:
         return self.plain
@@ -129,6 +136,7 @@ class Text:
 
 
 Words = Text | str
+BLANK = Text()
 
 
 def symbol(plain: str) -> Text:

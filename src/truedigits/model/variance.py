@@ -43,6 +43,7 @@ TASKS = VarianceSource("task", "tasks", "tasks")
 SOURCES = {
     source.key: source for source in (SEEDS, TEMPLATES, RUNS, FOLDS, SPLITS, ITEMS, CLUSTERS, TASKS)
 }
+_AXES = {source.plural: source.axis for source in SOURCES.values()}
 
 Replicate = Literal["seed", "fold", "template"]
 """The keys that tell a cell's runs apart."""
@@ -70,5 +71,4 @@ def sources_in(
 
 def axes(varies: tuple[str, ...]) -> tuple[Dimension | None, ...]:
     """The axes along which these vary, such as `("runs",)`. None stands for any other word."""
-    by_plural = {source.plural: source.axis for source in SOURCES.values()}
-    return tuple(dict.fromkeys(map(by_plural.get, varies)))
+    return tuple(dict.fromkeys(map(_AXES.get, varies)))

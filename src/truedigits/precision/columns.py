@@ -177,10 +177,8 @@ def _usual_unit(numbers: Sequence[Unrounded]) -> int:
     if known:
         # With nothing beside them, no digit may say more than the data do.
         return max(unit for _, unit in known)
-    values = [number.x for number in numbers if number.x]
-    three_digits = rule.median_unit(unit_for_digits(value, 3) for value in values) or 0
-    last = min((int(value.normalize().as_tuple().exponent) for value in values), default=0)
-    return rule.capped(max(three_digits, min(last, 0)), numbers[0].scale)
+    three_digits, last = rule.given_units([number.x for number in numbers if number.x])
+    return rule.capped(max(three_digits or 0, min(last, 0)), numbers[0].scale)
 
 
 def in_one_form(column: Sequence[tuple[Unrounded, Rounded]]) -> list[Rounded]:

@@ -301,8 +301,9 @@ class _Rounder:
         )
         shared, tasks = digits(entries), grouped(entries, lambda each: each.key.task)
         for task, own in tasks.items():
-            alone = digits(own) if len(tasks) > 1 else shared
-            yield task, alone if alone.exact_unit < shared.exact_unit - 1 else shared
+            alone = digits(own)
+            is_smaller = len(tasks) > 1 and alone.exact_unit < shared.exact_unit - 1
+            yield task, alone if is_smaller else shared
 
     def entry(self, entry: Entry, style: Style, parts: _Parts) -> RoundedEntry:
         number = parts["number"].get("")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from statistics import median_high
+from functools import cached_property
 
 from truedigits.model.estimate import Estimate, Interval, Style
 from truedigits.model.findings import PLAIN, Entry, Scale
@@ -300,25 +300,49 @@ class ColumnDigits:
         self, entries: Sequence[Entry], *, strict: bool, decimals: int | None = None
     ) -> None:
         self.scale, self.strict, self.decimals = entries[0].scale, strict, decimals
-        estimates = [entry.estimate for entry in entries]
-        # A perfect score's narrow interval says little of how precise its neighbours are.
-        inner = [e for e in estimates if e.value not in (self.scale.low, self.scale.high)]
-        limits = [(e.ci, e.ci95 or e.ci) for e in inner if e.ci and has_width(e.ci)]
-        self.interval_unit = median_unit(interval_unit(ci, self.scale) for ci, _ in limits)
-        self.bare_unit = median_unit(supported_unit(ci95, strict=strict) for _, ci95 in limits)
-        self.sd_unit = median_unit(
+        self._entries, self._estimates = entries, [entry.estimate for entry in entries]
+
+    @cached_property
+    def interval_unit(self) -> int | None:
+        return median_unit(interval_unit(ci, self.scale) for ci, _ in self._limits)
+
+    @cached_property
+    def bare_unit(self) -> int | None:
+        return median_unit(supported_unit(ci95, strict=self.strict) for _, ci95 in self._limits)
+
+    @cached_property
+    def sd_unit(self) -> int | None:
+        return median_unit(
             sd_unit(*spread, entry.estimate.ci, self.scale)
-            for entry in entries
+            for entry in self._entries
             if (spread := spread_of(entry))
         )
-        self.se_unit = median_unit(se_unit(se, self.scale) for e in estimates if (se := se_of(e)))
-        # Without an uncertainty, 8 beside 21 reads 8.0 and 21.0, and not 8.00.
-        values = [decimal(e.value) for e in estimates if e.value]
-        usual = median_unit(unit_for_digits(value, 3) for value in values)
-        last = min((int(value.normalize().as_tuple().exponent) for value in values), default=0)
-        self.finest = None if usual is None else min(usual, last)
-        # Exact numbers keep the digits that they were given with, unless those go on and on.
-        self.exact_unit = min(last if usual is None or last >= usual - 1 else usual, 0)
+
+    @cached_property
+    def se_unit(self) -> int | None:
+        return median_unit(se_unit(se, self.scale) for e in self._estimates if (se := se_of(e)))
+
+    @cached_property
+    def finest(self) -> int | None:
+        """Without an uncertainty, 8 beside 21 reads 8.0 and 21.0, and not 8.00."""
+        usual, last = self._given_units
+        return None if usual is None else min(usual, last)
+
+    @cached_property
+    def exact_unit(self) -> int:
+        """Exact numbers keep the digits that they were given with, unless those go on and on."""
+        usual, last = self._given_units
+        return min(last if usual is None or last >= usual - 1 else usual, 0)
+
+    @cached_property
+    def _limits(self) -> list[tuple[Interval, Interval]]:
+        # A perfect score's narrow interval says little of how precise its neighbours are.
+        inner = (e for e in self._estimates if e.value not in (self.scale.low, self.scale.high))
+        return [(e.ci, e.ci95 or e.ci) for e in inner if e.ci and has_width(e.ci)]
+
+    @cached_property
+    def _given_units(self) -> tuple[int | None, int]:
+        return given_units([decimal(e.value) for e in self._estimates if e.value])
 
     def detailed(self, entry: Entry) -> Rounded | None:
         """With its interval, whatever the table's style."""
@@ -378,4 +402,10 @@ def se_of(estimate: Estimate) -> float | None:
 
 def median_unit(units: Iterable[int]) -> int | None:
     """The coarser one on a tie."""
-    return median_high(found) if (found := list(units)) else None
+    return found[len(found) // 2] if (found := sorted(units)) else None
+
+
+def given_units(values: Sequence[Decimal]) -> tuple[int | None, int]:
+    """The usual unit of three significant digits, and the finest one that any value has."""
+    usual = median_unit(unit_for_digits(value, 3) for value in values)
+    return usual, min((int(value.normalize().as_tuple().exponent) for value in values), default=0)

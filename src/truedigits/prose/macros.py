@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 
 from truedigits.config.table import TableSpec
@@ -37,19 +38,21 @@ def result_key(table: str, key: Key) -> str:
 
     `/factor/level` follows for each other factor of the setting, in the order of their names.
     """
+    statistic = None if key.statistic == "mean" else key.statistic
     parts = [
         ("", table),
         ("", key.system),
         ("vs/", key.baseline),
         ("", key.task),
         ("", key.metric),
-        ("", None if key.statistic == "mean" else key.statistic),
+        ("", statistic),
         ("in/", key.group),
-        *((f"{segment(f)}/", level) for f, level in sorted(key.setting.without(TASK).items())),
     ]
-    return "/".join(word + segment(name) for word, name in parts if name is not None)
+    parts += [(f"{segment(f)}/", level) for f, level in sorted(key.setting.items()) if f != TASK]
+    return "/".join([word + segment(name) for word, name in parts if name is not None])
 
 
+@lru_cache(maxsize=4096)
 def segment(name: str) -> str:
     """A name as it is, but `a#b` as `a=23b` and `meta/llama` as `[meta/llama]`."""
     safe = _UNSAFE.sub(lambda found: "".join(f"={byte:02X}" for byte in found[0].encode()), name)

@@ -63,7 +63,7 @@ def interval_note(
         symmetric=any(number.plus and not number.is_lopsided for number in numbers),
         larger=view.study.rules.skewed == "column",
         has_se=any(number.se is not None for number in numbers),
-        fixed_digits=any(warning.code == "unsupported-digits" for warning in view.results.warnings),
+        fixed_digits="unsupported-digits" in view.warning_codes,
         n_tasks=max((each.entry.estimate.n_tasks or 0 for each in sized), default=0),
         has_sd=any(number.sd is not None for number in numbers),
         scores=_designs(view, [each.entry for each in scores if _has_interval(each)]),
@@ -71,7 +71,7 @@ def interval_note(
             view, [each.comparison for each in differences if _has_interval(each)]
         ),
         upper_bound=any("fixed_test_set" in each.extras for each in differences),
-        no_n=any(warning.code == "no-n" for warning in view.results.warnings),
+        no_n="no-n" in view.warning_codes,
         **sample_sizes(view, [s.entry for s in sized] or [d.comparison for d in differences]),
     )
     return Text.join(" ", filter(None, [note, *exceptions]))

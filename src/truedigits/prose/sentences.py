@@ -16,13 +16,12 @@ from truedigits.formats.numbers import (
     value_text,
 )
 from truedigits.layout.cells import failures_of
-from truedigits.layout.labels import factor_labels, factor_name, run_source, series, task_label
+from truedigits.layout.labels import factor_name, run_source, series
 from truedigits.layout.view import View
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import EXACT, Comparison, Result
-from truedigits.model.keys import AVERAGE
 from truedigits.model.rounded import RoundedComparison, RoundedEntry
-from truedigits.model.text import Sentence, Text, equation, symbol
+from truedigits.model.text import BLANK, Sentence, Text, equation, symbol
 from truedigits.model.variance import CLUSTERS, ITEMS, SOURCES, axes
 from truedigits.prose.methods import ADJUSTMENTS
 
@@ -185,7 +184,7 @@ def _chosen_method(view: View[TableSpec], comparison: Comparison) -> Text:
 
 def _is_too_narrow(view: View[TableSpec], estimate: Estimate) -> bool:
     """A sentence is pasted without the note that warns of a bootstrap over few units."""
-    few = any(warning.code.startswith("bootstrap-few-") for warning in view.results.warnings)
+    few = any(code.startswith("bootstrap-few-") for code in view.warning_codes)
     return few and bool(estimate.ci) and "bootstrap" in view.method(estimate.method).phrase
 
 
@@ -204,18 +203,13 @@ def unit_text(view: View[TableSpec], result: Result) -> Text:
 def _subject(view: View[TableSpec], result: Result) -> dict[str, object]:
     key, estimate = result.key, result.estimate
     return {
+        **view.place_words(key.setting, key.metric, key.group),
         "system": view.name_in_sentence(key.compared),
-        "metric": view.metric_in_sentence(key),
-        "task": task_label(view.study, key.setting),
-        "setting": series(factor_labels(view.study, key.setting | view.fixed)),
-        "levels": levels_in_words(view.study, [result]),
-        "group": Text.of(key.group or ""),
-        "is_average": key.task == AVERAGE,
-        "mixed_metrics": key.task == AVERAGE and view.averages_unlike(key.metric, key.group),
+        "levels": levels_in_words(view.study, [result]) if result.n_levels else BLANK,
         "n_tasks": estimate.n_tasks,
         "converged": "converged-runs" in estimate.assumes,
         "too_narrow": _is_too_narrow(view, estimate),
-        "reason": Text.of((estimate.reason or "").rstrip(".")),
+        "reason": Text.of(estimate.reason.rstrip(".")) if estimate.reason else BLANK,
     }
 
 

@@ -54,6 +54,8 @@ class _MacroPart:
 
 def split_if_large(content: str, keys: Container[str], templates: Templates) -> dict[str, str]:
     """The files for the rendered macro file `content`, by their names. Only `keys` may move."""
+    if len(content.encode()) <= min(_POOL, _MEMORY):
+        return {MACRO_FILE: content}
     texts: dict[str, str] = {}
     kept, position = [], 0
     for found in _DEFINITION.finditer(content):
@@ -94,6 +96,8 @@ def _read(path: Path) -> str:
 
 def _is_whole(text: str) -> bool:
     """Whether it is one argument. A user's template may put more on a line, or less."""
+    if "{" not in text and "}" not in text and "%" not in text:
+        return True
     marks = "".join(_GROUPING.findall(text))
     while "{}" in marks:
         marks = marks.replace("{}", "")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import groupby
 
 from truedigits.formats.typography import with_powers
 from truedigits.model.text import Span, Words
@@ -81,36 +80,41 @@ _BLOCKS = ((0xA1, 0x17F), (0x391, 0x3C9), (0x2010, 0x22FF), (0x25A0, 0x27FE))
 _NEEDS_A_PACKAGE = "ŉΐℋℐℒℛℬℰℱℳ⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞↜↝⇅⇵∟∯∰∱∻∾≆≋≌≙≛≸≹⊧⊨⊫⊶⊷⊹⊾⋘⋙⋨⋰♩♭♮♯"
 _NEEDS_T1 = "«»ÐÞðþĄąĐđĘęĮįŊŋŲų‚„‹›"
 
+_SPECIAL = re.compile(r"[^A-Za-z0-9 .:;!?()\[\]/+=*@]")
 _LIGATURE = re.compile(r"([-,'])(?=\1)")
 _OPENING_QUOTE = re.compile(r"(?<![^ (\[])'(?=\w[^']*'(?!\w))")
 _STAND_IN = re.compile(r"\{\[U\+([0-9A-F]{4,6})\]\}")
 
 
 def latex(words: Words) -> str:
-    parts = []
+    result = ""
     for face, spans in with_powers(words).by_face():
         # Plain neighbours are escaped together, since a quote depends on what stands beside it.
-        body = "".join(
-            "".join(map(_marked, run)) if marked else escape_latex("".join(s.plain for s in run))
-            for marked, run in groupby(spans, key=lambda span: bool(span.notation or span.raw))
-        )
-        parts.append(rf"\{_FACES[face]}{{{body}}}" if face else body)
-    return "".join(parts)
+        body = plain = ""
+        for span in spans:
+            if span.notation or span.raw:
+                body += escape_latex(plain) + _marked(span)
+                plain = ""
+            else:
+                plain += span.plain
+        body += escape_latex(plain)
+        result += rf"\{_FACES[face]}{{{body}}}" if face else body
+    return result
 
 
 @lru_cache(maxsize=2**12)
 def escape_latex(text: str) -> str:
     """A character that pdflatex cannot print becomes its code point, as in `[U+6A21]`."""
-    escaped = []
-    text = unicodedata.normalize("NFC", text)
-    for i, character in enumerate(text):
-        if character == '"':
-            escaped.append("``" if i == 0 or text[i - 1] in " ([" else "''")
-        elif _OPENING_QUOTE.match(text, i):
-            escaped.append("`")
-        else:
-            escaped.append(_character(character) + ("{}" if _LIGATURE.match(text, i) else ""))
-    return "".join(escaped)
+    return _SPECIAL.sub(_escaped, unicodedata.normalize("NFC", text))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    text, i, character = found.string, found.start(), found[0]
+    if character == '"':
+        return "``" if i == 0 or text[i - 1] in " ([" else "''"
+    if _OPENING_QUOTE.match(text, i):
+        return "`"
+    return _character(character) + ("{}" if _LIGATURE.match(text, i) else "")
 
 
 def unprintable(latex: str) -> str:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
+from operator import itemgetter
+from typing import NamedTuple
 
 from truedigits.config.presentation import TablePresentation, Uncertainty
 from truedigits.formats.latex.markup import latex
@@ -21,6 +23,8 @@ from truedigits.model.text import Text
 _MARGIN = 1.015
 
 _COLUMN_SEPS = (6, 4, 3)
+# Numbers that are narrower than their column by more points than this are centred in a box.
+_LEAST_OFFSET = 4
 
 _SHADE = "{gray!15}"
 _DARKEST = 24
@@ -106,7 +110,20 @@ class _SetColumn:
 
 
 @dataclass(frozen=True)
-class _SplitNumber:
+class _Cells:
+    """A column's cells in LaTeX by their rows, before its heading has a say."""
+
+    spec: str
+    numbers: dict[int, str]
+    width: float
+    """Of the numbers, which are lined up."""
+    texts: dict[int, str]
+    below: tuple[str, ...]
+    other_width: float
+    """Of the texts and the second lines."""
+
+
+class _SplitNumber(NamedTuple):
     """A number cut at its decimal point. `whole` and `fraction` are for measuring."""
 
     opening: str
@@ -130,8 +147,7 @@ def fit(table: Table, presentation: TablePresentation, page: Page) -> Fit:
     """
     size = presentation.font_size or page.table_size
     ruler = Ruler(page, getattr(page, size))
-    tabular = cache(lambda choices: _set_tabular(table, choices, ruler))
-    tried = []
+    setter, tried = _Setter(table, ruler), []
     attempts = (
         (environment, replace(choices, wrap_names=wrap), sep)
         for wrap, environment in product((False, True), _environments(presentation, page))
@@ -140,13 +156,15 @@ def fit(table: Table, presentation: TablePresentation, page: Page) -> Fit:
     for environment, choices, sep in attempts:
         # A long table needs a one-column page.
         available = page.full if environment in ("table*", "longtable") else page.column
-        width = _width(table, tabular(choices), sep, ruler)
-        tried.append(
-            Fit(tabular(choices), choices.uncertainty, sep, environment, size, width, available)
-        )
+        width = setter.width(choices, sep)
         if width * _MARGIN <= available:
-            return tried[-1]
-    return min(tried, key=lambda each: each.excess)
+            break
+        tried.append((width - available, (environment, choices, sep, width, available)))
+    else:
+        _, (environment, choices, sep, width, available) = min(tried, key=itemgetter(0))
+    return Fit(
+        setter.tabular(choices), choices.uncertainty, sep, environment, size, width, available
+    )
 
 
 def _environments(presentation: TablePresentation, page: Page) -> tuple[str, ...]:
@@ -175,45 +193,71 @@ def _choices(table: Table, presentation: TablePresentation, page: Page) -> Itera
         )
 
 
-def _set_tabular(table: Table, choices: _Choices, ruler: Ruler) -> Tabular:
-    columns, headings = zip(
-        *(_column(table, i, choices, ruler) for i in range(len(table.columns))), strict=True
-    )
-    # Shading would stick out beyond rules that end flush with the text.
-    shaded = (*(r.highlight for r in table.rows), *(c.highlight for c in table.columns))
-    flush = not any((*shaded, *(cell.shade for cell in table.cells)))
-    edge = "@{}" if flush else ""
-    own, *body = _aligned([_edged(cells, flush) for cells in (headings, *_body(table, columns))])
-    spanners = (line for row in table.header_rows[:-1] for line in _spanner_lines(row, flush))
-    return Tabular(
-        columns=edge + (" " if choices.siunitx else "").join(c.spec for c in columns) + edge,
-        head=(*spanners, own + r" \\"),
-        groups=tuple(_groups(table, columns, iter(body), edge, "*" * choices.breaks_pages)),
-        column_widths=tuple(column.width for column in columns),
-        flush=flush,
-    )
+class _Setter:
+    """Sets a table in one way after another. What two ways share is worked out once."""
+
+    def __init__(self, table: Table, ruler: Ruler) -> None:
+        self._table, self._ruler = table, ruler
+        # Shading would stick out beyond rules that end flush with the text.
+        shaded = (*(r.highlight for r in table.rows), *(c.highlight for c in table.columns))
+        self._flush = not any((*shaded, *(cell.shade for cell in table.cells)))
+        self._columns = cache(self._set_columns)
+        self._cells = cache(self._write_cells)
+
+    def width(self, choices: _Choices, column_sep: int) -> float:
+        """As in TeX, the last column under a spanner takes whatever more the spanner needs."""
+        table, gap = self._table, 2 * column_sep
+        widths = [column.width for column, _ in self._columns(choices)]
+        spans = [heading for row in table.header_rows[:-1] for heading in row]
+        spans += [Heading(group.label.styled("italic"), 0, len(widths)) for group in table.groups]
+        for heading in sorted(spans, key=lambda heading: heading.first + heading.span):
+            end = heading.first + heading.span
+            room = sum(widths[heading.first : end]) + gap * (heading.span - 1)
+            widths[end - 1] += max(self._ruler.width(latex(heading.text)) - room, 0)
+        return sum(widths) + gap * (len(widths) - self._flush)
+
+    def tabular(self, choices: _Choices) -> Tabular:
+        table, flush = self._table, self._flush
+        columns, headings = zip(*self._columns(choices), strict=True)
+        edge = "@{}" if flush else ""
+        rows = (headings, *_body(table, columns))
+        own, *body = _aligned([_edged(cells, flush) for cells in rows])
+        spanners = (line for row in table.header_rows[:-1] for line in _spanner_lines(row, flush))
+        return Tabular(
+            columns=edge + (" " if choices.siunitx else "").join(c.spec for c in columns) + edge,
+            head=(*spanners, own + r" \\"),
+            groups=tuple(_groups(table, columns, iter(body), edge, "*" * choices.breaks_pages)),
+            column_widths=tuple(column.width for column in columns),
+            flush=flush,
+        )
+
+    def _set_columns(self, choices: _Choices) -> list[tuple[_SetColumn, str]]:
+        written = self._cells(replace(choices, wrap_headings=False, wrap_names=False))
+        return [
+            _column(declared, cells, choices, self._ruler)
+            for declared, cells in zip(self._table.columns, written, strict=True)
+        ]
+
+    def _write_cells(self, choices: _Choices) -> list[_Cells]:
+        rows, ruler = self._table.rows, self._ruler
+        return [
+            _written([row.cells[i] for row in rows], column.align, choices, ruler)
+            for i, column in enumerate(self._table.columns)
+        ]
 
 
-def _width(table: Table, tabular: Tabular, column_sep: int, ruler: Ruler) -> float:
-    """As in TeX, the last column under a spanner takes whatever more the spanner needs."""
-    widths, gap = list(tabular.column_widths), 2 * column_sep
-    spans = [heading for row in table.header_rows[:-1] for heading in row]
-    spans += [Heading(group.label.styled("italic"), 0, len(widths)) for group in table.groups]
-    for heading in sorted(spans, key=lambda heading: heading.first + heading.span):
-        end = heading.first + heading.span
-        room = sum(widths[heading.first : end]) + gap * (heading.span - 1)
-        widths[end - 1] += max(ruler.width(latex(heading.text)) - room, 0)
-    return sum(widths) + gap * (len(widths) - tabular.flush)
-
-
-def _column(table: Table, i: int, choices: _Choices, ruler: Ruler) -> tuple[_SetColumn, str]:
+def _column(
+    declared: Column, cells: _Cells, choices: _Choices, ruler: Ruler
+) -> tuple[_SetColumn, str]:
     """A column that is as wide as its heading needs, and that heading."""
-    declared, cells = table.columns[i], [row.cells[i] for row in table.rows]
     whole = latex(declared.header[-1])
     lines = [whole]
     if choices.wrap_headings:
         lines = two_lines(whole, ruler, in_words=choices.wrap_names)
-    column = _set_column(cells, declared.align, _widest(lines, ruler), choices, ruler)
+    if declared.align == "number":
+        column = _number_column(cells, _widest(lines, ruler), ruler)
+    else:
+        column = _text_column([*cells.texts.values()], declared.align, choices, ruler)
     # A heading is only broken where that makes its column narrower.
     if ruler.width(whole) <= column.width:
         lines = [whole]
@@ -299,17 +343,13 @@ def _groups(
         yield tuple(result)
 
 
-def _set_column(
-    cells: Sequence[Cell], align: Align, heading_width: float, choices: _Choices, ruler: Ruler
-) -> _SetColumn:
-    below = tuple(_second_line(cell, choices) for cell in cells)
-    texts = [latex(_legible(cell_text(cell), choices)) for cell in cells]
-    if align != "number":
-        return _text_column(texts, align, choices, ruler)
-    parts = {i: _split(cell, choices) for i, cell in enumerate(cells) if cell.number}
-    others = [*below, *(text for i, text in enumerate(texts) if i not in parts)]
-    rest = _widest(others, ruler)
-    fractions = [len(each.fraction) for each in parts.values()]
+def _written(cells: Sequence[Cell], align: Align, choices: _Choices, ruler: Ruler) -> _Cells:
+    parts = {i: _split(c, choices) for i, c in enumerate(cells) if c.number and align == "number"}
+    texts = {
+        i: latex(_legible(cell_text(c), choices)) for i, c in enumerate(cells) if i not in parts
+    }
+    below = tuple([_second_line(cell, choices) if parts else "" for cell in cells])
+    fractions = {len(each.fraction) for each in parts.values()}
     if any(below) and max(fractions) - min(fractions) > 2:
         # On a common decimal point, such unlike values would drift from their second lines.
         numbers = {i: each.line for i, each in parts.items()}
@@ -317,13 +357,23 @@ def _set_column(
     elif choices.siunitx and parts:
         spec, numbers, width = _siunitx(cells, parts, ruler)
     else:
-        spec, numbers, width = _padded(parts, max(heading_width, rest), ruler)
+        spec, numbers, width = _padded(parts, ruler)
+    rest = _widest([*below, *texts.values()], ruler)
+    return _Cells(spec, numbers, width, texts, below, rest)
+
+
+def _number_column(cells: _Cells, heading_width: float, ruler: Ruler) -> _SetColumn:
+    spec, lines, below = cells.spec, cells.numbers, cells.below
+    if spec == "l" and max(heading_width, cells.other_width) > cells.width + _LEAST_OFFSET:
+        box = rf"\makebox[{cells.width / ruler.size:.1f}em][l]"
+        spec, lines = "c", {i: f"{box}{{{line}}}" for i, line in lines.items()}
     centers = spec == "c"
+    lines = lines | {i: _centered(text, centers) for i, text in cells.texts.items()}
     return _SetColumn(
         spec,
-        tuple(numbers.get(i) or _centered(text, centers) for i, text in enumerate(texts)),
-        tuple(_centered(text, centers) for text in below),
-        max(width, rest),
+        tuple(map(lines.__getitem__, range(len(below)))),
+        below if centers or not any(below) else tuple(_centered(t, centers) for t in below),
+        max(cells.width, cells.other_width),
         centers,
     )
 
@@ -339,22 +389,26 @@ def _centered(text: str, already: bool) -> str:
     return text if already or not text else rf"\multicolumn{{1}}{{c}}{{{text}}}"
 
 
-def _padded(
-    parts: dict[int, _SplitNumber], widest_other: float, ruler: Ruler
-) -> tuple[str, dict[int, str], float]:
+def _padded(parts: dict[int, _SplitNumber], ruler: Ruler) -> tuple[str, dict[int, str], float]:
     """Invisible digits line the numbers up. Only as much is added as the column needs."""
-    whole = max((each.whole for each in parts.values()), key=ruler.width, default="")
-    cells = {i: _indent(each.whole, whole, ruler) + each.line for i, each in parts.items()}
-    ends = {i: _DIGIT.sub("0", each.fraction + each.tail) for i, each in parts.items()}
-    end = max(ends.values(), key=ruler.width, default="")
+    wholes = dict.fromkeys([each.whole for each in parts.values()])
+    whole = max(wholes, key=ruler.width, default="")
+    indents = {own: _indent(own, whole, ruler) for own in wholes}
+    cells = {i: indents[each.whole] + each.line for i, each in parts.items()}
+    ends = {i: _zeroed(each.fraction + each.tail) for i, each in parts.items()}
+    shapes = dict.fromkeys(ends.values())
+    end = max(shapes, key=ruler.width, default="")
     width = ruler.width(whole + end)
-    lacking = {i: end.removeprefix(own) for i, own in ends.items() if end.startswith(own)}
-    if len(lacking) == len(parts) and all(_is_whole(text) for text in lacking.values()):
-        return "c", {i: cell + _phantom(lacking[i]) for i, cell in cells.items()}, width
-    if widest_other <= width + 4:
+    if not all(end.startswith(own) and _is_whole(end.removeprefix(own)) for own in shapes):
         return "l", cells, width
-    box = rf"\makebox[{width / ruler.size:.1f}em][l]"
-    return "c", {i: f"{box}{{{cell}}}" for i, cell in cells.items()}, width
+    pads = {own: _phantom(end.removeprefix(own)) for own in shapes}
+    return "c", {i: cell + pads[ends[i]] for i, cell in cells.items()}, width
+
+
+@lru_cache(maxsize=2**12)
+def _zeroed(text: str) -> str:
+    """All digits are equally wide."""
+    return _DIGIT.sub("0", text)
 
 
 def _is_whole(text: str) -> bool:
@@ -408,7 +462,7 @@ def _siunitx_cell(cell: Cell, value: str, parts: _SplitNumber) -> str:
         return rf"\bfseries {value}" + _braced(tail and r"\mdseries{}" + tail)
     if cell.face == "underline":
         # siunitx cannot parse an underlined number, so the line is drawn back under it.
-        tail = rf"\llap{{\underline{{{_phantom(latex(digits(parts.digits)))}}}}}{tail}"
+        tail = rf"\llap{{\underline{{{_phantom(_digits(parts.digits))}}}}}{tail}"
     return value + _braced(tail)
 
 
@@ -423,16 +477,26 @@ def _braced(text: str) -> str:
 
 def _split(cell: Cell, choices: _Choices) -> _SplitNumber:
     parts = number_parts(cell, with_uncertainty=choices.uncertainty != "stacked")
-    whole, point, fraction = latex(digits(parts.value.plain)).partition(".")
-    tail = _uncertainty(parts.uncertainty, choices) + latex(parts.closing + own_suffix(cell))
+    plain = parts.value.plain
+    whole, point, fraction = _digits(plain).partition(".")
+    tail = _uncertainty(parts.uncertainty, choices.uncertainty, choices.small_print)
+    if parts.closing.spans or cell.text.spans or cell.marks:
+        tail += latex(parts.closing + own_suffix(cell))
+    for each in cell.more:
+        tail += _more(each, choices)
     return _SplitNumber(
         opening=parts.opening,
-        digits=parts.value.plain,
-        value=latex(parts.value),
-        whole=parts.opening + _DIGIT.sub("0", whole),
+        digits=plain,
+        value=latex(parts.value) if cell.face else _digits(plain),
+        whole=parts.opening + _zeroed(whole),
         fraction=point + fraction,
-        tail=tail + "".join(_more(each, choices) for each in cell.more),
+        tail=tail,
     )
+
+
+@lru_cache(maxsize=2**12)
+def _digits(plain: str) -> str:
+    return latex(digits(plain))
 
 
 def _more(cell: Cell, choices: _Choices) -> str:
@@ -447,9 +511,10 @@ def _legible(text: Text, choices: _Choices) -> Text:
     return text if choices.small_print else in_one_line(text)
 
 
-def _uncertainty(spread: Text, choices: _Choices) -> str:
-    text = latex(_legible(spread, choices))
-    if choices.uncertainty == "inline":
+@lru_cache(maxsize=2**12)
+def _uncertainty(spread: Text, place: Uncertainty, small_print: bool) -> str:
+    text = latex(spread if small_print else in_one_line(spread))
+    if place == "inline":
         return text
     return _tight(text) if not text or "^" in text else rf"\textsubscript{{{_tight(text)}}}"
 
@@ -468,7 +533,7 @@ def _second_line(cell: Cell, choices: _Choices) -> str:
 
 def _stacked(cell: Cell) -> str:
     spread = uncertainty_text(cell.number, cell.style) if cell.number else Text()
-    return _tight(latex(in_one_line(spread)))
+    return _tight(_uncertainty(spread, "inline", small_print=False))
 
 
 def two_lines(text: str, ruler: Ruler, *, in_words: bool = False) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
 from itertools import groupby
 
 from truedigits.formats.typography import in_unicode
@@ -41,7 +42,7 @@ def label(name: str) -> str:
     return f"<{name}>" if _PLAIN_LABEL.fullmatch(name) else f"label({string(name)})"
 
 
-def _pieces(spans: list[Span]) -> list[tuple[str, bool]]:
+def _pieces(spans: Iterable[Span]) -> list[tuple[str, bool]]:
     """Stretches of markup, each with whether it is a call."""
     pieces = []
     for is_call, run in groupby(spans, key=lambda span: span.notation in _CALLS):

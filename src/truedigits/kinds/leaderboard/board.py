@@ -86,6 +86,12 @@ class Board:
         declared = self.view.study.system(system)
         return CITED if declared.published else None if declared.ranked else UNRANKED
 
+    @cached_property
+    def marks(self) -> set[str]:
+        """Those that any system has."""
+        compared = self.view.spec.compared
+        return set(filter(None, map(self.mark, {point.only(*compared) for point in self.points})))
+
     def score(self, point: Levels) -> Cell:
         return _joined([cell for each in self.metrics_at(point) for cell in self._score(each)])
 
@@ -136,10 +142,11 @@ class Board:
             return [self.cited.get(point, cells.MISSING)]
         if (cell := self._with_separators(cells.entry_cell(rounded))).number is None:
             return [cell]
-        comparison = self.comparisons.get(point)
-        differs = spec.significance and comparison and comparison.comparison.verdict != "unresolved"
-        marks = (*cell.marks, DIFFERS) if differs else cell.marks
-        cell = replace(cell, marks=marks, shade=self._shades.get(point))
+        tested = self.comparisons.get(point) if spec.significance else None
+        if tested and tested.comparison.verdict != "unresolved":
+            cell = replace(cell, marks=(*cell.marks, DIFFERS))
+        if spec.shade:
+            cell = replace(cell, shade=self._shades.get(point))
         delta = self._delta(point) if spec.delta == "inline" else None
         asides = [replace(delta, aside=True)] if delta and delta.number else []
         return [cell, *asides, *cells.failure_cells(rounded.entry)]
@@ -191,7 +198,7 @@ class Board:
         spec, study = self.view.spec, self.view.study
         merits = {
             point: merit
-            for point in (self.entries if spec.shade else ())
+            for point in self.entries
             if (merit := self.merit(point)) is not None
             and not study.metric(point[METRIC]).exact
             and study.system(point.only(*spec.compared)).ranked
@@ -215,9 +222,9 @@ class Board:
 def _joined(parts: list[Cell]) -> Cell:
     """One dash stands for a cell that has nothing at all."""
     first, *more = parts
-    return (
-        first if all(each == cells.MISSING for each in parts) else replace(first, more=tuple(more))
-    )
+    if not more or all(each == cells.MISSING for each in parts):
+        return first
+    return replace(first, more=tuple(more))
 
 
 def _in_thousands(number: Rounded) -> Rounded:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 
 from truedigits.formats.numbers import marks_text
@@ -68,11 +69,17 @@ def layout(view: View[Spec]) -> Table:
     )
     if spec.heading is not None and rows.factors:
         headed = (replace(headed[0], header=(Text.of(spec.heading),)), *headed[1:])
-    scores = [
-        [row.levels | column.levels | arranged.unplaced for row in down if type(row) is Position]
-        for column in across
-        if type(column) is Position
+    lines = [
+        [
+            (arranged.point(row, column), cell)
+            for column, cell in zip(across, own, strict=True)
+            if type(column) is Position
+        ]
+        for row, own in zip(down, cells, strict=True)
+        if type(row) is Position
     ]
+    # Contest by contest, so that the note lists the tasks as the table does.
+    scores = dict(chain(*(zip(*lines, strict=True) if arranged.of_systems is rows else lines)))
     has_ranks = any(each.entry.rank_ci for each in view.results.estimates)
     methods = (each.method for each in view.results.all_estimates if each.ci)
     return Table(
@@ -81,11 +88,7 @@ def layout(view: View[Spec]) -> Table:
         caption=caption(view, arranged.axes, arranged.unplaced),
         notes=(
             *arranged.metric_notes(),
-            *notes(
-                arranged.board,
-                arranged.axes,
-                scores if arranged.of_systems is rows else [*zip(*scores, strict=True)],
-            ),
+            *notes(arranged.board, arranged.axes, scores),
             view.say("note-rank-intervals") if has_ranks else Text(),
         ),
         methods=(*methods, RANK_METHOD) if has_ranks else (),
@@ -183,16 +186,22 @@ class _Arrangement:
             positions = list(self._with_deltas(positions, axis))
         if axis is self.of_systems:
             return positions
-        return [*self._described(axis), *self._with_ranks(positions, axis)]
+        if self.view.spec.rank_intervals:
+            positions = list(self._with_ranks(positions, axis))
+        return [*self._described(axis), *positions]
+
+    def point(self, row: Position, column: Position) -> Levels:
+        return Levels(row.levels.by_factor | column.levels.by_factor | self.unplaced.by_factor)
 
     def cell(self, row: Position, column: Position) -> Cell:
-        point, both = row.levels | column.levels | self.unplaced, (row, column)
-        is_delta = any(isinstance(each, _Delta) for each in both)
-        if fact := next((each.fact for each in both if isinstance(each, _About)), None):
-            return Cell() if is_delta else typed_cell(self._about(point).get(fact))
+        point, sorts = self.point(row, column), (type(row), type(column))
+        is_delta = _Delta in sorts
+        for each in (row, column):
+            if isinstance(each, _About):
+                return Cell() if is_delta else typed_cell(self._about(point).get(each.fact))
         if point[METRIC] in self.view.spec.overall and TASK not in self.view.spec.placed:
             point = point.without(TASK)
-        if any(isinstance(each, _Ranks) for each in both):
+        if _Ranks in sorts:
             return Cell() if is_delta else self.board.rank(point)
         return self.board.delta(point) if is_delta else self.board.score(point)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from truedigits.formats.numbers import marks_text
 from truedigits.kinds.leaderboard.board import CITED, DIFFERS, UNRANKED, Board
@@ -14,6 +14,7 @@ from truedigits.layout.cells import DASH
 from truedigits.layout.view import View
 from truedigits.model.keys import AVERAGE, METRIC, TASK, Levels
 from truedigits.model.likeness import grouped
+from truedigits.model.table import Cell
 from truedigits.model.text import Text
 from truedigits.prose.notes import bold_note, interval_note
 from truedigits.prose.sentences import adjustment
@@ -37,17 +38,16 @@ def caption(view: View[Spec], axes: Sequence[Axis], unplaced: Levels) -> Text:
     )
 
 
-def notes(board: Board, axes: Sequence[Axis], lines: Sequence[Sequence[Levels]]) -> Iterator[Text]:
-    """`lines` has the points of each column of scores, or of each row if systems are columns."""
+def notes(board: Board, axes: Sequence[Axis], printed: Mapping[Levels, Cell]) -> Iterator[Text]:
+    """`printed` has the scores by their points, in the order in which the note lists tasks."""
     view, spec = board.view, board.view.spec
     metric = _sole_metric(view, axes)
     if not any(axis.names_metrics or axis.hides_metrics for axis in axes) and not _caption_names(
         spec, metric
     ):
         yield metric + "."
-    # Column by column, so that the note lists the tasks as the table does.
-    points = [each for line in lines for point in line for each in board.metrics_at(point)]
-    entries = [board.entries[point] for point in points if point in board.entries]
+    points = [each for point in printed for each in board.metrics_at(point)]
+    entries = list(filter(None, map(board.entries.get, points)))
     deltas = [
         point
         for point in board.with_delta
@@ -56,14 +56,7 @@ def notes(board: Board, axes: Sequence[Axis], lines: Sequence[Sequence[Levels]])
     ]
     with_limits = [board.comparisons[p] for p in deltas if board.delta_style(p) == "interval"]
     yield interval_note(view, (*entries, *with_limits))
-    scores = [
-        cell
-        for line in lines
-        for point in line
-        for first in [board.score(point)]
-        for cell in (first, *first.more)
-    ]
-    marks = {board.mark(point.only(*spec.compared)) for point in board.points} - {None}
+    scores = [cell for first in printed.values() for cell in (first, *first.more)]
     if any(each.entry.rank for each in entries):
         per, within = _contests(view, axes)
         yield bold_note(
@@ -71,7 +64,7 @@ def notes(board: Board, axes: Sequence[Axis], lines: Sequence[Sequence[Levels]])
             per=per,
             within=within,
             within_group=spec.best_within == "group",
-            ranked_only=bool(marks),
+            ranked_only=bool(board.marks),
         )
     if any(cell.shade for cell in scores):
         yield view.say("note-shade", by_rank=spec.shade == "rank")
@@ -91,7 +84,7 @@ def notes(board: Board, axes: Sequence[Axis], lines: Sequence[Sequence[Levels]])
         "note-leaderboard",
         average=AVERAGE in view.tasks and weights,
         normalized=_normalized(view),
-        missing=any(cell.text == DASH for cell in scores),
+        missing=any(not cell.number and cell.text == DASH for cell in scores),
         undefined=[Text.of(reason.rstrip(".")) for reason in dict.fromkeys(reasons) if reason],
         differs=marks_text((DIFFERS,)) if spec.significance else Text(),
         baseline=_baseline(view),
@@ -170,9 +163,9 @@ def _normalized(view: View[Spec]) -> dict[str, Text] | None:
 def _outsiders(board: Board, points: Sequence[Levels], mark: str) -> dict[str, object] | None:
     """The systems outside the contest for bold, and those of them that beat its winner."""
     spec, study = board.view.spec, board.view.study
-    marked = [point for point in points if board.mark(point.only(*spec.compared)) == mark]
-    if not marked:
+    if mark not in board.marks:
         return None
+    marked = [point for point in points if board.mark(point.only(*spec.compared)) == mark]
 
     def contest_of(point: Levels) -> object:
         group = (
