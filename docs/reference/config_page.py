@@ -4,7 +4,7 @@ import inspect
 import json
 
 from docs.reference.markdown import codes, series, table
-from truedigits import kinds
+from truedigits import kinds, readers
 from truedigits.config.metric import COMPUTATIONS, Failed, Metric
 from truedigits.config.paper import Claim, Config
 from truedigits.config.presentation import TablePresentation, Widths
@@ -25,8 +25,8 @@ This page lists every key of `config/config.yaml`. If you are writing your first
 A few words recur. A **field** is a column of your result files. A **factor** is something that the
 experiment varies, such as the system or the task, and a **level** is one of its values. A **run**
 is one repeat, such as one seed. An **item** is one test case, and a **total** is a run's score over
-all its items. A key that takes a list also takes one value without brackets, unless it is
-`normalize` or `replicates`, or it declares metrics, systems, tasks, factors or levels."""
+all its items. Where a key takes a list, one value needs no brackets. A list of names is different:
+it declares things in their order, and always has brackets."""
 
 SPECS = {kind: kinds.part(kind, "spec").Spec for kind in kinds.KINDS}
 
@@ -107,6 +107,7 @@ def _takes(model, key, schema):
         (System, "published"): "a nested mapping",
         (Source, "n_items"): "a whole number (above 0) or a mapping",
         (Source, "recode"): "a nested mapping",
+        (Source, "format"): codes(readers.FORMATS),
         (Metric, "compute"): series([*map("`{}`".format, COMPUTATIONS), "a function"]),
     }
     return by_code.get((model, key)) or _in_words(schema)
@@ -132,7 +133,8 @@ def _alternatives(schema):
         case {"type": "boolean"}:
             yield from ("`true`", "`false`")
         case {"type": "integer" | "number" as kind}:
-            limits = [f"{words} {schema[key]:,}" for key, words in _BOUNDS.items() if key in schema]
+            bounds = schema.keys() - ({"exclusiveMinimum"} if "minimum" in schema else set())
+            limits = [f"{words} {schema[key]:,}" for key, words in _BOUNDS.items() if key in bounds]
             noun = "a whole number" if kind == "integer" else "a number"
             yield f"{noun} ({', '.join(limits)})" if limits else noun
         case {"type": "string"}:
@@ -144,7 +146,7 @@ def _alternatives(schema):
         case {"items": _}:
             yield "a list"
         case {"additionalProperties": value}:
-            yield from ["a list"] * ("array" in schema["type"])
+            yield from ["a list of names"] * ("array" in schema["type"])
             yield f"a mapping to {_in_words(value)}"
         case _:
             assert schema["type"] == "null", schema

@@ -55,6 +55,14 @@ def test_a_config_saved_another_way_means_the_same(tmp_path, saved):
     assert (project.study, project.tables) == (clean.study, clean.tables)
 
 
+def test_a_system_or_a_task_may_be_declared_by_its_label(tmp_path):
+    short = CONFIG.replace("{label: No}", "No") + "tasks: {mnli: MNLI, rte: {n_items: 277}}\n"
+    long = CONFIG + "tasks: {mnli: {label: MNLI}, rte: {n_items: 277}}\n"
+    study = load(tmp_path / "a", short).study
+    assert (study.label("system", "1.10").plain, study.tasks["mnli"].label) == ("No", "MNLI")
+    assert study == load(tmp_path / "b", long).study
+
+
 def test_accents_are_composed_as_in_the_data(tmp_path):
     project = load(tmp_path, CONFIG.replace("007", "cafe\u0301"))
     assert project.tables["main"].baseline == next(iter(project.study.systems)) == "caf\xe9"
@@ -102,6 +110,19 @@ def test_anchors_share_keys_between_tables(tmp_path):
         ("version: 1", "version: 1\nstandard: {level: 95}", r"as a fraction"),
         ("version: 1", "version: 3", r"line 1: `version` is 3.*upgrade"),
         ("version: 1\n", "", r"`version` is missing"),
+        ("{label: No}", "86.4", r"line 6: `systems.1.10` is `86.4`, but must be a mapping"),
+        (
+            "sources:",
+            "tasks:\n  cola:\n  metric: mcc\nsources:",
+            r"line 9: `tasks.metric` is `mcc`",
+        ),
+        ("sources:", "tasks: {a: {normalize: [0, 1, 2]}}\nsources:", r"has too many values"),
+        (
+            "    kind:",
+            "    tune: {over: [], by: v}\n    kind:",
+            r"`tables.main.tune.over` has too few",
+        ),
+        ("    kind:", "    placement: here\n    kind:", r"must be made of the characters `htbpH!`"),
         ("  main:", "  ../main:", r"cannot be used as a file name"),
         ("[acc]", "[val_loss]", r"`val_loss` sounds as if lower is better.*higher_is_better"),
         ("csv\n", "csv\n    columns: {acc: evalLoss}\n", r"`evalLoss` sounds as if lower"),

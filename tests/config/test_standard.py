@@ -36,6 +36,16 @@ def test_a_paper_adds_to_the_labs_metrics_and_tasks(tmp_path):
     assert {name: task.n_items for name, task in study.tasks.items()} == {"rte": 277, "mnli": 9815}
 
 
+def test_a_paper_replaces_a_mapping_of_the_labs_by_a_plain_value(tmp_path):
+    lab = {"acc": {"failed": {"below": 0.5}}, "b": {"compute": "bleu", "tokenize": {"zh": "zh"}}}
+    own = {"acc": {"failed": None}, "b": {"compute": "bleu", "tokenize": "char"}}
+    metrics = load(tmp_path, standard={"metrics": lab}, metrics=own).study.metrics
+    assert (metrics["acc"].failed, metrics["b"].tokenize) == (None, "char")
+    locking = {"metrics": lab, "locked": ["metrics.acc.failed.below"]}
+    with pytest.raises(InputError, match=r"changes `metrics.acc.failed`, which the standard locks"):
+        load(tmp_path, standard=locking, metrics=own)
+
+
 def test_extend_is_relative_to_the_file_that_says_it(tmp_path):
     write(tmp_path, {"lab/group.yaml": "version: 1\nextend: standard.yaml\nmultiplicity: bh\n"})
     rules = load(tmp_path, standard="lab/group.yaml").study.rules

@@ -19,11 +19,16 @@ Presentation = Annotated[T, _RENDER_ONLY]
 """A key that changes only how results look. Analysis never sees it, so an edit is quick."""
 
 
-def listed(value: object) -> object:
+def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(listed, json_schema_input_type=str | list[str])]
+def one_or_more(member: Any) -> BeforeValidator:
+    """Lets a single value of this type stand for a list of one."""
+    return BeforeValidator(_listed, json_schema_input_type=member | list[member])
+
+
+Names = Annotated[tuple[str, ...], one_or_more(str)]
 """One name, or a list of them."""
 
 

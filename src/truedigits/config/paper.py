@@ -11,13 +11,14 @@ from truedigits.config.base import Names, Section
 from truedigits.config.document import as_path
 from truedigits.config.presentation import DEFAULT_FORMATS, Formats, Venue
 from truedigits.config.source import Source
-from truedigits.config.study import Declarations, Declared, Factor, System
+from truedigits.config.study import Declarations, Declared, DeclaredOrLabelled, Factor, System
 from truedigits.model.keys import SYSTEM, TASK
 
 
 class Claim(Section):
     """A statement of the paper. If the results do not support it, the build shows the numbers,
-    exits 1 and publishes nothing."""
+    exits 1 and publishes nothing. In a fairness table, a claim is about each group against the
+    reference."""
 
     table: str
     """The table whose results the claim is about."""
@@ -65,9 +66,9 @@ class Config(Declarations):
     it is `templates`, if that exists."""
     refresh: Names = ()
     """Markdown files, such as a README, whose marked regions each build rewrites."""
-    systems: Declared[System] = {}
-    """The systems' order and their names in print. A plain list gives only the order. Systems that
-    are not declared come after these."""
+    systems: DeclaredOrLabelled[System] = {}
+    """The systems' order and their names in print. A plain list gives only the order, and
+    `mlp: MLP` gives only a label. Systems that are not declared come after these."""
     factors: Declared[Factor] = {}
     """The names in print and the order of levels for any factor other than `system` and `task`."""
     sources: dict[str, Source]

@@ -98,6 +98,9 @@ def _reword(
         if each["type"] == "literal_error"
         for choice in re.findall(r"'([^']*)'", each["ctx"]["expected"])
     ]
+    if first["type"] in ("too_short", "too_long"):
+        amount = "few" if first["type"] == "too_short" else "many"
+        return document.problem(path, f"`{name}` has too {amount} values.")
     expected = " or ".join(dict.fromkeys(_expectation(each, choices) for each in details))
     message = f"`{name}` is {_shown(found)}, but must be {expected}."
     percent = name.endswith(("level", "power")) and first["type"] == "less_than"
@@ -123,6 +126,9 @@ def _for_unknown(key: str, value: object, valid: list[str]) -> str:
 def _expectation(detail: ErrorDetails, choices: list[str]) -> str:
     if detail["type"] == "literal_error" and choices:
         return f"one of {listing(choices, 20)}" if len(choices) > 1 else listing(choices)
+    if detail["type"] == "string_pattern_mismatch":
+        allowed = detail["ctx"]["pattern"].removeprefix("^[").removesuffix("]+$")
+        return f"made of the characters `{allowed}`"
     general = re.sub(r"^\w+ should (be )?", "", detail["msg"])
     return _EXPECTED.get(detail["type"].partition("_")[0], general)
 
@@ -130,7 +136,7 @@ def _expectation(detail: ErrorDetails, choices: list[str]) -> str:
 def _shown(found: object) -> str:
     if isinstance(found, dict | list):
         return "a mapping" if isinstance(found, dict) else "a list"
-    return "empty" if found is None else f"`{found}`"
+    return "empty" if found in (None, "") else f"`{found}`"
 
 
 def _remedy(found: object, choices: list[str]) -> str | None:

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, PositiveFloat, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    PositiveFloat,
+    StringConstraints,
+    model_validator,
+)
 
-from truedigits.config.base import Decimals, Names, Presentation, Section, listed
+from truedigits.config.base import Decimals, Names, Presentation, Section, one_or_more
 from truedigits.model.estimate import Style
 from truedigits.model.levels import as_switch
 
@@ -31,16 +37,14 @@ Venue = _Known | PositiveFloat | Widths
 """A venue, the text width in points, or the widths of a column and of the page."""
 
 
-def _some(value: object) -> object:
-    if not (names := listed(value)):
+def _some(formats: tuple[str, ...]) -> tuple[str, ...]:
+    if not formats:
         raise ValueError("name at least one of `latex`, `markdown` and `typst`")
-    return names
+    return formats
 
 
 _Written = Literal["latex", "markdown", "typst"]
-Formats = Annotated[
-    tuple[_Written, ...], BeforeValidator(_some, json_schema_input_type=_Written | list[_Written])
-]
+Formats = Annotated[tuple[_Written, ...], one_or_more(_Written), AfterValidator(_some)]
 DEFAULT_FORMATS: Formats = ("latex", "markdown")
 
 Uncertainty = Literal["inline", "subscript", "stacked"]

@@ -60,8 +60,8 @@ class Source(Section):
     matches any folders. What `{name}` matches becomes a field of that name, as in
     `runs/{system}/seed{seed}.csv`."""
     format: str | None = None
-    """The files' format: `csv`, `tsv`, `json`, `jsonl`, `parquet`, `xlsx`, `yaml`, `npy`, `npz`, or
-    the name of a tool's format. By default it is found from each file. Any file may be gzipped."""
+    """The files' format, such as `csv` or `jsonl`, or the tool that wrote them. By default it is
+    found from each file. Any file may be gzipped."""
     encoding: str | None = None
     """The encoding of text files that are not Unicode, by Python's name for it, such as `cp1251`.
     Without it they are read as Windows-1252, with a warning."""
@@ -339,7 +339,7 @@ class Request(Section):
     name: str
     source: Source
     column_uses: tuple[ColumnUse, ...]
-    study: Study = Study()
+    study: Study = Field(default_factory=Study)
     roles: Roles = Field(default_factory=Roles)
     ignore: Names = ()
     """Folders of our own output, which no pattern may match."""

@@ -55,7 +55,7 @@ class Standard(Rules, Declarations):
     this file's folder."""
     templates: str | None = None
     """A folder of templates, which is searched after the paper's own."""
-    require: Requirements = Requirements()
+    require: Requirements = Requirements.model_construct()
     """Rules that every table must meet. A paper can loosen an inherited rule only with `waive`."""
     locked: Names = ()
     """Keys that a paper, or a standard that extends this one, may not change, such as `level` or
@@ -94,7 +94,7 @@ class Resolved:
         broken = [
             override
             for path, value in _leaves(layer)
-            if before.get(path) != value
+            if (path not in before or before[path] != value)
             and (path[0] not in ("metrics", "tasks") or path[1] in self.settings.get(path[0], {}))
             for override in self.breaks(dotted(path), document, (*at, *path))
         ]
@@ -104,7 +104,9 @@ class Resolved:
 
     def breaks(self, key: str, document: Document, at: KeyPath) -> tuple[Override, ...]:
         """What changing `key` would break: one override, or none."""
-        lock = next((name for name in self.locked if f"{key}.".startswith(f"{name}.")), None)
+        lock = next(
+            (name for name in self.locked if _is_within(key, name) or _is_within(name, key)), None
+        )
         if lock is None:
             return ()
         message = f"`{dotted(at)}` changes `{key}`, which the standard locks."
@@ -200,6 +202,10 @@ def _locate(reference: str, folder: Path, root: Path) -> tuple[Path, str]:
     return path, path.relative_to(root.resolve()).as_posix() if inside else f".../{path.name}"
 
 
+def _is_within(key: str, outer: str) -> bool:
+    return f"{key}.".startswith(f"{outer}.")
+
+
 def _leaves(data: Mapping[str, Any], at: tuple[str, ...] = ()) -> Iterator[tuple[Any, Any]]:
     for key, value in data.items():
         if isinstance(value, dict) and (*at, key) != ("bands",):
@@ -214,6 +220,10 @@ def _merged(base: Mapping[str, Any], layer: Mapping[str, Any], top: bool = True)
     for key, value in base.items():
         if key not in layer:
             merged[key] = value
-        elif isinstance(value, dict) and not (top and key == "bands"):
+        elif (
+            isinstance(value, dict)
+            and isinstance(layer[key], dict)
+            and not (top and key == "bands")
+        ):
             merged[key] = _merged(value, layer[key], top=False)
     return merged

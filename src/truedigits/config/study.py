@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -14,7 +14,7 @@ from pydantic import (
     field_validator,
 )
 
-from truedigits.config.base import Count, Decimals, Names, Presentation, Section
+from truedigits.config.base import Count, Decimals, Names, Presentation, Section, one_or_more
 from truedigits.config.formula import fields_in
 from truedigits.config.metric import Metric
 from truedigits.config.presentation import (
@@ -36,7 +36,7 @@ from truedigits.config.presentation import (
 )
 from truedigits.model.estimate import Style, alpha_of
 from truedigits.model.keys import AVERAGE, SYSTEM, TASK, Levels
-from truedigits.model.levels import same_level
+from truedigits.model.levels import as_decimal, same_level
 from truedigits.model.text import Text
 from truedigits.model.variance import Replicate
 
@@ -52,8 +52,23 @@ def _by_name(value: object) -> object:
     return {} if value is None else value
 
 
+def _labelled(value: object, is_label: Callable[[str, str], bool] = lambda *_: True) -> object:
+    """Like `_by_name`, and `lora: LoRA` gives just the label."""
+    if not isinstance(declared := _by_name(value), dict):
+        return declared
+    return {
+        name: {"label": own} if isinstance(own, str) and is_label(name, own) else own
+        for name, own in declared.items()
+    }
+
+
+def _is_meant_as_label(name: str, text: str) -> bool:
+    """`mnli: 9815` is rather a size, and `metric: mcc` a key that is indented too little."""
+    return as_decimal(text) is None and name not in System.model_fields | Task.model_fields
+
+
 class _OptionalSettings:
-    """Tells the JSON Schema what `_by_name` accepts."""
+    """Tells the JSON Schema what `_by_name` accepts, and any other types of an entry."""
 
     def __init__(self, *other_types: str) -> None:
         self.types = ("null", *other_types)
@@ -66,6 +81,12 @@ class _OptionalSettings:
 
 
 Declared = Annotated[dict[str, T], BeforeValidator(_by_name), _OptionalSettings()]
+DeclaredOrLabelled = Annotated[
+    dict[str, T],
+    BeforeValidator(lambda value: _labelled(value, _is_meant_as_label)),
+    _OptionalSettings("string"),
+]
+"""Systems or tasks, each of which may be declared by just its label."""
 
 
 class System(SystemPresentation):
@@ -90,22 +111,12 @@ class System(SystemPresentation):
     typed, and take part in no test."""
 
 
-def _labelled(levels: object) -> object:
-    """`lora: LoRA` gives just the label."""
-    if not isinstance(levels, dict):
-        return levels
-    return {name: {"label": own} if isinstance(own, str) else own for name, own in levels.items()}
-
-
 class Factor(Named):
     """Something that the experiment varies besides the system and the task, such as a model's
     size."""
 
     levels: Annotated[
-        dict[str, System],
-        BeforeValidator(_by_name),
-        BeforeValidator(_labelled),
-        _OptionalSettings("string"),
+        dict[str, System], BeforeValidator(_labelled), _OptionalSettings("string")
     ] = {}
     """The factor's values, in order. A mapping also gives each a label, as in `{7b: 7B}`, or the
     keys of a system. Levels that are not declared go by size, by custom (train, dev, test), or else
@@ -113,9 +124,6 @@ class Factor(Named):
     print: Literal["name", "check"] = "name"
     """How a level prints. `check` prints ✓ for 1, true and yes, and ✗ for 0, false, no and an empty
     cell."""
-
-
-_PLAIN_SYSTEM, _PLAIN_FACTOR = System.model_construct(), Factor.model_construct()
 
 
 class Task(Named):
@@ -142,6 +150,11 @@ class Task(Named):
         if ends and ends[0] == ends[1]:
             raise ValueError("the scores that map to 0 and 1 must differ")
         return ends
+
+
+# What holds for a name that is not declared. Validating these would build their schemas at import.
+_PLAIN_SYSTEM, _PLAIN_FACTOR = System.model_construct(), Factor.model_construct()
+_PLAIN_METRIC, _PLAIN_TASK = Metric.model_construct(), Task.model_construct()
 
 
 class Rules(Section):
@@ -177,7 +190,7 @@ class Rules(Section):
     """What happens where the rows of one cell differ in a field such as `split` or `lr`, to which
     the table gives no role. `refuse` stops the build, and `warn` averages them with the warning
     `pooled-rows`."""
-    replicates: tuple[Replicate, ...] = ("seed",)
+    replicates: Annotated[tuple[Replicate, ...], one_or_more(Replicate)] = ("seed",)
     """The keys that tell runs apart by their name alone, without an entry under a source's
     `columns`. It must list `seed`."""
     one_run: OneRun = "fixed"
@@ -265,15 +278,16 @@ class Declarations(Section):
     metrics: Declared[Metric] = {}
     """Each metric's name in print, its scale and its direction, and how to compute it. A paper's
     config adds to those of its standard, key by key."""
-    tasks: Declared[Task] = {}
-    """The tasks' order, their names in print and their sizes. A plain list gives only the order. A
-    paper's config adds to those of its standard, key by key."""
+    tasks: DeclaredOrLabelled[Task] = {}
+    """The tasks' order, their names in print and their sizes. A plain list gives only the order,
+    and `mnli: MNLI` gives only a label. A paper's config adds to those of its standard, key by
+    key."""
 
 
 class Study(Declarations):
     """The declarations that a table is analysed and laid out with."""
 
-    rules: Rules = Rules()
+    rules: Rules = Field(default_factory=Rules)
     systems: Declared[System] = {}
     factors: Declared[Factor] = {}
     venue: Presentation[Venue | None] = None
@@ -282,7 +296,7 @@ class Study(Declarations):
     """Folders that are searched, in order, before the shipped templates."""
 
     def metric(self, name: str) -> Metric:
-        return self.metrics.get(name) or Metric()
+        return self.metrics.get(name) or _PLAIN_METRIC
 
     def factor(self, name: str) -> Factor:
         return self.factors.get(name) or _PLAIN_FACTOR
@@ -313,7 +327,7 @@ class Study(Declarations):
         return tuple(dict.fromkeys(chain.from_iterable(inputs)))
 
     def task(self, name: str | None) -> Task:
-        return self.tasks.get(name or "") or Task()
+        return self.tasks.get(name or "") or _PLAIN_TASK
 
     def declared(self, factor: str) -> Mapping[str, Named]:
         """The levels of a factor that the config names, in its order."""

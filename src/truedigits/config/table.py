@@ -12,7 +12,6 @@ from pydantic import (
     BeforeValidator,
     Field,
     WithJsonSchema,
-    field_validator,
     model_validator,
 )
 
@@ -59,11 +58,17 @@ def _known(value: object) -> object:
 
 
 KnownMethod = Annotated[MethodName, BeforeValidator(_known)]
-ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-"""Lets a single choice stand for a list of one."""
 
 
-_NO_FACTORS = (*Roles(factors=()).keys, SIZE, "file", "line")
+def _some(metrics: tuple[str, ...]) -> tuple[str, ...]:
+    if not metrics:
+        raise ValueError("name at least one metric")
+    return metrics
+
+
+SomeMetrics = Annotated[Names, AfterValidator(_some)]
+
+_NO_FACTORS = (*Roles.model_construct(factors=()).keys, SIZE, "file", "line")
 
 
 def _distinct_factors(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -430,7 +435,7 @@ class ScoresSpec(PlacedSpec):
     takes_summaries: ClassVar[bool] = True
     takes_own_items: ClassVar[bool] = True
 
-    metrics: Names
+    metrics: SomeMetrics
     average: bool | Literal["groups"] = False
     """`true` adds the average over tasks, as a task called `average`. `groups` also adds one for
     each `group` of two or more tasks."""
@@ -442,7 +447,8 @@ class ScoresSpec(PlacedSpec):
     their numbers of test cases (`items`)."""
     same_runs: bool | None = None
     """For the average over tasks: `true` if a seed is one checkpoint that was scored on every task,
-    and `false` if each task was trained apart, which gives narrower intervals."""
+    and `false` if each task was trained apart, which is usually narrower. Without it, the interval
+    is safe either way."""
     same_items: bool | Names = False
     """Set it to `true` if the levels under `average_over`, or without it the tasks, have the same
     test cases, as the languages of a translated benchmark do. A list names the factors for which
@@ -462,13 +468,6 @@ class ScoresSpec(PlacedSpec):
     styles: Presentation[dict[str, Style]] = {}
     """A style for some columns, each named by its metric, its task or a level, as in
     `{time: bare, average: pm}`."""
-
-    @field_validator("metrics")
-    @classmethod
-    def _some(cls, metrics: tuple[str, ...]) -> tuple[str, ...]:
-        if not metrics:
-            raise ValueError("name at least one metric")
-        return metrics
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from pydantic import Field, PositiveFloat
+from pydantic import PositiveFloat
 
-from truedigits.config.base import Names
 from truedigits.config.source import ColumnUse
 from truedigits.config.study import Study
-from truedigits.config.table import TableSpec
+from truedigits.config.table import SomeMetrics, TableSpec
 
 
 class Spec(TableSpec):
@@ -16,7 +15,7 @@ class Spec(TableSpec):
 
     adjusts_intervals = False
 
-    metrics: Names = Field(min_length=1)
+    metrics: SomeMetrics
     baseline: str
     """The control arm."""
     allocation: dict[str, PositiveFloat] = {}

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from truedigits.config.base import Names, Presentation
-from truedigits.config.table import ONE_OR_MORE, KnownMethod, TableSpec, exactly_one
+from truedigits.config.base import Names, Presentation, one_or_more
+from truedigits.config.table import KnownMethod, TableSpec, exactly_one
 
 SummaryName = Literal["mean", "median", "iqm", "optimality_gap"]
 Shown = Literal["differences", "improvement", "effect"]
@@ -26,7 +26,7 @@ class Spec(TableSpec):
 
     metrics: Annotated[Names, _ONE_METRIC]
     """The one metric to sum up. A task may have its own `metric`."""
-    statistics: Annotated[tuple[SummaryName, ...], ONE_OR_MORE] | None = None
+    statistics: Annotated[tuple[SummaryName, ...], one_or_more(SummaryName)] | None = None
     """The summaries to give. `median` is that of the tasks' means, `iqm` is the interquartile mean,
     and `optimality_gap` is the mean shortfall below 1. By default all, but the gap only for
     normalised scores and shares. `[]` leaves only the comparisons with the baseline."""
@@ -41,7 +41,7 @@ class Spec(TableSpec):
     method: KnownMethod | None = None
     """`bootstrap` or `bca` resamples each task's runs, as rliable does. With few runs, those
     intervals are too narrow. An aggregate takes no other method."""
-    show: Presentation[Annotated[tuple[Shown, ...], ONE_OR_MORE] | None] = None
+    show: Presentation[Annotated[tuple[Shown, ...], one_or_more(Shown)] | None] = None
     """Which comparisons with the baseline the table prints. By default the differences, and under
     the standard's `diagnostics` all three, with τ², I² and the prediction interval. `[]` gives a
     column for each statistic."""

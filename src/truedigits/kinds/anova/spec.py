@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from truedigits.config.base import Names, Presentation
 from truedigits.config.source import ColumnUse
 from truedigits.config.study import Study
-from truedigits.config.table import TableSpec
+from truedigits.config.table import SomeMetrics, TableSpec
 from truedigits.model.estimate import Style
 
 _NO_FACTORS = {
@@ -22,7 +22,7 @@ class Spec(TableSpec):
     difference, and how much of the variance they explain. With the factor `system`, a `baseline`
     limits the pairwise differences to those against it."""
 
-    metrics: Names = Field(min_length=1)
+    metrics: SomeMetrics
     factor: Names = Field(("system",), min_length=1)
     """The fields whose effects are tested, such as `[augment, dropout]`. Each must have one value
     for each run."""

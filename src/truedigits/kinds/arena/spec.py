@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, FiniteFloat, PositiveFloat, model_validator
+from pydantic import FiniteFloat, PositiveFloat, model_validator
 
-from truedigits.config.base import Names, Presentation
+from truedigits.config.base import Presentation, one_or_more
 from truedigits.config.source import ColumnUse, Roles, Source
 from truedigits.config.study import Study
-from truedigits.config.table import ONE_OR_MORE, PlacedSpec
+from truedigits.config.table import PlacedSpec, SomeMetrics
 from truedigits.model.keys import OPPONENT, SYSTEM, TASK, Levels
 
 RATING = "rating"
@@ -24,7 +24,7 @@ class Spec(PlacedSpec):
     `compare` or `tune`, and its `rows` end with `system`. The battles of a system that is not under
     `systems` still count."""
 
-    metrics: Names = Field(min_length=1)
+    metrics: SomeMetrics
     """The battle's outcome: 1 where `system` won, 0 where `opponent` did, and 0.5 for a tie."""
     pairs: Literal["all"] | None = None
     """`all` tests every pair of systems, for the sentences and the JSON."""
@@ -33,7 +33,7 @@ class Spec(PlacedSpec):
     sesoi: PositiveFloat | None = None
     """The smallest difference that matters, in Elo points. The metric's own `sesoi`, `percent` and
     `decimals` are about win rates, and are not used."""
-    show: Presentation[Annotated[tuple[ArenaColumn, ...], ONE_OR_MORE] | None] = None
+    show: Presentation[Annotated[tuple[ArenaColumn, ...], one_or_more(ArenaColumn)] | None] = None
     """The columns beside the rating. By default all, or only `rank` where several ratings stand
     side by side. `difference` and `p` need a `baseline`."""
 

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from truedigits.config.base import Presentation
-from truedigits.config.table import ONE_OR_MORE, ScoresSpec
+from truedigits.config.base import Presentation, one_or_more
+from truedigits.config.table import ScoresSpec
 
 ExtraColumn = Literal["scores", "effect", "p", "verdict", "mde"]
 
@@ -16,7 +16,7 @@ class Spec(ScoresSpec):
     """Differences between systems, each with its interval, effect size, adjusted p and verdict. It
     needs a `baseline`, `pairs: all` or `against`."""
 
-    show: Presentation[Annotated[tuple[ExtraColumn, ...], ONE_OR_MORE]] = (
+    show: Presentation[Annotated[tuple[ExtraColumn, ...], one_or_more(ExtraColumn)]] = (
         "scores",
         "effect",
         "p",

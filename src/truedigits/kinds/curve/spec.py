@@ -7,11 +7,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from truedigits.config.base import Names
-from truedigits.config.table import ONE_OR_MORE
+from truedigits.config.base import Names, one_or_more
 from truedigits.kinds.leaderboard import spec as leaderboard
 from truedigits.model.keys import METRIC, SYSTEM, TASK
 from truedigits.model.levels import as_size
+
+_LogAxis = Literal["x", "y"]
 
 _MOST_IN_TABLE = 5
 
@@ -22,7 +23,7 @@ class Spec(leaderboard.Spec):
     x: str
     """The factor on the horizontal axis. Its levels are numbers, or sizes such as `564M` and `7b`.
     With `step`, the source's `select` is set aside."""
-    log: Annotated[tuple[Literal["x", "y"], ...], ONE_OR_MORE] = ()
+    log: Annotated[tuple[_LogAxis, ...], one_or_more(_LogAxis)] = ()
     """The axes that are logarithmic. A point at 0 or below is left out of the figure, with a
     warning."""
     at: Names = ()

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from pydantic import Field
-
-from truedigits.config.base import Names
-from truedigits.config.table import TableSpec
+from truedigits.config.table import SomeMetrics, TableSpec
 from truedigits.model.keys import Key
 
 
@@ -16,7 +13,7 @@ class Spec(TableSpec):
 
     takes_summaries = True
 
-    metrics: Names = Field(min_length=1)
+    metrics: SomeMetrics
 
 
 def curve_names(key: Key) -> tuple[str, str]:

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from truedigits.config.base import Names, Presentation
-from truedigits.config.table import TableSpec
+from truedigits.config.base import Presentation
+from truedigits.config.table import SomeMetrics, TableSpec
 from truedigits.model.estimate import Style
 
 
@@ -18,7 +18,7 @@ class Spec(TableSpec):
 
     replicates = ("seed", "template")
 
-    metrics: Names = Field(min_length=1)
+    metrics: SomeMetrics
     respondents: Literal["system", "seed", "sample"] = "system"
     """Who takes the test: each `system` with its seeds averaged, each run (`seed`), or each
     repeated answer of a run (`sample`)."""
