@@ -70,11 +70,14 @@ def read_archive(path: Path) -> dict[str, bytes]:
 def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[str]:
     """Each file's path from the folder, through links too. A link to nothing counts as a file."""
     if (real := folder.resolve()) not in above:
-        for path in sorted(folder.iterdir()):
-            if not path.is_dir():
-                yield from [path.name] * (path.is_file() or not path.exists())
-            elif path.name not in (".git", "__pycache__"):
-                yield from (f"{path.name}/{each}" for each in files_under(path, (*above, real)))
+        with os.scandir(folder) as found:
+            entries = sorted(found, key=lambda entry: entry.name)
+        for entry in entries:
+            if entry.is_file() or not Path(entry).exists():
+                yield entry.name
+            elif entry.is_dir() and entry.name not in (".git", "__pycache__"):
+                inner = files_under(Path(entry), (*above, real))
+                yield from (f"{entry.name}/{each}" for each in inner)
 
 
 def is_copy(content: bytes, recorded: str | None) -> bool:

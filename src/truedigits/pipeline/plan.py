@@ -182,7 +182,7 @@ class _Planner:
         written = (root / self.folder, root / BUILD, root / ".snakemake", self.project.output)
         skipped = tuple({each.resolve() for each in written} - {real})
         names = (name for name in files_under(folder, skipped) if name.endswith(suffix))
-        found = {name: self.digests.of(str(folder / name)) for name in names}
+        found = {name: self.digests.of(f"{folder}/{name}") for name in names}
         for name in (name for name in found if found[name] is None):
             # An editor's lock file is a link to nothing too.
             if not Path(name).name.startswith(".") and Path(name).suffix in ("", ".j2"):
