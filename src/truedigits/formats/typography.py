@@ -68,6 +68,11 @@ def in_unicode(words: Words, raised: tuple[str, ...] = ("°",)) -> Text:
     )
 
 
+def in_figure(text: Text) -> str:
+    """Numbers as bare characters, with true minus signs and raised powers: `−2.1×10¹⁵`."""
+    return with_powers(text).plain.replace("-", "−")
+
+
 def _in_one_line(span: Span) -> Span:
     return replace(span, notation="number") if span.notation == "distances" else span
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-
-from matplotlib.figure import Figure
 
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
+from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.rows import PlotRow, RowPanel, dots, forest
-from truedigits.formats.numbers import plain_text
+from truedigits.formats.numbers import number_text
+from truedigits.formats.typography import in_figure
 from truedigits.formats.venues import page_of
 from truedigits.layout import labels
 from truedigits.layout.grid import block_of
 from truedigits.layout.labels import levels_label, place_label
+from truedigits.model.estimate import Style
 from truedigits.model.findings import Comparison, Entry, Findings
-from truedigits.model.keys import Key, Levels
+from truedigits.model.keys import Key
 from truedigits.model.likeness import grouped
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedFindings
 
@@ -25,7 +25,7 @@ _PDF_POINTS = 72 / 72.27
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: TableSpec, study: Study
-) -> dict[str, Figure]:
+) -> dict[str, Canvas]:
     """`forest` where systems are compared, and `seeds` where any has several runs."""
     made = {
         "forest": _forest(rounded.comparisons, study),
@@ -40,9 +40,9 @@ def figure_width(study: Study, *, wide: bool = False) -> float:
     return (page.full if wide else page.column) * _PDF_POINTS
 
 
-def printed(number: Rounded | None) -> str:
+def printed(number: Rounded | None, style: Style = "interval") -> str:
     """The same digits as in the table."""
-    return plain_text(number).replace("-", "−") if number else ""
+    return in_figure(number_text(number, style)) if number else ""
 
 
 def comparison_row(rounded: RoundedComparison, label: str, section: str = "") -> PlotRow:
@@ -56,12 +56,12 @@ def bars_note(study: Study, *, adjusted: bool = False) -> str:
     return f"Bars are {level} confidence intervals."
 
 
-def drawn(figures: Mapping[str, Figure | None]) -> dict[str, Figure]:
+def drawn(figures: Mapping[str, Canvas | None]) -> dict[str, Canvas]:
     """Without those that had nothing to show."""
     return {name: figure for name, figure in figures.items() if figure is not None}
 
 
-def _forest(comparisons: Sequence[RoundedComparison], study: Study) -> Figure | None:
+def _forest(comparisons: Sequence[RoundedComparison], study: Study) -> Canvas | None:
     """Differences against the sesoi band. Tasks share an axis only for a metric in percent."""
     keys = [each.comparison.key for each in comparisons]
     one_baseline = len({key.against for key in keys}) == 1
@@ -104,24 +104,26 @@ def _axis(comparison: Comparison, study: Study) -> str:
     return f"{name} ({', '.join(hints)})" if hints else name
 
 
-def _runs(entries: Sequence[Entry], study: Study) -> Figure | None:
-    systems = list(dict.fromkeys(entry.key.compared for entry in entries))
-    by_key = {(block_of(entry.key), entry.key.compared): entry for entry in entries}
+def _runs(entries: Sequence[Entry], study: Study) -> Canvas | None:
+    systems = dict.fromkeys(entry.key.compared for entry in entries)
+    names = {system: levels_label(study, system).plain for system in systems}
 
-    def row(block: Key, system: Levels) -> PlotRow:
-        entry = by_key.get((block, system))
-        blank = PlotRow(levels_label(study, system).plain, None)
+    def row(name: str, entry: Entry | None) -> PlotRow:
         if entry is None:
-            return blank
+            return PlotRow(name, None)
         runs = tuple(entry.runs.values()) if len(entry.runs) > 1 else ()
-        return replace(blank, value=entry.estimate.value, ci=entry.estimate.ci, dots=runs)
+        return PlotRow(name, entry.estimate.value, entry.estimate.ci, dots=runs)
 
-    panels = [
-        RowPanel(
-            [row(key, system) for system in systems],
+    def panel(key: Key, block: Sequence[Entry]) -> RowPanel:
+        by_system = {entry.key.compared: entry for entry in block}
+        return RowPanel(
+            [row(name, by_system.get(system)) for system, name in names.items()],
             labels.metric_heading(study, key.metric).plain,
             place_label(study, key).plain,
         )
+
+    panels = [
+        panel(key, block)
         for key, block in grouped(entries, lambda entry: block_of(entry.key)).items()
         if any(len(entry.runs) > 1 for entry in block)
     ]

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import numpy as np
-from matplotlib.figure import Figure
-
 from truedigits.config.study import Study
+from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.curves import Curve, CurvePanel, curves
 from truedigits.formats.figures.rows import PlotRow, RowPanel, forest
 from truedigits.kinds.aggregate.layout import score_name
@@ -21,11 +19,11 @@ _MOST_STEPS = 400
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
-) -> dict[str, Figure]:
+) -> dict[str, Canvas]:
     return drawn({"forest": _forest(rounded, study), "profile": _profile(findings, rounded, study)})
 
 
-def _forest(rounded: RoundedFindings, study: Study) -> Figure | None:
+def _forest(rounded: RoundedFindings, study: Study) -> Canvas | None:
     panels = []
     for pooled in rounded.comparisons:
         key, estimate = pooled.comparison.key, pooled.comparison.estimate
@@ -58,7 +56,7 @@ def _forest(rounded: RoundedFindings, study: Study) -> Figure | None:
     return forest(panels, note=note, width=figure_width(study)) if panels else None
 
 
-def _profile(findings: Findings, rounded: RoundedFindings, study: Study) -> Figure | None:
+def _profile(findings: Findings, rounded: RoundedFindings, study: Study) -> Canvas | None:
     systems = [name.removesuffix("/score") for name in findings.curves if name.endswith("/score")]
     if not systems:
         return None
@@ -67,7 +65,7 @@ def _profile(findings: Findings, rounded: RoundedFindings, study: Study) -> Figu
     named = {each.entry.key.system: each.entry.key.compared for each in rounded.estimates}
     lines = []
     for system, (x, y) in zip(systems, steps, strict=True):
-        kept = np.unique(np.linspace(0, len(x) - 1, _MOST_STEPS).round().astype(int)).tolist()
+        kept = sorted({round(i * (len(x) - 1) / (_MOST_STEPS - 1)) for i in range(_MOST_STEPS)})
         xs, ys = [low, *(x[i] for i in kept), high], [1.0, *(y[i] for i in kept), 0.0]
         lines.append(Curve(levels_label(study, named[system]).plain, xs, ys))
     name = score_name(rounded, study).plain

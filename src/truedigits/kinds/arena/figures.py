@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from matplotlib.figure import Figure
-
 from truedigits.config.study import Study
+from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.rows import PlotRow, RowPanel, forest
-from truedigits.formats.numbers import plain_text, rank_text
+from truedigits.formats.numbers import rank_text
 from truedigits.kinds.arena.spec import Spec
 from truedigits.layout.grid import by_block
 from truedigits.layout.labels import comma_list, levels_label, metric_label, setting_label
-from truedigits.layout.plots import bars_note, figure_width
+from truedigits.layout.plots import bars_note, figure_width, printed
 from truedigits.model.findings import Findings
 from truedigits.model.rounded import RoundedEntry, RoundedFindings
 
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
-) -> dict[str, Figure]:
+) -> dict[str, Canvas]:
     several = len({entry.key.metric for entry in findings.estimates}) > 1
 
     def row(each: RoundedEntry) -> PlotRow:
         entry = each.entry
-        value = plain_text(each.number, "bare").replace("-", "−") if each.number else ""
+        value = printed(each.number, "bare")
         text = f"{value} (rank {rank_text(entry.rank_ci)})" if entry.rank_ci else value
         label = levels_label(study, entry.key.compared).plain
         return PlotRow(label, entry.estimate.value, entry.estimate.ci, text)
