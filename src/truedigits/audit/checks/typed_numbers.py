@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,13 +17,13 @@ from truedigits.audit.report import AuditFinding, AuditReport, Severity
 from truedigits.audit.table import PrintedTable
 from truedigits.audit.words import LaneRole
 from truedigits.errors import InputError
-from truedigits.model.keys import AVERAGE, KEY_NAMES, Key
+from truedigits.model.keys import AVERAGE, KEY_NAMES, TASK, Key, Levels
 from truedigits.pipeline.files import read_or_none, read_record
 
 if TYPE_CHECKING:
+    from truedigits.config.study import Study
     from truedigits.pipeline.project import Project
 
-_RECORDS = Path("results/.build")
 _DECIMAL = re.compile(r"\d+(?:\.\d+)?")
 _RESULT_UNIT = re.compile(r" ?(?:%|percent|pp\b|points?\b)")
 _NOT_A_RESULT = re.compile(
@@ -35,7 +36,8 @@ _OTHER_UNIT = re.compile(r" ?(?:[×x]|[KMBG]B?|m?s|sec\w*|min\w*|hours?|days?|[m
 @dataclass(frozen=True)
 class _PublishedResult:
     key: str
-    """That of its macro."""
+    has_macro: bool
+    """Some results, such as the points of a long curve, are only in the result JSON."""
     systems: tuple[str, ...]
     task: tuple[str, ...]
     metric: tuple[str, ...]
@@ -134,7 +136,9 @@ def _report(
     report: AuditReport,
 ) -> None:
     key = f"{result.key}:{'size' if result.is_difference and not number.signed else 'value'}"
-    if number.place.source.path.suffix.lower() in (".tex", ".ltx"):
+    if not result.has_macro:
+        remedy = "Take the current value from the table's JSON file."
+    elif number.place.source.path.suffix.lower() in (".tex", ".ltx"):
         remedy = f"Write \\truedigits{{{key}}}, which every build keeps current."
     else:
         region = f"<!-- truedigits: {key} -->{result.printed}<!-- /truedigits -->"
@@ -188,26 +192,29 @@ def _load(root: Path, place: SourceLine, report: AuditReport) -> PublishedResult
 
 def _results(project: Project) -> Iterator[_PublishedResult]:
     from truedigits.formats.latex.macro_files import read_macros
+    from truedigits.pipeline.job import BUILD
     from truedigits.prose.macros import result_key
 
-    former = read_record(project.root / _RECORDS / "former.json")
+    former = read_record(project.root / BUILD / "former.json")
     printed = read_macros(project.output)
     study = project.study
-    for table in project.tables:
+    for table, spec in project.tables.items():
         published = read_record(project.output / f"{table}.json")
-        for row in (*published.get("estimates", ()), *published.get("comparisons", ())):
+        parts = (published.get(part, ()) for part in ("estimates", "comparisons", "summaries"))
+        for row in chain(*parts):
             if row.get("value") is None:
                 continue
-            parts = {name: row[name] for name in KEY_NAMES if row.get(name) is not None}
-            key = result_key(table, Key.of(**parts))
+            about = _key_of(row, spec.compared)
+            key = result_key(table, about)
             texts = f"{row.get('text')} {printed.get(key, '')} {printed.get(f'{key}:ci', '')}"
             shown = _DECIMAL.search(row.get("text") or "")
             yield _PublishedResult(
                 key=key,
-                systems=_names(study.systems, row.get("system")),
-                task=_names(study.tasks, row.get("task")),
-                metric=_names(study.metrics, row.get("metric")),
-                is_difference=row.get("baseline") is not None,
+                has_macro=not printed or f"{key}:value" in printed,
+                systems=_names(study, about.compared),
+                task=_names(study, about.setting.only(TASK)),
+                metric=tuple(filter(None, (about.metric, study.metric(about.metric or "").label))),
+                is_difference=bool(about.against),
                 value=row["value"],
                 printed=shown[0] if shown else f"{row['value']:.3g}",
                 numbers=(*_floats(row | {"runs": None}), *map(float, _DECIMAL.findall(texts))),
@@ -215,9 +222,19 @@ def _results(project: Project) -> Iterator[_PublishedResult]:
             )
 
 
-def _names(declared: dict[str, Any], name: str | None) -> tuple[str, ...]:
-    label = getattr(declared.get(name or ""), "label", None)
-    return tuple(filter(None, (name, label)))
+def _key_of(row: dict[str, Any], compared: Sequence[str]) -> Key:
+    """The result JSON lists all factors together, so the config says which ones compete."""
+    key = Key.of(**{name: row[name] for name in KEY_NAMES if row.get(name) is not None})
+    factors = Levels(row.get("factors") or {})
+    own = factors.only(*compared)
+    setting = key.setting | factors.without(*compared)
+    return replace(key, compared=own if own.name == key.system else key.compared, setting=setting)
+
+
+def _names(study: Study, levels: Levels) -> tuple[str, ...]:
+    """What a sentence may call these levels: their ids, or their labels."""
+    label = " ".join(study.label(factor, level).plain for factor, level in levels.items())
+    return (levels.name, label) if levels.name else ()
 
 
 def _floats(data: Any) -> Iterator[float]:
