@@ -21,10 +21,13 @@ from truedigits.audit.table import Lane
 MISTAKE = 3.0
 """About one printed number in twenty is taken to be wrong."""
 CONVINCING = 2.0
+"""Evidence of about seven to one."""
 _MOST_FROM_ONE_FIT = 5.0
 
 
 class Convention(NamedTuple):
+    """One way to work out an average or a difference."""
+
     choice: Hashable
     """Which values it takes. The name is the same for every number that follows it."""
     formula: str
@@ -63,14 +66,20 @@ class Recomputed:
 
     @property
     def is_near(self) -> bool:
-        """As it would be if it had been cut off, or rounded twice."""
+        """Whether it fits, or misses only as a number that was cut off or rounded twice would."""
         return self.gap <= self.derived.printed.step / 2
 
     @cached_property
+    def surprise(self) -> float:
+        """How unlikely a wrong convention would be to fit."""
+        return math.log(max(self.scatter / self.slack, 1))
+
+    @cached_property
     def weight(self) -> float:
+        """The evidence for its convention, which is negative where it does not fit."""
         if not self.is_near:
             return -MISTAKE
-        surprise = min(math.log(max(self.scatter / self.slack, 1)), _MOST_FROM_ONE_FIT)
+        surprise = min(self.surprise, _MOST_FROM_ONE_FIT)
         return max(surprise - CONVINCING, 0) if self.gap else surprise
 
 
@@ -121,7 +130,7 @@ class ConventionFit:
 
     @property
     def is_plain_to_see(self) -> bool:
-        """Enough for numbers that nothing names as derived. Values that hardly vary fit by luck."""
+        """The stricter test for numbers that no heading calls derived. They must also vary."""
         printed = ValueSpan.of(each.derived.printed.value for each in self.results)
         varies = all(printed.width > 10 * each.slack for each in self.fits)
         return varies and len(self.fits) >= max(3, 2 * len(self.departures))
@@ -141,7 +150,7 @@ class ConventionFit:
         )
 
     def _is_systematic(self, number: DerivedNumber) -> bool:
-        """Most of its row, or of its column, departs with it."""
+        """Whether most of its row, or of its column, departs with it."""
         rows = [each for each in self.results if each.derived.row.own_name == number.row.own_name]
         columns = [each for each in self.results if each.derived.column is number.column]
         counts = ((sum(each in self.far for each in line), len(line)) for line in (rows, columns))
@@ -208,6 +217,7 @@ def has_other_reading(result: Recomputed, chosen: Convention, candidates: Candid
 
 
 def _parts(numbers: list[DerivedNumber]) -> Iterator[list[DerivedNumber]]:
+    """The numbers of each column, then of each block, then of each row."""
     parts: dict[tuple[int, Hashable], list[DerivedNumber]] = defaultdict(list)
     for number in numbers:
         for key in enumerate((number.column, number.row.block, number.row)):

@@ -130,7 +130,7 @@ class LocatedText:
         return bool(self.glyphs)
 
     def __repr__(self) -> str:
-        return f"Text({self.plain!r})"
+        return f"LocatedText({self.plain!r})"
 
     @property
     def style(self) -> GlyphStyle:

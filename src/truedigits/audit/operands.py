@@ -60,10 +60,9 @@ FORMULAS = {
 
 
 def usual_differences(table: PrintedTable, deltas: list[DerivedNumber]) -> Candidates:
-    """For numbers that a heading, a sign or their place shows to be differences."""
+    """What may give numbers that a heading, a sign or their place marks as differences."""
     turned = table.transposed()
     stated = {(delta.row, delta.column) for delta in deltas}
-
     anywhere = {delta.row for delta in deltas}
 
     def operands(delta: DerivedNumber) -> Iterator[_Operands]:
@@ -84,7 +83,7 @@ def usual_differences(table: PrintedTable, deltas: list[DerivedNumber]) -> Candi
 
 
 def nearest_differences(table: PrintedTable, values: list[DerivedNumber]) -> Candidates:
-    """For a column of plain values: from the two before it, or from one and a reference row."""
+    """What may give an unnamed column: the two columns before it, or one and a reference row."""
     own = {each.row for each in values}
     origin = next((row for row in table.rows if row not in own), None)
     before = table.columns[: values[0].column.index][-2:]

@@ -39,7 +39,7 @@ class AuditFinding:
     severity: Severity
     place: SourceLine
     message: str
-    """With the arithmetic."""
+    """What is wrong, with the arithmetic that shows it."""
     remedy: str
     trim: Trim | None = None
     cause: str | None = None

@@ -59,11 +59,9 @@ def audit(
         if (path := source.path.resolve()) not in included:
             included.add(path)
             run.check(source, manuscript)
-    for name in run.unused_names:
-        if manuscripts:
-            run.report.skip(
-                SourceLine(manuscripts[0][0], 1), f"--n {name}: no row or column has that name"
-            )
+    for name in run.unused_names if manuscripts else ():
+        first_line = SourceLine(manuscripts[0][0], 1)
+        run.report.skip(first_line, f"--n {name}: no row or column has that name")
     run.report.findings.sort(key=lambda finding: finding.severity)
     return run.report
 
@@ -109,7 +107,7 @@ class _Auditor:
         for table in tables:
             if not any(column.name for column in table.columns):
                 report.skip(table.place, "most of this table: its columns have no headings")
-            names = [lane.name for lane in (*table.rows, *table.columns)]
+            names = [lane.name for lane in table.lanes]
             self.unused_names = [
                 given for given in self.unused_names if not any(mentions(n, given) for n in names)
             ]

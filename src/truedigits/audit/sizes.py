@@ -163,7 +163,7 @@ class TableSizes:
 
     def __init__(self, table: PrintedTable, given: GivenSizes) -> None:
         self.table, self.given = table, given
-        self._of_lane = {lane: self._lane_size(lane) for lane in (*table.rows, *table.columns)}
+        self._of_lane = {lane: self._lane_size(lane) for lane in table.lanes}
         # In a few rows only, `ImageNet` or `n = 243` more likely describes a system.
         sized = [
             row for row in table.rows if (size := self._of_lane[row]) and size.origin != "given"
@@ -249,7 +249,7 @@ class TableSizes:
 
     @cached_property
     def _may_assume(self) -> bool:
-        """Not where the caption gives another N, or says that there is none to give."""
+        """False where the caption gives another N, or says that there is none to give."""
         caption = self.table.caption
         return not self._caption_counts(_TESTED_ON) and "unknown uncertainty" not in caption
 
@@ -273,11 +273,8 @@ class TableSizes:
         )
         if found:
             alone = len(found | self._caption_counts(_N_EQUALS)) == 1 and not self._stated_lanes
-            return (
-                ItemCount(max(found), "caption")
-                if alone and max(found) >= _SMALLEST_TEST_SET
-                else None
-            )
+            n = max(found)
+            return ItemCount(n, "caption") if alone and n >= _SMALLEST_TEST_SET else None
         tokens = re.findall(r"[\w+-]+", _ANOTHER_SET.sub("", self.table.caption))
         names = (name for name in (*tokens, *map(" ".join, pairwise(tokens))) if "+" not in name)
         known = {
@@ -286,11 +283,10 @@ class TableSizes:
         shares = all(
             words.SHARE.search(column.name) for column in self.table.having(LaneRole.VALUE)
         )
-        return (
-            ItemCount(max(known).n, max(known))
-            if len(known) == 1 and shares and self._may_assume
-            else None
-        )
+        if len(known) != 1 or not (shares and self._may_assume):
+            return None
+        (only,) = known
+        return ItemCount(only.n, only)
 
     def _caption_counts(self, pattern: re.Pattern[str]) -> set[int]:
         caption = self.table.caption

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby, zip_longest
 
 from truedigits.audit.manuscript import (
@@ -20,11 +20,12 @@ from truedigits.audit.manuscript import (
     too_large,
 )
 from truedigits.audit.numbers import Number, PrintedCell, is_missing, read_cell
-from truedigits.audit.words import AVERAGE_ALONE, LaneRole, role_of, without_units
+from truedigits.audit.words import LaneRole, is_plain_average, role_of
 from truedigits.vocabulary import other_names
 
 _MAX_HEADER_ROWS = 4
 _MAX_CAPTION = 4_000
+_FOOTNOTE_MARKS = frozenset("*†‡§¶•")
 _PERCENTAGES = re.compile(r"(?<![\d ])\ ?%|\(%|percent|\bacc", re.IGNORECASE)
 _LABEL_HEADING = re.compile(
     rf"(?:system|{'|'.join(other_names('system'))}|name|version|config\w*|setting)s?", re.I
@@ -56,6 +57,10 @@ class Lane:
     def own_name(self) -> str:
         return next(filter(None, reversed(self.names)), "")
 
+    @property
+    def footnote_marks(self) -> frozenset[str]:
+        return _FOOTNOTE_MARKS.intersection(self.name)
+
     def differs_only_at(self, level: int, other: Lane) -> bool:
         pairs = enumerate(zip(self.names, other.names, strict=True))
         return all(mine == theirs for at, (mine, theirs) in pairs if at != level)
@@ -84,6 +89,10 @@ class PrintedTable:
         """What the caption says of bold."""
         return " ".join(re.findall(r"(?:^|(?<=[.;]))[^.;]*\b(?i:bold)[^.;]*", self.caption))
 
+    @property
+    def lanes(self) -> list[Lane]:
+        return [*self.rows, *self.columns]
+
     def cell(self, row: Lane, column: Lane) -> PrintedCell | None:
         return self.cells[row.index][column.index]
 
@@ -106,6 +115,9 @@ class PrintedTable:
     def has_bold(self, row: Lane) -> bool:
         return any(cell.bold for cell in self.cells_of(row))
 
+    def block_of(self, row: Lane) -> list[Lane]:
+        return [each for each in self.rows if each.block == row.block]
+
     def alike(self, role: LaneRole) -> list[list[Lane]]:
         """The columns of a role, those with the same heading together."""
         found = defaultdict(list)
@@ -115,9 +127,8 @@ class PrintedTable:
 
     def after_slashes(self) -> Iterator[PrintedTable]:
         """A table of the second values of cells such as `84.1/85.2`, and one of the third."""
-        for at in range(
-            max(len(cell.others) if cell else 0 for line in self.cells for cell in line)
-        ):
+        most = max(len(cell.others) if cell else 0 for line in self.cells for cell in line)
+        for at in range(most):
             cells = [
                 [cell.others[at] if cell and at < len(cell.others) else None for cell in line]
                 for line in self.cells
@@ -165,7 +176,7 @@ class _SpreadRow:
 
 
 def tables_of(grid: TypedGrid) -> list[PrintedTable]:
-    """One table, or several where new headings follow some rows. None without numbers."""
+    """One table, or several where new headings follow some rows. A grid of words gives none."""
     tables: list[PrintedTable] = []
     for panel in _panels(grid):
         # A wide table is often cut into panels, whose last holds the average of all.
@@ -336,55 +347,15 @@ def _table(
     table = PrintedTable(
         place=grid.place,
         caption=caption[:_MAX_CAPTION],
-        rows=_with_values(list(_rows(body, worded, numeric[0]))),
-        columns=_with_values(_columns(header, data, numeric)),
+        rows=_without_lone_statistics(list(_rows(body, worded, numeric[0]))),
+        columns=_without_lone_statistics(_columns(header, data, numeric)),
         cells=[
             [line.cells[at] if in_percent else _in_tens(line.cells[at]) for at in numeric]
             for line in data
         ],
         prints_as_typed=grid.prints_as_typed,
     )
-    yield replace(table, rows=[_as_system(table, row) for row in table.rows])
-
-
-def _as_system(table: PrintedTable, row: Lane) -> Lane:
-    """A row `Diff` or `Max` is a system if it is as large as the others, or wins against them."""
-    values = [(c, value) for c in table.having(LaneRole.VALUE) if (value := table.number(row, c))]
-    large = sum(
-        not value.signed
-        and any(
-            other.role is LaneRole.VALUE and 0.6 < value.value / (rival.value or 1) < 1.6
-            for other, _, rival in table.numbers(column)
-        )
-        for column, value in values
-    )
-    is_large = 2 * large > len(values)
-    is_system = (
-        row.role is LaneRole.DIFFERENCE and is_large and not row.own_name.startswith("Δ")
-    ) or (row.role in (LaneRole.SUMMARY, LaneRole.SETTING) and is_large and table.has_bold(row))
-    return replace(row, role=LaneRole.VALUE) if is_system else row
-
-
-def _with_values(lanes: list[Lane]) -> list[Lane]:
-    """Give up the roles that the other lanes do not bear out."""
-    roles = {lane.role for lane in lanes}
-    changes = sum(lane.role is LaneRole.DIFFERENCE for lane in lanes)
-
-    def is_value(lane: Lane) -> bool:
-        if lane.role is LaneRole.DIFFERENCE:
-            # Where nearly all are differences, what they compare is not shown.
-            is_named = role_of(lane.own_name) is lane.role and (
-                changes < len(lanes) or lane is lanes[-1]
-            )
-            return 3 * changes > 2 * len(lanes) > 4 and not is_named
-        # `F`, `t` and `d` are statistics beside a p value or an interval, and otherwise names.
-        is_letter = any(
-            len(name) == 1 and name.isascii() and role_of(name) is lane.role for name in lane.names
-        )
-        statistic = lane.role in (LaneRole.SUMMARY, LaneRole.EFFECT, LaneRole.T)
-        return statistic and is_letter and not roles & {LaneRole.P, LaneRole.INTERVAL}
-
-    return [replace(lane, role=LaneRole.VALUE) if is_value(lane) else lane for lane in lanes]
+    yield replace(table, rows=_as_values(table.rows, partial(_scores_like_a_system, table)))
 
 
 def _in_tens(cell: PrintedCell | None) -> PrintedCell | None:
@@ -445,11 +416,11 @@ def _are_changes(cells: list[PrintedCell]) -> bool:
 
 
 def _are_levels(cells: list[PrintedCell]) -> bool:
+    """Whether whole numbers look like a setting's levels: small and ascending, or repeated."""
     values = [cell.value.value for cell in cells if cell.value]
-    in_order = (values == sorted(values) and max(values, default=0) <= 32) or 2 * len(
-        set(values)
-    ) < len(values)
-    return len(values) > 1 and in_order and not any(c.bold or c.uncertain for c in cells)
+    if len(values) < 2 or any(cell.bold or cell.uncertain for cell in cells):
+        return False
+    return (values == sorted(values) and max(values) <= 32) or 2 * len(set(values)) < len(values)
 
 
 def _has_decimals(cells: list[PrintedCell]) -> bool:
@@ -457,7 +428,7 @@ def _has_decimals(cells: list[PrintedCell]) -> bool:
 
 
 def _role(names: tuple[str, ...]) -> LaneRole:
-    """The innermost name that says more than `a value`."""
+    """A column has the role of its own heading. If that is a plain value, a spanner may decide."""
     roles = [role_of(name) for name in reversed(names) if name]
     inherited = (
         LaneRole.AVERAGE,
@@ -517,7 +488,7 @@ def _row_role(labels: list[str]) -> LaneRole:
         words = re.split(r"[ -]", re.sub(r"\(.*?\)", "", label).strip())
         if "Δ" in label:
             return LaneRole.DIFFERENCE
-        if AVERAGE_ALONE.fullmatch(without_units(re.sub(r"\|.*\|", "", label))):
+        if is_plain_average(re.sub(r"\|.*\|", "", label)):
             return LaneRole.AVERAGE
         if role is not LaneRole.VALUE and (
             len(words) == 1
@@ -526,3 +497,63 @@ def _row_role(labels: list[str]) -> LaneRole:
         ):
             return role
     return LaneRole.VALUE
+
+
+# --- Rows and columns that are named like a statistic, but hold plain values ---------------------
+
+
+def with_unchecked_averages_as_systems(
+    table: PrintedTable, checked: Container[Number]
+) -> PrintedTable:
+    """A row such as `All` or `Ours-avg` is a system, unless a check has recomputed its values."""
+
+    def is_system(row: Lane) -> bool:
+        is_derived = any(table.number(row, column) in checked for column in table.columns)
+        return row.role is LaneRole.AVERAGE and not (is_derived or is_plain_average(row.own_name))
+
+    return replace(table, rows=_as_values(table.rows, is_system))
+
+
+def _scores_like_a_system(table: PrintedTable, row: Lane) -> bool:
+    """A row `Diff` is a system if its values are as large as the systems'. `Max` needs bold too."""
+    if row.role is LaneRole.DIFFERENCE:
+        may_be = not row.own_name.startswith("Δ")
+    else:
+        may_be = row.role in (LaneRole.SUMMARY, LaneRole.SETTING) and table.has_bold(row)
+    if not may_be:
+        return False
+    values = [(c, value) for c in table.having(LaneRole.VALUE) if (value := table.number(row, c))]
+    as_large = sum(
+        not value.signed
+        and any(
+            other.role is LaneRole.VALUE and 0.6 < value.value / (rival.value or 1) < 1.6
+            for other, _, rival in table.numbers(column)
+        )
+        for column, value in values
+    )
+    return 2 * as_large > len(values)
+
+
+def _without_lone_statistics(lanes: list[Lane]) -> list[Lane]:
+    """A difference needs values to compare, and a `t` or a `d` needs a p value or an interval."""
+    roles = {lane.role for lane in lanes}
+    changes = sum(lane.role is LaneRole.DIFFERENCE for lane in lanes)
+
+    def is_value(lane: Lane) -> bool:
+        if lane.role is LaneRole.DIFFERENCE:
+            # Where nearly all are differences, what they compare is not shown.
+            is_named = role_of(lane.own_name) is lane.role and (
+                changes < len(lanes) or lane is lanes[-1]
+            )
+            return len(lanes) > 2 and 3 * changes > 2 * len(lanes) and not is_named
+        is_letter = any(
+            len(name) == 1 and name.isascii() and role_of(name) is lane.role for name in lane.names
+        )
+        statistic = lane.role in (LaneRole.SUMMARY, LaneRole.EFFECT, LaneRole.T)
+        return statistic and is_letter and not roles & {LaneRole.P, LaneRole.INTERVAL}
+
+    return _as_values(lanes, is_value)
+
+
+def _as_values(lanes: list[Lane], is_value: Callable[[Lane], bool]) -> list[Lane]:
+    return [replace(lane, role=LaneRole.VALUE) if is_value(lane) else lane for lane in lanes]

@@ -13,7 +13,7 @@ Tail = Literal["upper", "lower", "one", "both"]
 
 
 def _any(pattern: str) -> re.Pattern[str]:
-    """Whole words, where `_` and digits part words as spaces do."""
+    """A pattern that matches only whole words. `_` and digits end a word, as a space does."""
     return re.compile(rf"(?<![^\W\d_])(?:{pattern})(?![^\W\d_])", re.IGNORECASE)
 
 
@@ -85,7 +85,7 @@ _NAMES_A_SCORE = _any(
 )
 """Plain scores stand under `5-shot`, `Seed 1`, `avg@8` or `MS-COCO`, whatever their words say."""
 _A_LEVEL = re.compile(rf"{_WORD_IN_HEADING[LaneRole.SETTING].pattern}[ =]+\d\S*", re.IGNORECASE)
-"""So do they under `size 7B`."""
+"""A setting with its level, such as `size 7B`, also heads plain scores."""
 AVERAGE_ALONE = re.compile(
     r"(?:(?:macro|total|overall)[- ]?)?(?:avg|ave|average|mean)\.?(?: score| acc\w*\.?)?", re.I
 )
@@ -144,6 +144,11 @@ def without_units(heading: str) -> str:
     )
 
 
+def is_plain_average(heading: str) -> bool:
+    """True of `Avg. (%)`, and false of `Overall` or `Avg. length`."""
+    return bool(AVERAGE_ALONE.fullmatch(without_units(heading)))
+
+
 def role_of(heading: str) -> LaneRole:
     bare = without_units(heading)
     whole = (role for role, pattern in _HEADINGS.items() if pattern.fullmatch(bare))
@@ -159,6 +164,7 @@ def arrow_in(name: str) -> int | None:
 
 @lru_cache(maxsize=4096)
 def metric_in(name: str) -> str | None:
+    """The first three letters of the metric that is named, so `Acc.` and `Accuracy` agree."""
     found = _LOWER_IS_BETTER.search(name) or _HIGHER_IS_BETTER.search(name)
     return found[0].lower()[:3] if found else None
 
@@ -178,6 +184,7 @@ def stated_direction(caption: str) -> int | None:
 
 
 def tail_in(text: str) -> Tail | None:
+    """Which tail a test is said to use. `one` is a one-sided test of no stated direction."""
     return next((tail for tail, pattern in _TAILS.items() if pattern.search(text)), None)
 
 

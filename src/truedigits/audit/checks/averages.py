@@ -29,6 +29,12 @@ from truedigits.audit.words import SCORES, LaneRole
 
 _Averaging = Callable[[Sequence[float]], float]
 _MAX_SEARCHED = 30
+_Pools = Iterator[tuple[Hashable, float, list[Lane]]]
+"""Sets of columns that an average may cover, each with a name and a cost."""
+_USUAL, _LESS_USUAL, _UNUSUAL, _RARE, _ONE_OF_MANY = 0, 1, 2, 3, 4
+"""The costs of a set of columns, and of a kind of mean."""
+_VAGUE_HEADING, _NO_HEADING = 1.5, 4
+"""The costs of taking a column such as `Overall`, or any other, for an average."""
 _MEANS: dict[str, _Averaging] = {"geometric mean": geometric_mean, "harmonic mean": harmonic_mean}
 _BY_N, _FITTED = "mean, weighted by N,", "mean, with the weights that fit best,"
 _PAIRS: dict[str, Callable[[list[ValueSpan]], list[ValueSpan]]] = {
@@ -37,7 +43,7 @@ _PAIRS: dict[str, Callable[[list[ValueSpan]], list[ValueSpan]]] = {
     "first": lambda spans: spans[:1],
     "last": lambda spans: spans[-1:],
 }
-"""What counts of `84.1/85.2`."""
+"""The ways in which a cell such as `84.1/85.2` can enter an average."""
 _UNWEIGHTED = re.compile(r"macro(?![- ]?f)|unweighted|equal(?:ly)? weight|arithmetic mean", re.I)
 _NOT_SHOWN = re.compile(
     r"not shown|omitted|subset|selected|representative|appendix|\ball \d+|normali[sz]ed", re.I
@@ -115,17 +121,18 @@ def _check(
 
 
 def _is_mistake(table: PrintedTable, wrong: Recomputed, explanation: ConventionFit) -> bool:
+    """Whether the other averages bear the convention out, and nothing excuses this one."""
     convention, derived = explanation.convention, wrong.derived
     cell = table.cell(derived.row, derived.column)
     if not explanation.is_slip(wrong) or (cell and cell.marked) or derived.row.role not in SCORES:
         return False
     if convention.formula in _MEANS and convention.formula.split()[0] not in table.caption:
         return False
-    if set(derived.row.name) & set("*†‡") & set(table.caption):
+    if derived.row.footnote_marks.intersection(table.caption):
         return False
     # An F1 may be the mean of others, or the harmonic mean of its precision and recall.
     is_f1 = any(lane.own_name.startswith("F") for lane in (derived.row, derived.column))
-    if is_f1 and any(_PRECISION.match(lane.own_name) for lane in (*table.rows, *table.columns)):
+    if is_f1 and any(_PRECISION.match(lane.own_name) for lane in table.lanes):
         return False
     # Were this number right, under other weights, then each one that fits would do so by luck.
     distance = wrong.gap + wrong.slack
@@ -198,79 +205,93 @@ def _candidates(
     paired = any(cell and cell.others for line in table.cells for cell in line)
     for column in dict.fromkeys(average.column for average in averages):
         own = [average for average in averages if average.column is column]
-        doubt = _doubt(column)
+        doubt = _cost_of_heading(column)
         for choice, cost, pool in _pools(table, column):
             for formula, extra, mean in _means(table, own, pool, cost, sizes):
                 for pairs in _PAIRS if paired and formula == "mean" else ["each"]:
                     total = doubt + cost + extra + (pairs != "each")
+                    convention = Convention((choice, pairs), formula, total)
                     for average in own:
                         if result := _recomputed(table, average, pool, mean, pairs):
-                            candidates[Convention((choice, pairs), formula, total)][average] = (
-                                result
-                            )
+                            candidates[convention][average] = result
     return dict(candidates)
 
 
-def _doubt(column: Lane) -> float:
-    """That the heading promises a mean of its neighbours, as `Overall` or `Avg. length` do not."""
-    if any(words.AVERAGE_ALONE.fullmatch(words.without_units(name)) for name in column.names):
+def _cost_of_heading(column: Lane) -> float:
+    """`Avg.` promises a mean of its neighbours, which `Overall` and `Avg. length` do not."""
+    if any(map(words.is_plain_average, column.names)):
         return 0
-    return 1.5 if _sounds_averaged(column) else 4
+    return _VAGUE_HEADING if _sounds_averaged(column) else _NO_HEADING
 
 
-def _pools(table: PrintedTable, column: Lane) -> Iterator[tuple[Hashable, float, list[Lane]]]:
-    """The sets of columns that an average here may cover, each with a name and a cost."""
+def _pools(table: PrintedTable, column: Lane) -> _Pools:
+    """What the average in `column` may cover, with the likeliest sets first."""
     others = [lane for lane in table.columns if lane is not column and any(table.numbers(lane))]
     # Under `Time: Average`, times are what is averaged.
-    kind = (
-        LaneRole.SETTING
-        if LaneRole.SETTING in map(words.role_of, column.names[:-1])
-        else LaneRole.VALUE
-    )
-    values = [lane for lane in others if lane.role is kind]
+    of_settings = LaneRole.SETTING in map(words.role_of, column.names[:-1])
+    role = LaneRole.SETTING if of_settings else LaneRole.VALUE
+    values = [lane for lane in others if lane.role is role]
     averages = [lane for lane in others if lane.role is LaneRole.AVERAGE]
+    scores = [lane for lane in others if lane.role in SCORES]
+    usual = _usual_pools(column, values, averages)
+    yield from ((name, _USUAL, pool) for name, pool in usual.items())
+    less_usual = {
+        "averages": averages,
+        "averages named alike": [lane for lane in averages if lane.own_name == column.own_name],
+        # A task may be called `SE` or `Count`.
+        "any": [c for c in others if c.role not in (LaneRole.AVERAGE, LaneRole.DIFFERENCE)],
+        "averages too": scores,
+        "its block's averages too": [lane for lane in scores if lane.block == column.block],
+    }
+    yield from ((name, _LESS_USUAL, pool) for name, pool in less_usual.items())
+    if _sounds_averaged(column):
+        yield from _searched_pools(column, values)
+        yield from _parts_of(next((pool for pool in usual.values() if len(pool) > 2), []))
+
+
+def _usual_pools(
+    column: Lane, values: list[Lane], averages: list[Lane]
+) -> dict[Hashable, list[Lane]]:
+    """The columns that its heading names, that share its spanners, or that stand beside it."""
+    pools: dict[Hashable, list[Lane]] = {}
+    if left_out := _WITHOUT.search(column.name):
+        rest = [lane for lane in values if not words.mentions(lane.name, left_out[1])]
+        pools["as its heading says"] = rest
+    names = [name for name in column.names if name and words.role_of(name) is not LaneRole.AVERAGE]
+    for at, shared in enumerate([names, *([name] for name in reversed(names))]):
+        if shared:
+            pools["named alike", at] = [lane for lane in values if set(shared) <= set(lane.names)]
     start = max((lane.index for lane in averages if lane.index < column.index), default=-1)
     end = min((lane.index for lane in averages if lane.index > column.index), default=math.inf)
     before = [lane for lane in values if start < lane.index < column.index]
-    names = [name for name in column.names if name and words.role_of(name) is not LaneRole.AVERAGE]
-    usual: dict[Hashable, list[Lane]] = {
-        ("named alike", at): [lane for lane in values if set(shared) <= set(lane.names)]
-        for at, shared in enumerate([names, *([name] for name in reversed(names))])
-        if shared
-    }
-    usual |= {
+    return pools | {
         "before": before,
         "after": [lane for lane in values if column.index < lane.index < end],
         "its block": [lane for lane in values if lane.block == column.block],
         "the block before": [lane for lane in before if lane.block == before[-1].block],
         "all": values,
     }
-    if left_out := _WITHOUT.search(column.name):
-        rest = [lane for lane in values if not words.mentions(lane.name, left_out[1])]
-        usual = {"as its heading says": rest} | usual
-    yield from ((name, 0, pool) for name, pool in usual.items())
-    yield "averages", 1, averages
-    yield "averages named alike", 1, [lane for lane in averages if lane.own_name == column.own_name]
-    # A task may be called `SE` or `Count`.
-    unlike = (LaneRole.AVERAGE, LaneRole.DIFFERENCE)
-    yield "any", 1, [lane for lane in others if lane.role not in unlike]
-    scores = [lane for lane in others if lane.role in SCORES]
-    yield "averages too", 1, scores
-    yield "its block's averages too", 1, [lane for lane in scores if lane.block == column.block]
-    if not _sounds_averaged(column):
-        return
-    yield "naming it", 1, [lane for lane in values if words.mentions(lane.name, column.own_name)]
-    yield "all before", 1, [lane for lane in values if lane.index < column.index]
+
+
+def _searched_pools(column: Lane, values: list[Lane]) -> _Pools:
+    """Sets from anywhere in the table, which are tried only where a heading promises a mean."""
+    naming_it = [lane for lane in values if words.mentions(lane.name, column.own_name)]
+    yield "naming it", _LESS_USUAL, naming_it
+    yield "all before", _LESS_USUAL, [lane for lane in values if lane.index < column.index]
     for name in dict.fromkeys(name for lane in values[:_MAX_SEARCHED] for name in lane.names):
-        yield ("named", name), 2, [lane for lane in values if name in lane.names]
-    pool = next((pool for pool in usual.values() if len(pool) > 2), [])
+        yield ("named", name), _UNUSUAL, [lane for lane in values if name in lane.names]
+
+
+def _parts_of(pool: list[Lane]) -> _Pools:
+    """All columns but one, a stretch of neighbours, and every second or third column."""
     size = len(pool) if len(pool) <= _MAX_SEARCHED else 0
-    yield from ((("without", at), 4, pool[:at] + pool[at + 1 :]) for at in range(size))
+    for at in range(size):
+        yield ("without", at), _ONE_OF_MANY, pool[:at] + pool[at + 1 :]
     for first, last in combinations(range(size + 1), 2):
         if first == 0 or last == size or size <= _MAX_SEARCHED / 3:
-            yield ("from", first, last), 4, pool[first:last]
+            yield ("from", first, last), _ONE_OF_MANY, pool[first:last]
     for step in (2, 3):
-        yield from ((("every", step, at), 3, pool[at::step]) for at in range(step))
+        yield from ((("every", step, at), _RARE, pool[at::step]) for at in range(step))
 
 
 def _means(
@@ -280,27 +301,27 @@ def _means(
     cost: float,
     sizes: TableSizes,
 ) -> Iterator[tuple[str, float, _Averaging]]:
+    """The kinds of mean to try, each with its cost. An unusual set gets only the plain mean."""
     column, row = averages[0].column, averages[0].row
     context = f"{table.caption} {column.name}"
-    yield "mean", 0, fmean
+    yield "mean", _USUAL, fmean
     is_plain = _UNWEIGHTED.search(context) and not words.WEIGHTED.search(context)
     if cost or len(pool) < 2 or is_plain or _UNWEIGHTED.search(column.name):
         return
     for name, mean in _MEANS.items():
-        yield name, 0 if name.split()[0] in context.lower() else 2, mean
+        yield name, _USUAL if name.split()[0] in context.lower() else _UNUSUAL, mean
     if column.role is not LaneRole.AVERAGE:
         return
     counts = [_count_of(table, row, lane, sizes) for lane in pool]
     if all(counts) and len(set(counts)) > 1:
-        yield _BY_N, 0 if words.WEIGHTED.search(context) else 1, partial(_weighted, counts)
+        extra = _USUAL if words.WEIGHTED.search(context) else _LESS_USUAL
+        yield _BY_N, extra, partial(_weighted, counts)
     plain = (_recomputed(table, average, pool, fmean, "first") for average in averages)
     full = [each for each in plain if each and each.complete and len(each.terms) == len(pool)]
     if len(full) > len(pool) and 3 * sum(not each.is_near for each in full) > len(full):
         # Each free weight can be spent on one row, which then says nothing for the fit.
-        spent = sorted(math.log(max(each.scatter / each.slack, 1)) for each in full)[
-            1 - len(pool) :
-        ]
-        yield _FITTED, 2 + sum(spent), partial(_weighted, _fitted_weights(full))
+        spent = sorted(each.surprise for each in full)[1 - len(pool) :]
+        yield _FITTED, _UNUSUAL + sum(spent), partial(_weighted, _fitted_weights(full))
 
 
 def _count_of(table: PrintedTable, row: Lane, lane: Lane, sizes: TableSizes) -> int:
@@ -316,7 +337,7 @@ def _weighted(weights: Sequence[float], values: Sequence[float]) -> float:
 
 
 def _fitted_weights(rows: list[Recomputed]) -> list[float]:
-    """By least absolute deviations, which one wrong row does not bend."""
+    """Fitted by least absolute deviations, so that one wrong row does not move them."""
     import numpy as np
     from scipy.optimize import linprog
 
@@ -349,7 +370,6 @@ def _recomputed(
     if mean in _MEANS.values() and min(part.low for part in parts) <= 0:
         return None
     span = ValueSpan.mean(parts, mean)
-    scatter = median_low(abs(part.middle - span.middle) for part in parts) / math.sqrt(
-        len(parts) / 2
-    )
+    deviation = median_low(abs(part.middle - span.middle) for part in parts)
+    scatter = deviation / math.sqrt(len(parts) / 2)
     return Recomputed(average, span, terms, scatter, len(groups) == len(pool))

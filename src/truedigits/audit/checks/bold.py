@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import replace
 
 from truedigits.audit import words
 from truedigits.audit.contests import (
@@ -18,11 +17,13 @@ from truedigits.audit.manuscript import GlyphStyle
 from truedigits.audit.numbers import PrintedCell, printed_like
 from truedigits.audit.report import AuditFinding, AuditReport, Severity
 from truedigits.audit.sizes import GivenSizes, TableSizes
-from truedigits.audit.table import Lane, PrintedTable
-from truedigits.audit.words import SCORES, LaneRole
+from truedigits.audit.table import PrintedTable, with_unchecked_averages_as_systems
+from truedigits.audit.words import SCORES
 from truedigits.stats.normal import z_critical
 
 _Z = z_critical(0.95)
+_LARGEST_SETTING = 64
+"""A column of whole numbers up to this may be a count of layers or shots, and not a score."""
 _SAYS_BEST = re.compile(
     r"best|highest|lowest|top\b|better|winner|strongest|largest|smallest|optim|maxim|minim|sota"
     r"|state.of.the.art|superior|first",
@@ -49,27 +50,14 @@ def check_bold(table: PrintedTable, given: GivenSizes, report: AuditReport) -> N
     if (len(legend.split()) > 2 and not _SAYS_BEST.search(legend)) or _SAYS_SECOND.search(legend):
         report.skip(table.place, "bold: the caption gives it another meaning than `best`")
         return
-    table = _with_systems(table, report)
+    table = with_unchecked_averages_as_systems(table, report.numbers)
     reading, sizes = likeliest_reading(table), TableSizes(table, given)
     if reading is None or not _check_reading(reading, sizes, report):
         report.skip(table.place, "bold: it marks the best of no column, row or group")
 
 
-def _with_systems(table: PrintedTable, report: AuditReport) -> PrintedTable:
-    """A row such as `All` or `Ours-avg` competes, unless it was found to be an average."""
-
-    def is_system(row: Lane) -> bool:
-        values = (table.number(row, column) for column in table.columns)
-        is_derived = any(value and report.has_checked(value) for value in values)
-        is_named = words.AVERAGE_ALONE.fullmatch(words.without_units(row.own_name))
-        return row.role is LaneRole.AVERAGE and not (is_derived or is_named)
-
-    rows = [replace(row, role=LaneRole.VALUE) if is_system(row) else row for row in table.rows]
-    return replace(table, rows=rows)
-
-
 def _check_reading(reading: BoldReading, sizes: TableSizes, report: AuditReport) -> bool:
-    """False where even this reading fits too little to be the author's."""
+    """Report each misplaced bold. Return False if the reading fits too little to be trusted."""
     table = reading.table
     contests = [each for each in reading.contests if _is_ranked(table, each)]
     beaten_by = {
@@ -77,7 +65,8 @@ def _check_reading(reading: BoldReading, sizes: TableSizes, report: AuditReport)
         for contest in contests
         if (rivals := [rival for rival in contest.ahead if rival.row not in reading.doubtful])
     }
-    if not contests or (len(beaten_by) > max(2, len(contests) / 2) and not table.legend):
+    fits, faults = len(contests) - len(beaten_by), len(beaten_by)
+    if not contests or (faults > max(2, len(contests) / 2) and not table.legend):
         return False
     report.note_checked("bold value", *(rival.value for each in contests for rival in each.bold))
     # A build has tested its own bold values, on the paired runs that the table does not show.
@@ -89,10 +78,12 @@ def _check_reading(reading: BoldReading, sizes: TableSizes, report: AuditReport)
     for contest in contests:
         bold = contest.bold[0]
         if best := beaten_by.get(contest):
-            fits = len(contests) - len(beaten_by)
-            doubt = not is_clean or bold.value in reading.cleared
-            sure = not doubt and _is_mistake(reading, contest, best, fits, len(beaten_by))
-            cause = "widespread" if len(beaten_by) > 2 and not is_clean else None
+            sure = (
+                is_clean
+                and not _may_be_meant(reading, contest, best)
+                and (table.legend or _is_borne_out(table, contest, best, fits, faults))
+            )
+            cause = "widespread" if faults > 2 and not is_clean else None
             _report(contest, bold, best, "error" if sure else "warning", cause, report)
         elif contest.ahead:
             _report(contest, bold, contest.ahead[0], "warning", "left out", report)
@@ -107,7 +98,9 @@ def _check_reading(reading: BoldReading, sizes: TableSizes, report: AuditReport)
 
 def _is_ranked(table: PrintedTable, contest: BoldContest) -> bool:
     """A bold size or setting may only mark a choice, or the author's own row."""
-    is_whole = not any(r.value.decimals or r.cell.percent or r.score > 64 for r in contest.rivals)
+    is_whole = not any(
+        r.value.decimals or r.cell.percent or r.score > _LARGEST_SETTING for r in contest.rivals
+    )
     is_score = contest.column.role in SCORES and not (is_whole and contest.sign_from == "values")
     if is_score or contest.sign_from == "arrow":
         return True
@@ -119,43 +112,50 @@ def _is_ranked(table: PrintedTable, contest: BoldContest) -> bool:
     return is_measured and not more and not (len(cells) > 2 and all(cell.bold for cell in cells))
 
 
-def _is_mistake(
-    reading: BoldReading, contest: BoldContest, best: Rival, fits: int, faults: int
-) -> bool:
-    """Whether nothing in the table suggests that the author meant `best` to stay plain."""
-    table, bold, legend = reading.table, contest.bold[0], reading.table.legend
-    stated = contest.sign_from == "arrow"
-    if GlyphStyle.UNKNOWN in best.cell.style or best.cell.marked or _QUALIFIED.search(legend):
-        return False
-    if best.value.value < 0 and abs(bold.value.value) < abs(best.value.value):
-        return False  # The best may be the nearest to zero.
-    if sum(GlyphStyle.SET_APART in rival.cell.style for rival in contest.ahead) > 1:
-        return False  # Grey values do not compete.
-    if not stated and (
-        not {contest.column.role, bold.row.role} <= set(SCORES)
-        or _HAS_A_TARGET.search(contest.metric)
-    ):
-        return False
+def _may_be_meant(reading: BoldReading, contest: BoldContest, best: Rival) -> bool:
+    """Whether something in the table suggests that the author meant `best` to stay plain."""
+    bold, has_arrow = contest.bold[0], contest.sign_from == "arrow"
+    is_footnoted = best.cell.marked or GlyphStyle.UNKNOWN in best.cell.style
+    grey_ones_ahead = sum(GlyphStyle.SET_APART in rival.cell.style for rival in contest.ahead)
+    is_nearer_zero = best.value.value < 0 and abs(bold.value.value) < abs(best.value.value)
+    are_scores = contest.column.role in SCORES and bold.row.role in SCORES
+    has_direction = has_arrow or (are_scores and not _HAS_A_TARGET.search(contest.metric))
     # Bold on the worst value may mean that the direction is the other one.
     rivals = (rival for rival in contest.plain if rival.row not in reading.doubtful)
     is_last = not any(bold.beats(rival, contest.sign) for rival in rivals)
-    if is_last and not (stated and words.metric_in(contest.metric)):
-        return False
-    # Without a legend, a row that is bold from end to end may only be the author's own.
-    cells = table.cells_of(bold.row)
-    highlighted = all(cell.bold for cell in cells) and (
-        len(cells) > 1 or GlyphStyle.BOLD in bold.row.style
+    may_be_reversed = is_last and not (has_arrow and words.metric_in(contest.metric))
+    return bool(
+        bold.value in reading.cleared
+        or _QUALIFIED.search(reading.table.legend)
+        or is_footnoted
+        or grey_ones_ahead > 1
+        or is_nearer_zero
+        or not has_direction
+        or may_be_reversed
     )
+
+
+def _is_borne_out(
+    table: PrintedTable, contest: BoldContest, best: Rival, fits: int, faults: int
+) -> bool:
+    """Whether a table with no legend shows that bold marks the best, and that `best` competes.
+
+    Of its contests, `fits` have their bold on the best value and `faults` do not.
+    """
+    bold = contest.bold[0]
+    # A row that is bold from end to end may only be the author's own.
+    cells = table.cells_of(bold.row)
+    if all(cell.bold for cell in cells) and (len(cells) > 1 or GlyphStyle.BOLD in bold.row.style):
+        return False
     # Several faults by rows that never win suggest that the author did not count those rows.
-    counts = faults == 1 or table.has_bold(best.row)
+    if faults > 1 and not table.has_bold(best.row):
+        return False
     # So does a block without bold, beside one that holds a contest of its own.
     mates = [rival for rival in contest.plain if rival.row.block == bold.row.block]
-    block = [row for row in table.rows if row.block == best.row.block]
-    if len(mates) > 1 and not set(mates) & set(contest.ahead):
-        counts = counts and any(map(table.has_bold, block))
-    return bool(legend) or (
-        counts and not highlighted and (fits > 1 or contest.sign_from != "values")
-    )
+    wins_its_block = len(mates) > 1 and not set(mates) & set(contest.ahead)
+    if wins_its_block and not any(map(table.has_bold, table.block_of(best.row))):
+        return False
+    return fits > 1 or contest.sign_from != "values"
 
 
 def _report(

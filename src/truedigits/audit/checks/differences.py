@@ -75,12 +75,13 @@ def _check_by_unit(
     by_unit = defaultdict(list)
     for delta in deltas:
         # A zero at the edge of a block marks the row that the others are compared with.
-        block = [row for row in table.rows if row.block == delta.row.block]
+        block = table.block_of(delta.row)
         if delta.printed.value or delta.row not in (block[0], block[-1]):
             by_unit[_unit_of(table, delta)].append(delta)
     for alike in by_unit.values():
-        for first in alike[_MAX_DIFFERENCES:][:1]:
-            report.skip(first.printed.place, "the differences from here on: too many")
+        if len(alike) > _MAX_DIFFERENCES:
+            place = alike[_MAX_DIFFERENCES].printed.place
+            report.skip(place, "the differences from here on: too many")
         _check(table, alike[:_MAX_DIFFERENCES], report)
 
 
@@ -169,7 +170,7 @@ def _has_one_meaning(table: PrintedTable, delta: DerivedNumber) -> bool:
     values = [v.value for lane in table.having(*COMPARABLE) for _, _, v in table.numbers(lane)]
     heading = words.without_units(delta.column.own_name)
     what, *baseline = re.split(r" (?:vs\.?|over|from) ", heading, maxsplit=1)
-    shown = {words.simplified(lane.own_name) for lane in (*table.rows, *table.columns)}
+    shown = {words.simplified(lane.own_name) for lane in table.lanes}
     named = delta.column.role is not LaneRole.DIFFERENCE or (
         words.DIFFERENCE_ALONE.fullmatch(what) and shown.issuperset(map(words.simplified, baseline))
     )

@@ -36,12 +36,13 @@ class _ShareCell(NamedTuple):
 
     @property
     def quoted(self) -> bool:
-        """Marked as numbers from another paper usually are."""
-        return self.printed.marked or any(m in self.row.name + self.column.name for m in "†‡")
+        """Whether it has a mark or a dagger, as numbers from another paper usually do."""
+        marks = self.row.footnote_marks | self.column.footnote_marks
+        return self.printed.marked or not marks.isdisjoint("†‡")
 
     @property
     def ci(self) -> Interval:
-        """In points."""
+        """The 95% interval, in percentage points."""
         n = self.share.size.n
         ci = wilson(min(self.value.value / self.share.whole, 1) * n, n).scaled(100).ci
         assert ci
@@ -170,14 +171,15 @@ def _unpadded(value: Number) -> Number:
 
 
 def _has_excuse(cell: _ShareCell, runs: int) -> bool:
-    """Cut off rather than rounded, padded with a zero, or copied from another paper."""
+    """Whether it may have been cut off, padded with a zero, or copied from another paper."""
     value, total, whole = cell.value, cell.share.size.n * runs, cell.share.whole
     cut = ValueSpan(value.value, value.value + value.step * 0.999)
     return (
         _attainable(cut, total, whole)
         or _attainable(_unpadded(value).span, total, whole)
         or cell.quoted
-        or any(mark in cell.row.name for mark in ("*", "[ref]"))
+        or bool(cell.row.footnote_marks)
+        or "[ref]" in cell.row.name
     )
 
 

@@ -32,6 +32,7 @@ _TINY_P = 0.001
 _MOST_RUNS = 100
 _MAX_REFERENCES = 20
 _RESULTS = (LaneRole.VALUE, LaneRole.AVERAGE, LaneRole.DIFFERENCE, LaneRole.SUMMARY)
+_SAYS_RANGE = re.compile(r"quartile|IQR|\brange|percentiles")
 _ITEM_NOISE = re.compile(r"\b(?:items|clusters|tasks|examples|questions)\b")
 _COMPARES = r"outperform|improv|better|worse|higher|lower|exceed|surpass|beat|gain|differ"
 _SIGNIFICANT = re.compile(
@@ -144,9 +145,9 @@ def _are_intervals(table: PrintedTable, statements: dict[Lane, _Statement]) -> b
         if each.estimate and each.limits
     ]
     named = words.SAYS_CI.search(" ".join([table.caption, *(c.name for c in table.columns)]))
-    return 2 * sum(inside) >= len(inside) + (not named) * (not all(inside)) or bool(
-        named and len(inside) == 1
-    )
+    if named:
+        return len(inside) == 1 or 2 * sum(inside) >= len(inside)
+    return all(inside) or 2 * sum(inside) > len(inside)
 
 
 def _row_contradictions(
@@ -176,9 +177,7 @@ def _is_range(table: PrintedTable, result: _EstimateColumn) -> bool:
     """Brackets may also hold quartiles, or the results of other settings."""
     column = result.beside.get(LaneRole.INTERVAL, result.column)
     text = f"{table.caption} {column.name}"
-    return bool(re.search(r"quartile|IQR|\brange|percentiles", text)) and not words.SAYS_CI.search(
-        text
-    )
+    return bool(_SAYS_RANGE.search(text) and not words.SAYS_CI.search(text))
 
 
 def _estimate_columns(table: PrintedTable) -> list[_EstimateColumn]:
@@ -263,7 +262,7 @@ def _is_difference(row: Lane, column: Lane) -> bool:
 def _runs_in_row(table: PrintedTable, row: Lane, sizes: TableSizes) -> int | None:
     stated = [table.number(row, column) for column in table.having(LaneRole.N)]
     in_column = stated[0].value if len(stated) == 1 and stated[0] else math.inf
-    n = sizes.runs(row) or (int(in_column) if in_column <= 100 else None)
+    n = sizes.runs(row) or (int(in_column) if in_column <= _MOST_RUNS else None)
     return n if n and n > 1 else None
 
 
@@ -331,7 +330,7 @@ def check_significance(sentence: LocatedText, report: AuditReport) -> None:
 
 
 def _reports_a_result(sentence: str) -> bool:
-    """Unlike the everyday word, as in `the puzzles differ significantly`."""
+    """False where `significant` is the everyday word: `the puzzles differ significantly`."""
     if sentences.P_VALUE.search(sentence) or _TESTED.search(sentence):
         return True
     return bool(_OWN_RESULT.search(sentence) and _BEATS.search(sentence))
@@ -366,11 +365,8 @@ def _clause_statement(clause: LocatedText, sentence: str) -> _Statement:
     def number_in(match: re.Match[str] | None) -> Number | None:
         return captured(clause, match, "a") if match else None
 
-    ci, effect, p_values = (
-        _only(sentences.CI, clause),
-        _only(sentences.EFFECT, clause),
-        _p_values(clause),
-    )
+    ci, effect = _only(sentences.CI, clause), _only(sentences.EFFECT, clause)
+    p_values = _p_values(clause)
     p = p_values[0] if len(p_values) == 1 else None
     if ci and effect and 0 <= ci.start() - effect.end() <= 2:
         # This interval is the effect size's, or else that of a difference stated earlier.
@@ -533,7 +529,7 @@ def _contradictions(stated: _Statement) -> Iterator[_Contradiction]:
 
 
 def _verdicts_differ(stated: _Statement, p: Number) -> bool:
-    """Only a one-sided test, or one that is not the interval's own, could explain it."""
+    """Whether p is significant while the interval includes zero, for no stated reason."""
     if (
         stated.tail not in (None, "both")
         or stated.other_test
@@ -731,18 +727,14 @@ def _against(own: _Statement, other: _Statement) -> Iterator[_Contradiction]:
     unpaired_t = gap.high / max(math.hypot(a.low, b.low), 1e-30) * math.sqrt(n)
     unpaired = _p_of_t(ValueSpan(0, unpaired_t), 2 * n - 2)
     least = min(paired.low, unpaired.low)
-    basis = (
-        f"{own.estimate} ± {own.sd} against {other.estimate} ± {other.sd} over {n} runs, "
-        "however they are paired,"
-    )
+    pairing = "however they are paired"
     if own.effect and not _is_unpaired_effect(own.effect.span.size, gap, a, b, n):
         by_effect = _p_of_t(own.effect.span.size.times(math.sqrt(n)), n - 1)
         if min(by_effect.low, unpaired.low) > least:
             least = min(by_effect.low, unpaired.low)
-            basis = (
-                f"{own.estimate} ± {own.sd} against {other.estimate} ± {other.sd} over {n} runs, "
-                f"unpaired or paired with d = {own.effect},"
-            )
+            pairing = f"unpaired or paired with d = {own.effect}"
+    means = f"{own.estimate} ± {own.sd} against {other.estimate} ± {other.sd}"
+    basis = f"{means} over {n} runs, {pairing},"
     yield from _compare_p(own, ValueSpan(least, 1), basis, exact=False)
 
 
