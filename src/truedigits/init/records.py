@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from glob import glob
 from itertools import chain
 from pathlib import Path
 
@@ -157,14 +159,18 @@ class Records:
         keys = pd.concat([own.index.to_frame(index=False) for own in cells.values()])
         keys = keys.drop_duplicates()
         keys = keys.iloc[np.argsort(keys[0].to_numpy(), kind="stable")]
-        for other, columns in shapes.items():
-            for column, numbers in columns.items() if other != shape else ():
-                own = self._nested[numbers[0]]
-                if len(own.slots) <= len(slots) and len(cells) < _MOST_COLUMNS:
-                    found = self._cells(numbers)
-                    if shape.startswith(other) or _is_parallel(found, keys):
-                        cells[column] = found
         indexes = [pd.MultiIndex.from_frame(keys.iloc[:, : n + 1]) for n in range(len(slots) + 1)]
+        entries, sizes = [index.unique() for index in indexes], np.diff(self.starts)
+        for other, columns in shapes.items():
+            for column, numbers in columns.items():
+                depth = len(self._nested[numbers[0]].slots)
+                if other == shape or depth > len(slots) or len(cells) >= _MOST_COLUMNS:
+                    continue
+                if shape.startswith(other):
+                    cells[column] = self._cells(numbers)
+                elif sizes[numbers].sum() >= len(entries[depth]):
+                    if _is_parallel(found := self._cells(numbers), entries[depth]):
+                        cells[column] = found
         every = {slot: keys[i + 1].to_numpy(object) for i, slot in enumerate(slots)}
         for column, values in cells.items():
             at = values.index.get_indexer(indexes[values.index.nlevels - 1])
@@ -244,10 +250,9 @@ def _shape(own: Nested) -> str:
     return own.text[: marks[-1].end()] if marks else ""
 
 
-def _is_parallel(cells: pd.Series[str], keys: pd.DataFrame) -> bool:
+def _is_parallel(cells: pd.Series[str], entries: pd.MultiIndex) -> bool:
     """Whether another list or mapping has the same entries, as `xs` has beside `ys`."""
-    wanted = pd.MultiIndex.from_frame(keys.iloc[:, : cells.index.nlevels].drop_duplicates())
-    return len(wanted) == len(cells) and bool(cells.index.isin(wanted).all())
+    return len(entries) == len(cells) and bool(cells.index.isin(entries).all())
 
 
 def _log_options(family: Family, root: Path) -> dict[str, list[str]]:
@@ -256,11 +261,8 @@ def _log_options(family: Family, root: Path) -> dict[str, list[str]]:
     for path in family.paths[:: max(1, len(family.paths) // _LOGS_TO_STUDY)]:
         with suppress(InputError):
             texts.append(plain_text(path, Opener(root)))
-    if all(text.lstrip().startswith(('{"', "{\n", "|")) for text in texts) or family.paths[
-        0
-    ].endswith(".md"):
-        return {}
-    if all(_is_delimited(text) for text in texts):
+    is_structured = all(text.lstrip().startswith(('{"', "{\n", "|")) for text in texts)
+    if is_structured or family.paths[0].endswith(".md") or all(map(_is_delimited, texts)):
         return {}
     return {"extract": [*found.values()]} if (found := logs.expressions(texts)) else {}
 
@@ -278,15 +280,12 @@ def _settings_files(family: Family, root: Path) -> Iterator[str]:
     folder = posixpath.dirname(family.paths[0])
     values = {mark: slot.values[0] for mark, slot in family.pattern[1].items()}
     for where in ("*", "*/*", "../*", "../.hydra/*", "../../*"):
-        base, _, glob = where.rpartition("../")
-        base = f"{base}../" if where.startswith("..") else ""
-        for path in sorted((root / folder / base).glob(glob)):
-            if is_settings_file(path.name):
-                text = base + path.relative_to(root / folder / base).as_posix()
-                yield text
-                for mark in sorted(values, key=lambda mark: -len(values[mark])):
-                    text = text if MARK.search(values[mark]) else _with_mark(text, values, mark)
-                yield text
+        near = glob(where, root_dir=root / folder, include_hidden=True)
+        for path in sorted(Path(each) for each in near if is_settings_file(os.path.basename(each))):
+            yield (text := path.as_posix())
+            for mark in sorted(values, key=lambda mark: -len(values[mark])):
+                text = text if MARK.search(values[mark]) else _with_mark(text, values, mark)
+            yield text
 
 
 def _with_mark(text: str, values: Mapping[str, str], mark: str) -> str:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from truedigits import readers
 from truedigits.errors import InputError
@@ -89,8 +89,8 @@ def survey(folder: Path, root: Path, skip: Sequence[Path]) -> list[Family]:
         if _glob(kind, name):
             shape: tuple[object, ...] = (True, kind in _SELF_NAMING or len(folders))
         else:
-            parts = ((_RUN_NUMBER.findall(p), is_summary(p)) for p in (*folders, stem(name)))
-            shape = (False, suffix(name), repr([*parts]), any(map(is_left_over, folders)))
+            parts = tuple(map(_part_shape, (*folders, stem(name))))
+            shape = (False, suffix(name), parts, any(map(is_left_over, folders)))
         groups.setdefault((kind, *shape), []).append(path)
     return [
         Family(str(kind), tuple(part))
@@ -101,7 +101,8 @@ def survey(folder: Path, root: Path, skip: Sequence[Path]) -> list[Family]:
 
 
 def stem(path: str) -> str:
-    return PurePosixPath(path).name.removesuffix(suffix(path))
+    name = path.rpartition("/")[2]
+    return name.removesuffix(suffix(name))
 
 
 def suffix(path: str) -> str:
@@ -110,22 +111,34 @@ def suffix(path: str) -> str:
 
 
 def _files(folder: Path, root: Path, skip: Sequence[Path]) -> Iterator[str]:
-    def shown(path: Path) -> str:
-        return Path(os.path.relpath(path, root)).as_posix()
+    """The visible files, relative to `root`. A folder that links reach twice is entered once."""
+    start = Path(os.path.relpath(folder, root)).as_posix()
+    seen = {os.path.realpath(path) for path in skip} - {os.path.realpath(folder)}
+
+    def below(real: str, prefix: str) -> Iterator[str]:
+        try:
+            entries = {entry.name: entry for entry in os.scandir(real)}
+        except OSError:
+            return
+        if real in seen or "pyvenv.cfg" in entries:
+            return
+        seen.add(real)
+        visible = sorted(name for name in entries if not name.startswith((".", "~$")))
+        yield from (prefix + name for name in visible if os.path.isfile(entries[name]))
+        folders = [n for n in visible if n not in _SKIPPED_FOLDERS and os.path.isdir(entries[n])]
+        here = Path(real)
+        for entry in (entries[name] for name in folders if not is_shortcut(here, name, folders)):
+            inner = os.path.realpath(entry) if entry.is_symlink() else entry.path
+            yield from below(inner, f"{prefix}{entry.name}/")
 
     if folder.is_file():
-        yield shown(folder)
-    seen = {path.resolve() for path in skip} - {folder.resolve()}
-    for top, folders, names in os.walk(folder, followlinks=True):
-        here = Path(top)
-        if here.resolve() in seen or "pyvenv.cfg" in names:
-            folders.clear()
-            continue
-        seen.add(here.resolve())
-        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _SKIPPED_FOLDERS)
-        folders[:] = [name for name in folders if not is_shortcut(here, name, folders)]
-        visible = (here / name for name in names if not name.startswith((".", "~$")))
-        yield from (shown(path) for path in visible if path.is_file())
+        yield start
+    yield from below(os.path.realpath(folder), "" if start == "." else f"{start}/")
+
+
+def _part_shape(name: str) -> tuple[object, ...]:
+    """Which run numbers a folder's or file's name has, and whether it names a summary."""
+    return *_RUN_NUMBER.findall(name), is_summary(name)
 
 
 def _format(path: str, name: str, root: Path) -> str | None:
