@@ -53,3 +53,17 @@ def test_the_key_that_a_name_may_hold(name, key):
 def test_summaries():
     assert all(map(vocabulary.is_summary, ["Mean", "Std. dev.", "Average of 5 runs", "95% CI"]))
     assert not any(map(vocabulary.is_summary, ["Mean Teacher", "maxent", "3"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "split", "sure"),
+    [
+        ("dev_acc", "validation", "validation"),
+        ("train/val_acc", "validation", "validation"),
+        ("eval/testAcc", "test", "test"),
+        ("eval_acc", "evaluation", None),
+        ("latest_value", None, None),
+    ],
+)
+def test_the_part_of_the_data_in_a_name(name, split, sure):
+    assert (vocabulary.split_of(name), vocabulary.part_of(name)) == (split, sure)

@@ -1,8 +1,8 @@
 """What the usual names of fields, rows and metrics mean.
 
-A build decides some warnings and refusals by these names, so a config of version 1 depends on
-every name that is sure or likely, on the summaries, and on what sounds as if lower is better.
-`init`, `compare` and `audit` only guess, and a name that is merely possible affects no build.
+A build decides some warnings and refusals by these names. Changing a sure or likely name of a key,
+a summary's name, or a name for which lower is better can therefore break an existing config.
+Names that are only possible are used just by the guesses of `init`, `compare` and `audit`.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ class Doubt(IntEnum):
     POSSIBLE = 2
 
 
-# Each key's other names, in the order in which `init` prefers them.
+# Each key's other names. The question marks after a name give its Doubt.
 _KEY_NAMES = {
     "system": "model method algorithm algo? agent? approach?? classifier? estimator?? "
     "architecture?? arch?? variant?? policy?? learner?? solver??",
@@ -46,7 +46,7 @@ def other_names(key: str, doubt: Doubt = Doubt.SURE) -> tuple[str, ...]:
 
 
 def is_like(pattern: str, name: str) -> bool:
-    """Whether a name's last words are such as `LIKE_FOLD` describes."""
+    """Whether a name's last words match a pattern such as `LIKE_FOLD`."""
     return bool(re.fullmatch(rf"(?:.*[_.])?{pattern}:?", name))
 
 
@@ -59,17 +59,17 @@ LIKE_SYSTEM = frozenset({*other_names("system", Doubt.LIKELY), "model_name"})
 """Columns that forbid reading a frame without `system` as one system's scores."""
 LIKE_FACTOR = frozenset({*other_names("system"), "model_name", *other_names("task"), "split"})
 """Fields over whose values scores are seldom meant to be pooled."""
+LIKE_HYPERPARAMETER = frozenset(
+    {"lr", "learning_rate", "batch_size", "weight_decay", "dropout", "optimizer", "model_size"}
+    | {"shots", "n_shots", "num_shots", "num_fewshot", "system"}
+)
+"""More such fields, which only a config that refuses pooling looks for."""
 _NUMBER = r"(?:[_ -]?(?:id|idx|index|no|num|number|name))?"
 LIKE_FOLD = rf"(?:k?folds?|cv|splits?|resamples?){_NUMBER}"
 """Fields that number the splits of a data set."""
 LIKE_PART = re.compile(r"(?:train(?:ing)?|val(?:id(?:ation)?)?|dev|test|eval|holdout)(?:_?set)?")
 """The parts of one split."""
 LIKE_TEMPLATE = rf"(?:templates?|wording|paraphrase|prompt[_ -](?:variant|version|format)){_NUMBER}"
-LIKE_HYPERPARAMETER = frozenset(
-    {"lr", "learning_rate", "batch_size", "weight_decay", "dropout", "optimizer", "model_size"}
-    | {"shots", "n_shots", "num_shots", "num_fewshot", "system"}
-)
-"""Likewise, but only a config that refuses pooling looks for them."""
 LIKE_STEP = frozenset({"step", *other_names("step")})
 LIKE_ITEM_ID = re.compile(
     rf"({_either('item', *other_names('item'), 'task', 'prompt', 'user')}_?)?id"
@@ -78,10 +78,8 @@ _LABELS = (*other_names("system"), "approach", *other_names("task"), "data_set",
 LABEL_HEADING = re.compile(rf"|{_either(*_LABELS, 'name', 'id')}s?(_name)?")
 """What may head a column of row labels, which includes nothing at all."""
 
-_KEY_AND_RANK = {
-    name: (key, rank)
-    for key in _KEY_NAMES
-    for rank, name in enumerate((key, *other_names(key, Doubt.POSSIBLE)))
+_KEYS_BY_NAME = {
+    name: key for key in _KEY_NAMES for name in (key, *other_names(key, Doubt.POSSIBLE))
 }
 _ID_WORDS = {"id", "idx", "index", "no", "num", "number"}
 _WORD = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+[0-9]*(?![a-z])|[0-9]+|[^\W_]+")
@@ -93,25 +91,22 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(word.casefold() for word in _WORD.findall(name))
 
 
+def snake_case(name: str) -> str:
+    """`valAcc` and `Val acc.` are both `val_acc`."""
+    return "_".join(words(name))
+
+
 @cache
-def ranked_key(name: str) -> tuple[str, int] | None:
-    """The key that a field or folder of this name may hold, and a rank: the lower, the likelier."""
-    *outer, last = re.split("[./]", name)
-    parts = list(words(last))
+def key_of(name: str) -> str | None:
+    """The key that a field or folder of this name may hold: `system` for `modelName`."""
+    parts = list(words(re.split("[./]", name)[-1]))
     numbered = len(parts) > 1 and parts[-1] in _ID_WORDS
     if numbered or (len(parts) > 1 and parts[-1] == "name"):
         parts.pop()
     stem = "_".join(parts)
-    key, rank = _KEY_AND_RANK.get(stem) or _KEY_AND_RANK.get(stem.removesuffix("s")) or (None, 0)
-    if key is None:
-        return None
-    # In code and agent benchmarks a `task_id` is one problem.
-    return ("item" if numbered and stem == "task" else key), rank + 100 * len(outer)
-
-
-def key_of(name: str) -> str | None:
-    """The key that a field or folder of this name may hold: `system` for `modelName`."""
-    return (ranked_key(name) or (None,))[0]
+    if numbered and stem == "task":  # In code and agent benchmarks a `task_id` is one problem.
+        return "item"
+    return _KEYS_BY_NAME.get(stem) or _KEYS_BY_NAME.get(stem.removesuffix("s"))
 
 
 def names_subtasks(name: str) -> bool:
@@ -189,25 +184,40 @@ _NO_COUNT = re.compile(
     r"|pearson\w*|spearman\w*|ssim|bal(anced)?|macro|weighted|mean|avg|average|tokens?|pixel|win"
     r"|\w*score|sim(ilarity)?|pass|hits?"
 )
-_PARTS = {"train": "train", "test": "test", "predict": "test"}
-_PARTS |= dict.fromkeys(["val", "valid", "validation", "dev"], "validation")
 
 
 def may_count_items(*names: str) -> bool:
-    """Whether a share with these names may be the items that are right, over all items."""
+    """Whether a proportion with these names may be correct items divided by all items."""
     parts = (word.lower() for name in names for word in _LETTERS.findall(name))
     return not any(map(_NO_COUNT.fullmatch, parts))
 
 
 def counts_items(*names: str) -> bool:
-    """Whether one of a share's names says so."""
+    """Whether one of a proportion's names, such as `acc`, says that it counts correct items."""
     said = {word for name in names for word in words(name)} & {"acc", "accuracy", "em", "exact"}
     return bool(said) and may_count_items(*names)
 
 
+# --- Parts of a data set -------------------------------------------------------------------------
+
+# Where a name mentions several, as `train/val_acc` does, the first of these counts.
+_SPLITS = {
+    "test": {"test", "testing", "predict", "heldout", "holdout"},
+    "validation": {"val", "valid", "validation", "dev"},
+    "training": {"train", "training"},
+    "evaluation": {"eval", "evaluation"},
+}
+
+
+@cache
+def split_of(name: str) -> str | None:
+    """The part of the data that a name mentions: `validation` for `dev_acc`."""
+    return next((split for split, own in _SPLITS.items() if own.intersection(words(name))), None)
+
+
 def part_of(*names: str) -> str | None:
-    """The part of the data that a metric with these names was measured on."""
-    return next((_PARTS[word] for name in names for word in words(name) if word in _PARTS), None)
+    """The first sure `split_of` these names. `eval` may mean either validation or test data."""
+    return next((own for own in map(split_of, names) if own not in (None, "evaluation")), None)
 
 
 # --- Metrics of a whole corpus -------------------------------------------------------------------

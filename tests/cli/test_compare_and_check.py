@@ -1,12 +1,14 @@
 import json
 import re
+from argparse import ArgumentParser
+from importlib import import_module
 
 import pytest
 from scipy import stats
 
 from tests.projects import SEEDS, project
 from tests.support import write
-from truedigits.cli.main import main
+from truedigits.cli.main import COMMANDS, main
 
 
 @pytest.fixture
@@ -63,7 +65,12 @@ def test_a_loss_over_seeds(here, capsys):
         ("seed,acc\n1,.5\n", "seed,acc\n1,.5\n", ["--encoding", "cp9"], "`--encoding`.*`cp9`"),
         ("seed,acc\n1,.5\n", "seed,acc\né,.5\n", ["--encoding", "ascii"], "is `--encoding`"),
         ("acc\n.5\n.6\n", "acc\n.5\n.7\n", [], "rows"),
-        ("seed,acc\n1,.5\n2,.6\n", "seed,acc\n1,50\n2,60\n", [], r"b\.csv, line 2"),
+        (
+            "seed,acc\n1,.5\n2,.6\n",
+            "seed,acc\n1,50\n2,60\n",
+            [],
+            r"b\.csv, line 2.*divide them by 100",
+        ),
         (
             "seed,bleu\n1,.5\n2,.6\n",
             "seed,bleu\n1,.5\n2,.7\n",
@@ -121,3 +128,25 @@ def test_check_fails_where_a_build_would(here, capsys):
     project(here, claims={"wrong": {"table": "main", "system": "base", "is": "best"}})
     assert main(["check"]) == 1
     assert "do not support the claim `wrong`" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["brier_score", "toxicity_score"])
+def test_a_score_that_sounds_like_a_cost_needs_its_direction(here, capsys, name):
+    write(here, {f"{each}.csv": seeds(f"seed,{name}", values) for each, values in SEEDS.items()})
+    assert main(["compare", "base.csv", "ours.csv"]) == 1
+    assert "`--lower-is-better`" in capsys.readouterr().err
+    assert comparison(capsys, "base.csv", "ours.csv", "--lower-is-better")["verdict"] == "worse"
+
+
+@pytest.mark.parametrize(("name", "said"), [("attack_success", "Higher"), ("loss", "Lower")])
+def test_compare_says_which_direction_it_took(here, capsys, name, said):
+    write(here, {f"{each}.csv": seeds(f"seed,{name}", values) for each, values in SEEDS.items()})
+    assert main(["compare", "base.csv", "ours.csv"]) == 0
+    assert capsys.readouterr().out.partition("\n")[0].endswith(f"{said} is better.")
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_argument_has_help(name):
+    import_module(f"truedigits.cli.{name}").add_arguments(parser := ArgumentParser())
+    assert [action.dest for action in parser._actions if not action.help] == []
+    assert parser.format_help()

@@ -1,5 +1,6 @@
 import io
 import subprocess
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,8 @@ from truedigits.cli import init as command
 from truedigits.config.document import read_document
 from truedigits.init.choices import Question, answer
 from truedigits.init.draft import ConfigDraft
+from truedigits.init.survey import survey
+from truedigits.pipeline import direct
 
 RESULTS = {"raw/a.json": '{"acc": 0.5}', "raw/b.json": '{"acc": 0.75}'}
 
@@ -119,3 +122,67 @@ def test_any_name_reads_back_as_written(tmp_path_factory, name):
     data = read_document(path, "config").data
     assert data["tasks"] == {name: {"label": name}}
     assert data["tables"] == {"main": {"tasks": [name, name]}}
+
+
+def seeded(header, **systems):
+    rows = (f"{name},{seed},{v}\n" for name, own in systems.items() for seed, v in enumerate(own))
+    return {"raw/r.csv": f"model,seed,{header}\n{''.join(rows)}"}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("--better", "higher", "--better", "lower"), ("--seed", "seed", "--seed", "model")],
+)
+def test_a_flag_of_one_value_refuses_two(tmp_path, capsys, words):
+    assert init(write(tmp_path, seeded("acc", a=[0.5, 0.6], b=[0.7, 0.8])), "raw", *words) == 1
+    assert f"`{words[0]}` takes one value" in capsys.readouterr().err
+
+
+def test_a_flag_may_be_given_twice_with_one_value(tmp_path):
+    assert init(write(tmp_path, RESULTS), "raw", *["--better", "higher"] * 2) == 0
+    assert Table(tmp_path).metric.higher_is_better is True
+
+
+@pytest.mark.parametrize("better", ["higher", "lower"])
+def test_a_negated_cost_is_printed_as_a_cost(tmp_path, better):
+    files = seeded("neg_mse", a=[-1.1, -1.3], b=[-2.1, -2.3])
+    assert init(write(tmp_path, files), "raw", "--better", better) == 0
+    assert Table(tmp_path).numbers == pytest.approx({"a": 1.2, "b": 2.2})
+    assert Table(tmp_path).metric.higher_is_better is False
+
+
+def test_percent_signs_above_100_are_not_scaled_again(tmp_path):
+    files = seeded("wer", a=["120.5%", "124.5%"], b=["35.5%", "36.5%"])
+    assert init(write(tmp_path, files), "raw") == 0
+    assert Table(tmp_path).numbers == pytest.approx({"a": 122.5, "b": 36})
+
+
+def test_the_direction_of_a_further_score_is_not_guessed_in_silence(tmp_path, capsys):
+    files = seeded("acc,foo", a=["0.5,0.31", "0.6,0.32"], b=["0.7,0.41", "0.8,0.43"])
+    assert init(write(tmp_path, files), "raw", "--metric", "acc,foo") == 0
+    assert "note: A higher `foo` is taken to be better." in capsys.readouterr().out
+
+
+def test_broken_links_and_links_in_a_circle_are_passed_over(tmp_path):
+    write(tmp_path, RESULTS)
+    for name, target in {"gone.json": "nowhere", "self.json": "self.json", "up": "."}.items():
+        (tmp_path / "raw" / name).symlink_to(target)
+    assert [family.paths for family in survey(tmp_path / "raw", tmp_path, [])] == [(*RESULTS,)]
+
+
+def test_a_sweep_is_validated_once_and_tuned(tmp_path, monkeypatch, capsys):
+    scores = {
+        "0.1": '{"val_acc": 0.8%d, "test_acc": 0.6%d}',
+        "1": '{"val_acc": 0.7%d, "test_acc": 0.9%d}',
+    }
+    files = {
+        f"raw/method={method},lr={lr},seed={seed}/metrics.json": text % (seed, seed + gain)
+        for method, gain in (("base", 0), ("ours", 3))
+        for lr, text in scores.items()
+        for seed in (1, 2, 3)
+    }
+    monkeypatch.setattr(direct, "load_source", load := Mock(wraps=direct.load_source))
+    assert init(write(tmp_path, files), "raw", "--yes") == 0
+    assert load.call_count == 1
+    assert "| Method |" in capsys.readouterr().out
+    assert Table(tmp_path).numbers == pytest.approx({"base": 62, "ours": 65})

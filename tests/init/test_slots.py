@@ -5,8 +5,8 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
+from truedigits.init.patterns import limits_for, spelled
 from truedigits.init.slots import MARK, Slot, marked, pieces_of
-from truedigits.init.spelling import limits_for, spelled
 from truedigits.readers.patterns import Pattern
 
 LEVELS = {

@@ -1,4 +1,4 @@
-"""Check the numbers in a paper's LaTeX, Markdown or CSV, with no raw data.
+"""Check the numbers in a paper's LaTeX, Markdown or CSV. It needs no raw results and no config.
 
 It exits 1 if it finds an error. To silence one finding, put `% truedigits-ignore: CODE` (in
 Markdown, `<!-- truedigits-ignore: CODE -->`) on its line or on the line above.
@@ -21,17 +21,17 @@ from truedigits.errors import count
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE")
+    add("files", nargs="+", type=Path, metavar="FILE", help="the files to check")
     add(
         "--n",
         action="append",
         default=[],
         type=_named_count,
         metavar="[NAME=]N",
-        help="the number of test items: of every column, or of the column or row NAME (repeatable)",
+        help="the number of test items, everywhere or in the column or row NAME (repeatable)",
     )
     add("--seeds", type=positive_count, help="how many runs each value is the mean of")
-    add("--fix", action="store_true", help="print a diff that trims unsupported digits")
+    add("--fix", action="store_true", help="print a diff that removes digits which are only noise")
     add("--write", action="store_true", help="with --fix, change the files")
     add(
         "--ignore",
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"turn a check off (repeatable): {', '.join(CODES)}",
     )
     add("--strict", action="store_true", help="exit 1 on a warning too")
-    add("--json", action="store_true", help="print JSON")
+    add("--json", action="store_true", help="print the findings as JSON")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,6 +1,7 @@
-"""Run the workflow in the current folder.
+"""Make the tables, sentences, figures and report of the project in the current folder.
 
-Any other flag goes to Snakemake, as in `truedigits build --cores 4` or `truedigits build -n`.
+Only what has changed since the last build is computed again. Every flag is passed on to Snakemake,
+as in `truedigits build --cores 4`, or `truedigits build -n` to list the work without doing it.
 """
 
 from __future__ import annotations
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     given = args.passed_on
     targets = [*takewhile(lambda word: not word.startswith("-"), given)]
-    known = _snakemakes(given)
+    known = _early_flags(given)
     _check_config(known.configfile, known.config)
     if known.executor == "touch" or any(map(_TOUCHES.fullmatch, given)):
         remedy = "To mark the outputs of your own rules as new, run `snakemake --touch`."
@@ -55,8 +56,8 @@ def run(args: argparse.Namespace) -> int:
     return process.returncode if process.returncode in (0, 2) else 1
 
 
-def _snakemakes(given: list[str]) -> argparse.Namespace:
-    """The flags of Snakemake's that matter before it starts."""
+def _early_flags(given: list[str]) -> argparse.Namespace:
+    """Parse those flags of Snakemake that matter before it starts."""
     parser = argparse.ArgumentParser("truedigits build", add_help=False, allow_abbrev=False)
     parser.add_argument("--directory", "--dir", "-d", default=".")
     parser.add_argument("--executor", "-e")
@@ -66,7 +67,7 @@ def _snakemakes(given: list[str]) -> argparse.Namespace:
 
 
 def _check_config(files: list[str], values: list[str]) -> None:
-    """Snakemake reads these before our rules, and a mistake there ends in a traceback."""
+    """Check `--config` and `--configfile` first, since Snakemake would end in a traceback."""
     if not (files or values):
         return
     from snakemake.common.configfile import load_configfile

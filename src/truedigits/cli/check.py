@@ -1,4 +1,8 @@
-"""Validate the config and every raw file, and print what was found. Nothing is written."""
+"""Check the config and every result file, and print what they hold. Nothing is written.
+
+It lists the systems, tasks, seeds and items of each source, and the warnings that a build would
+give. If there are errors, it lists those instead and exits 1.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +27,7 @@ _MAX_TASKS = 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--json", action="store_true", help="print what was found as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -48,7 +52,9 @@ def run(args: argparse.Namespace) -> int:
         reader = f", as table `{request.table}` reads it" if request.table else ""
         source = f"`{request.name}`{reader}"
         lines = (
-            _battles(source, scores) if request.has_battles else describe(source, scores.describe())
+            _battles(source, scores)
+            if request.has_battles
+            else _described(source, scores.describe())
         )
         print(*lines, sep="\n")
     for message in warnings:
@@ -63,7 +69,7 @@ def _shapes_as_json(scores: Scores) -> Iterator[dict[str, object]]:
         yield levels | {name: size for name, size in vars(shape).items() if name != "cell"}
 
 
-def describe(source: str, shapes: Sequence[CellShape]) -> Iterator[str]:
+def _described(source: str, shapes: Sequence[CellShape]) -> Iterator[str]:
     """Systems × tasks × seeds × items: for the whole source, and then task by task."""
     if not shapes:
         yield f"source {source}: no scores, only rows to count"

@@ -1,7 +1,8 @@
-"""Compare two result files, with no config: B minus the baseline A.
+"""Compare two result files, with no config. It reports B minus the baseline A.
 
-Each file holds one system's scores, per seed or per item. The metric and the id columns are found
-by their names where that is clear, and the first line of the output says how they were read.
+Each file holds one system's scores, with a row for each seed or for each test item. The score and
+the ids are found by their column names where that is clear. The first line of the output says how
+the files were read.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import math
 import re
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +36,17 @@ from truedigits.readers.sheet import RawFile
 from truedigits.scores.join import join
 from truedigits.scores.load import load_source
 from truedigits.scores.scores import Scores
-from truedigits.vocabulary import key_of
+from truedigits.vocabulary import key_of, sounds_lower_is_better
 
-_KEYS = ("item", "seed", "fold", "template", "sample", "cluster", "task")
+_KEYS = {
+    "item": "a test case",
+    "seed": "an independent run",
+    "fold": "a fold of a cross-validation",
+    "template": "a wording of the prompt",
+    "sample": "one of several answers to a test case",
+    "cluster": "a group of related test cases, such as a passage",
+    "task": "a task; each is compared by itself",
+}
 _PASSED_ON = (
     "sesoi",
     "higher_is_better",
@@ -52,7 +62,7 @@ _PASSED_ON = (
     "encoding",
     "version",
 )
-_FLAGS = (
+_KEYS_AS_FLAGS = (
     (
         r"Give `(.+?)` a role in the table: .*?`columns: \{(\w+): .*",
         r"Pass `--task \1` to compare within each value, or `--\2 \1` if it tells runs apart.",
@@ -66,6 +76,7 @@ _FLAGS = (
     (r"`(?:standard|sources\.[ab]|metrics\..+?)\.(level|sesoi|missing)`", r"`--\1`"),
     (r"`sources\.[ab]\.n_items`", "`--n-items`"),
     (r"`(?:sources\.[ab]\.)?test_share(?::( .+?))?`", r"`--test-share\1`"),
+    (r"set `scale: \{.+: 0\.01\}`", "divide them by 100 in both files"),
     (r"Map it as `(fold|template)`", r"Pass it as `--\1`"),
     (r"Declare `n_items` on the task or the source", "Set `--n-items`"),
     (
@@ -76,54 +87,38 @@ _FLAGS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("a", metavar="A", help="the baseline's file")
-    parser.add_argument("b", metavar="B", help="the other system's file")
-    parser.add_argument("--metric", metavar="FIELD", help="the field that holds the score")
-    for key in _KEYS:
-        parser.add_argument(f"--{key}", metavar="FIELD", help=f"the field that names the {key}")
+    add = parser.add_argument
+    switch = partial(add, action="store_true", default=None)
+    add("a", metavar="A", help="the baseline's file")
+    add("b", metavar="B", help="the other system's file")
+    add("--metric", metavar="FIELD", help="the field that holds the score")
+    for key, meaning in _KEYS.items():
+        add(f"--{key}", metavar="FIELD", help=f"the field that identifies {meaning}")
     rows = ("seeds", "items", "aligned-items", "samples")
-    parser.add_argument("--rows", choices=rows, help="what a row is, where it has no id")
-    parser.add_argument("--higher-is-better", action="store_true", default=None)
-    parser.add_argument(
-        "--lower-is-better", action="store_false", default=None, dest="higher_is_better"
+    add("--rows", choices=rows, help="what each row is, if the files have no field of ids")
+    switch("--higher-is-better", help="a higher score is better")
+    lower = "a lower score is better"
+    switch("--lower-is-better", action="store_false", dest="higher_is_better", help=lower)
+    switch("--percent", help="print fractions as percentages")
+    add("--n-items", type=int, metavar="N", help="the number of test items behind each accuracy")
+    switch("--paired-seeds", help="runs with the same seed share their randomness")
+    share = "with --fold, the part of the data that each random split tests on, such as 0.2"
+    add("--test-share", type=float, metavar="SHARE", help=share)
+    add("--sesoi", type=float, help="the smallest difference that matters, in the printed units")
+    add("--level", type=float, help="the confidence level of the intervals (default 0.95)")
+    missing = (
+        "for an empty score: `error` (default), `drop`, `drop-own`, or the number to count it as"
     )
-    parser.add_argument(
-        "--percent", action="store_true", default=None, help="print fractions as percentages"
-    )
-    parser.add_argument(
-        "--n-items", type=int, metavar="N", help="the test set's size, for accuracies per seed"
-    )
-    parser.add_argument(
-        "--paired-seeds",
-        action="store_true",
-        default=None,
-        help="equal seeds share their randomness",
-    )
-    parser.add_argument(
-        "--test-share", type=float, metavar="SHARE", help="of the data, in each random split"
-    )
-    parser.add_argument("--sesoi", type=float, help="the smallest difference that matters")
-    parser.add_argument("--level", type=float, help="of the intervals (default 0.95)")
-    parser.add_argument(
-        "--missing", help="error, drop, drop-own, or the number that an empty score counts as"
-    )
-    parser.add_argument(
-        "--incomplete", choices=("error", "intersect", "fill"), help="for item sets that differ"
-    )
-    parser.add_argument("--filter", help="lm-eval's answer filter")
-    parser.add_argument("--encoding", help="of text that is not Unicode, such as cp1251")
-    parser.add_argument(
-        "--format-version",
-        type=int,
-        choices=PRESETS,
-        dest="version",
-        help="take the defaults of this version of the config (default 1)",
-    )
-    output = parser.add_mutually_exclusive_group()
-    output.add_argument("--json", action="store_true", help="print the result JSON")
-    output.add_argument(
-        "--latex", action="store_true", help="print the table and sentences as LaTeX"
-    )
+    add("--missing", metavar="HOW", help=missing)
+    incomplete = "if runs lack items: refuse (default), use the shared ones, or fill in `--missing`"
+    add("--incomplete", choices=("error", "intersect", "fill"), help=incomplete)
+    add("--filter", metavar="NAME", help="the answer filter to report, for results of lm-eval")
+    add("--encoding", help="the files' encoding if it is not Unicode, such as cp1251")
+    version = "use the defaults of this format version of the config (default 1)"
+    add("--format-version", type=int, choices=PRESETS, dest="version", help=version)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--json", action="store_true", help="print the result as JSON")
+    add("--latex", action="store_true", help="print the table and sentences as LaTeX")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -157,8 +152,8 @@ def load(args: argparse.Namespace) -> tuple[Project, Scores]:
 
 
 def _as_flags(message: str) -> str:
-    """Messages speak of a config, and here there is none."""
-    for pattern, flag in _FLAGS:
+    """Reword a message about config keys in terms of this command's flags."""
+    for pattern, flag in _KEYS_AS_FLAGS:
         message = re.sub(pattern, flag, message)
     return message
 
@@ -188,9 +183,10 @@ def _load(args: argparse.Namespace) -> tuple[Project, Scores]:
 
 
 def how_read(project: Project) -> str:
-    columns = project.config.sources["a"].columns
+    columns, metric = project.config.sources["a"].columns, project.tables[NAME].metrics[0]
+    better = "Higher" if project.study.higher_is_better(metric) else "Lower"
     ids = "".join(f", `{field}` as the {key}" for key, field in columns.items())
-    return f"Read `{project.tables[NAME].metrics[0]}` as the score{ids}."
+    return f"Read `{metric}` as the score{ids}. {better} is better."
 
 
 def _names(a: str, b: str) -> tuple[str, str]:
@@ -223,7 +219,7 @@ def _numbers(raw: Records, field: str) -> list[float]:
 
 
 def _columns(args: argparse.Namespace, raw: Records, metric: str) -> dict[str, str]:
-    """The id fields: those that were named, and the one whose name says item, seed or task."""
+    """The id fields: those given by flags, and those whose names say item, seed or task."""
     columns = {key: getattr(args, key) for key in _KEYS if getattr(args, key)}
     free = [name for name in map(dotted, raw.names) if name not in (metric, *columns.values())]
     for key in ("item", "seed", "task"):
@@ -242,7 +238,9 @@ def _by_name(metric: str, raw: Records, n_items: int | None) -> dict[str, Any]:
         raise refusal(message, "Leave it out, or compare per-item scores.")
     values = _numbers(raw, metric)
     known: dict[str, Any] = {}
-    if "neg" not in metric.lower() and min(values, default=0) >= 0:
+    # `brier_score` is a known `score`, but a cost. Left undeclared, it is refused with the flags.
+    is_clear = not (usual.higher_is_better and sounds_lower_is_better(metric))
+    if is_clear and "neg" not in metric.lower() and min(values, default=0) >= 0:
         known["higher_is_better"] = usual.higher_is_better
     if usual.scale == "share":
         known |= {"type": "proportion", "percent": True}

@@ -1,7 +1,8 @@
-"""Show which claims and verdicts differ between two builds, and then which numbers and marks.
+"""Show which printed results differ between two builds.
 
-Each build is an output folder, a project's folder or a git revision. A revision whose outputs were
-not committed is built aside.
+Changed claims and verdicts come first, and then numbers and marks. A build is an output folder, a
+project's folder or a git revision, so `truedigits diff HEAD` shows what changed since the last
+commit. A revision whose outputs were not committed is built in a temporary folder.
 """
 
 from __future__ import annotations
@@ -29,10 +30,14 @@ _SHARED = ("seeds", "items", "clusters", "tasks", "sesoi", "method")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("before")
-    parser.add_argument("after", nargs="?", default=".", help="by default, the last build here")
-    parser.add_argument("--all", action="store_true", help="also what no table or sentence prints")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("before", help="the earlier build")
+    parser.add_argument(
+        "after", nargs="?", default=".", help="the later build (default: the last one here)"
+    )
+    parser.add_argument(
+        "--all", action="store_true", help="also list results that are printed nowhere"
+    )
+    parser.add_argument("--json", action="store_true", help="print the changes as JSON")
     parser.add_argument("--exit-code", action="store_true", help="exit 1 if anything is listed")
 
 
@@ -52,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _merged(found: Sequence[Change]) -> Iterator[Change]:
-    """One more seed everywhere is one line for each table."""
+    """Merge equal changes of a size or a method into one line for each table."""
     alike: dict[Change, list[Change]] = defaultdict(list)
     for change in found:
         alike[replace(change, subject="") if change.what in _SHARED else change].append(change)

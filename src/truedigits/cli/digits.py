@@ -1,9 +1,9 @@
-"""Say how many digits of a number its data support.
+"""Work out how many digits of a number are worth printing, given its noise.
 
-truedigits digits 52.34% --n 3000      a share of N items
-truedigits digits 110/164              a count
+truedigits digits 52.34% --n 3000      an accuracy on 3,000 test items
+truedigits digits 110/164              110 correct answers out of 164
 truedigits digits 3.14159 --se 0.1     a value with its standard error
-truedigits digits 81.2% 81.9% 80.7%    one value for each seed (--n adds the items' noise)
+truedigits digits 81.2% 81.9% 80.7%    one value for each seed; --n adds the test set's noise
 """
 
 from __future__ import annotations
@@ -25,10 +25,15 @@ _COUNTS = re.compile(rf"({_WHOLE}) ?(?:/|of) ?({_WHOLE})")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("values", nargs="+", metavar="VALUE", help="52.34%%, 0.5234, 110/164, or one for each seed")
+    add(
+        "values",
+        nargs="+",
+        metavar="VALUE",
+        help="a number such as 52.34%%, 0.5234 or 110/164, or one for each seed",
+    )
     add("--n", type=positive_count, help="the number of test items")
-    add("--se", help="the standard error, on the value's own scale")
-    add("--json", action="store_true", help="print JSON")
+    add("--se", help="the standard error, in the same units as the value")
+    add("--json", action="store_true", help="print the answer as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -73,8 +78,7 @@ def _support(args: argparse.Namespace) -> DigitSupport:
 
 def _number(word: str, args: argparse.Namespace) -> tuple[Decimal, bool]:
     """A number as it was typed, and whether it has a percent sign."""
-    found = _NUMBER.fullmatch(word)
-    if not found:
+    if not (found := _NUMBER.fullmatch(word)):
         args.usage_error(f"`{word}` is not a number, such as 52.34%, 0.5234 or 110/164.")
     assert found
     return Decimal(found[1]), bool(found[2])

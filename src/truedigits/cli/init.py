@@ -1,8 +1,11 @@
-"""Write config/config.yaml, a Snakefile and its profile in this folder.
+"""Write a config for a folder of results, and print the table that it gives.
 
-Given a folder of results, it finds the score, the systems, tasks and seeds, tries the config, and
-shows the table. What only you can decide is asked in a terminal, and is otherwise left as FILL_IN.
-A flag settles one point, and the rest is inferred. It takes a field's name, or one of its values.
+It works out which fields are the score, the systems, the tasks and the seeds. It then writes
+config/config.yaml and a Snakefile in the current folder. What the files leave open is asked in a
+terminal, and is otherwise written as FILL_IN for you to replace.
+
+If the table is wrong, run it again with a flag. A flag settles one point, and the rest is still
+guessed. You can name a FIELD by its name or by one of its values.
 """
 
 from __future__ import annotations
@@ -13,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truedigits.config.document import FILL_IN
-from truedigits.errors import count, refusal
+from truedigits.errors import count, listing, refusal
 from truedigits.init import scaffold
 from truedigits.init.choices import Answer, Flags, Question
 from truedigits.init.draft import STARTER
@@ -22,36 +25,45 @@ if TYPE_CHECKING:
     from truedigits.init.guess import Candidate
 
 _LISTS = {
-    "metric": "the score; with several, each gets a column",
-    "rows": "what heads the rows; the last is compared",
-    "tune": "hyperparameters to choose by a validation score, or `none`",
-    "ignore": "a field whose values may be pooled",
+    "metric": "the scores to show; each gets a column",
+    "rows": "the fields that label the rows; the values of the last are compared with each other",
+    "tune": "the hyperparameters to choose by a validation score, or `none`",
+    "ignore": "fields that make no difference, so that their rows may be averaged",
 }
 _FLAGS = {
-    "columns": ("FIELD", "the tasks, which head the columns, or `none`"),
-    "seed": ("FIELD", "what tells independent runs apart; `row` is the order of the rows"),
-    "fold": ("FIELD", "the folds of a cross-validation"),
-    "item": ("FIELD", "the test cases"),
-    "step": ("FIELD", "the steps of training"),
-    "where": ("FIELD=VALUE", "keep only these rows"),
-    "files": ("FILE", "one of the files to read"),
-    "without": ("FILE", "a file to leave out"),
-    "filter": ("NAME", "lm-eval's answer filter"),
-    "missing": ("HOW", "drop, drop-own, or the number that an empty score counts as"),
+    "columns": ("FIELD", "the field of the tasks, which become the columns, or `none`"),
+    "seed": ("FIELD", "the field that tells independent runs apart, or `row` if each row is one"),
+    "fold": ("FIELD", "the field that numbers the folds of a cross-validation"),
+    "item": ("FIELD", "the field that identifies a test case"),
+    "step": ("FIELD", "the field that counts the steps or epochs of training"),
+    "where": ("FIELD=VALUE", "keep only the rows with this value (repeatable)"),
+    "files": ("FILE", "read this file and those like it"),
+    "without": ("FILE", "leave this file out (repeatable)"),
+    "filter": ("NAME", "the answer filter to report, for results of lm-eval (repeatable)"),
+    "missing": ("HOW", "for an empty score: `drop`, `drop-own`, or the number to count it as"),
 }
 _ONE_OF = {
-    "better": (("higher", "lower"), "the score's direction"),
-    "select": (("last", "best"), "which step of a run counts"),
-    "incomplete": (("intersect", "fill"), "for runs that lack items"),
+    "better": (
+        ("higher", "lower"),
+        "whether a higher or a lower value of the first score is better",
+    ),
+    "select": (("last", "best"), "which step of each training run to report"),
+    "incomplete": (
+        ("intersect", "fill"),
+        "if runs lack test cases: use the shared ones, or fill in `--missing`",
+    ),
 }
+_REPEATABLE = (*_LISTS, "where", "files", "without", "filter")
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 24, 9
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folder", nargs="?", type=Path, help="your results (default: write a starter config)"
+        "folder", nargs="?", type=Path, help="your results; without it, a starter config is written"
     )
-    parser.add_argument("--yes", "-y", action="store_true", help="take each recommended answer")
+    parser.add_argument(
+        "--yes", "-y", action="store_true", help="take the recommended answer to every question"
+    )
     for name, text in _LISTS.items():
         parser.add_argument(f"--{name}", action="append", metavar="FIELD,...", help=text)
     for name, (metavar, text) in _FLAGS.items():
@@ -79,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
     for note in best.draft.notes:
         print(f"note: {note}")
     if best.error:
-        print(f"{name} does not build yet. Mend this, then run `truedigits build`:", flush=True)
+        print(f"{name} does not build yet. Fix this, then run `truedigits build`:", flush=True)
         raise best.error
     _print_questions(best)
     _print_found(best)
@@ -98,12 +110,14 @@ def _choices(args: argparse.Namespace) -> Flags:
     given = {name: own for name in (*_LISTS, *_FLAGS, *_ONE_OF) if (own := getattr(args, name))}
     if wrong := [text for text in given.get("where", ()) if "=" not in text]:
         raise refusal(f"`--where {wrong[0]}` has no value.", "Write it as `--where split=test`.")
-    return {
-        name: tuple(
-            part for text in own for part in (text.split(",") if name in _LISTS else [text])
-        )
-        for name, own in given.items()
-    }
+    choices = {}
+    for name, texts in given.items():
+        values = dict.fromkeys(",".join(texts).split(",") if name in _LISTS else texts)
+        if len(values) > 1 and name not in _REPEATABLE:
+            remedy = "Give it once. Anything more can be set in the config afterwards."
+            raise refusal(f"`--{name}` takes one value, but got {listing(values)}.", remedy)
+        choices[name] = tuple(values)
+    return choices
 
 
 def _ask(question: Question) -> Answer | None:

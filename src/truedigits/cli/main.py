@@ -14,13 +14,13 @@ from truedigits.model.text import with_codes_shown
 
 COMMANDS = {
     "init": "write a config for a folder of results",
-    "check": "validate the config and the raw files, and print what was found",
+    "check": "check the config and the result files, and print what they hold",
     "build": "make the tables, sentences, figures and report",
     "compare": "compare two result files, with no config",
-    "plan": "how many seeds or items an experiment needs",
-    "digits": "how many digits a number's data support",
+    "plan": "work out how many seeds or test items an experiment needs",
+    "digits": "work out how many digits of a number are worth printing",
     "audit": "check the numbers in any paper's LaTeX, Markdown or CSV",
-    "verify": "rebuild aside, and check that the published files still follow",
+    "verify": "check that the generated files still match the results and the config",
     "diff": "show which printed results differ between two builds",
     "upgrade": "move the config to the newest format version, and say what changes",
     "schema": "print the config's JSON Schema, for an editor",
@@ -72,7 +72,7 @@ def _overview() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="truedigits",
         usage="truedigits COMMAND [--help] ...",
-        description="Raw machine-learning results to the tables and sentences of a paper.",
+        description="Turn raw machine-learning results into the tables and sentences of a paper.",
         epilog="commands:\n" + "\n".join(f"  {name:<9}{text}" for name, text in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -1,15 +1,16 @@
-"""How many seeds or items an experiment needs, and what a given number can detect.
+"""Work out how many seeds or test items an experiment needs, and what a given number can detect.
 
-From stated numbers:
-  truedigits plan --effect 0.5 [--paired]             a standardized effect (d, or d_z)
-  truedigits plan --difference 1 --sd 0.8 [--paired]  a difference, and the SD between runs
-  truedigits plan --proportions 0.70 0.72             two accuracies, on separate items
-  truedigits plan --proportions 0.70 0.72 --discordance 0.1         on the same items
-From pilot results:
-  truedigits plan --table main --sesoi 1              a table of the project in this folder
-  truedigits plan --pilot A B --sesoi 1               two files, read as by `compare`
+Start from pilot results if you have them. `--sesoi` is the smallest difference that matters to you:
 
-Stated numbers are for independent runs. They do not apply to folds of one data set.
+  truedigits plan --table main --sesoi 1    a table of the project in this folder
+  truedigits plan --pilot A B --sesoi 1     two result files, read as by `compare`
+
+Otherwise state what you expect. This assumes independent runs, and so not folds of one data set:
+
+  truedigits plan --difference 1 --sd 0.8   a difference, and the standard deviation between runs
+  truedigits plan --effect 0.5              the difference divided by that standard deviation
+  truedigits plan --proportions 0.70 0.72   two accuracies, each on test items of its own
+  truedigits plan --proportions 0.70 0.72 --discordance 0.1    both on the same items
 """
 
 from __future__ import annotations
@@ -35,22 +36,29 @@ _COMBINATIONS = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("stated numbers").add_argument
-    add("--effect", type=float, metavar="D", help="the smallest difference that matters, in SDs")
-    add("--difference", "--sesoi", type=float, metavar="X", help="the same, in the metric's units")
-    add("--sd", type=float, help="the SD of one run, or with --paired of a pair's difference")
-    add("--paired", action="store_true", default=None, help="systems share their seeds or items")
-    add("--proportions", type=float, nargs=2, metavar=("BASELINE", "OTHER"), help="from 0 to 1")
-    add("--discordance", type=float, metavar="SHARE", help="of items that just one gets right")
-    add("--n", type=int, help="also say what this many can detect")
-    pilot = parser.add_argument_group("pilot results").add_mutually_exclusive_group()
-    pilot.add_argument("--table", metavar="NAME", help="a table of this folder's project")
-    pilot.add_argument("--pilot", nargs=2, metavar=("A", "B"), help="takes `compare`'s options")
+    difference = "the smallest difference that matters, in the metric's units"
+    add("--difference", "--sesoi", type=float, metavar="X", help=difference)
+    effect = "that difference in standard deviations (Cohen's d, or d_z with --paired)"
+    add("--effect", type=float, metavar="D", help=effect)
+    sd = "the standard deviation between runs, or with --paired between their differences"
+    add("--sd", type=float, help=sd)
+    add("--paired", action="store_true", default=None, help="the systems share seeds or items")
+    proportions = "the two accuracies that you expect, from 0 to 1"
+    add("--proportions", type=float, nargs=2, metavar=("BASELINE", "OTHER"), help=proportions)
+    discordance = "the share of items that exactly one of the two systems gets right"
+    add("--discordance", type=float, metavar="SHARE", help=discordance)
+    add("--n", type=int, help="also say what this many seeds or items can detect")
+    add = parser.add_argument_group("pilot results").add_mutually_exclusive_group().add_argument
+    add("--table", metavar="NAME", help="a table of the project in this folder")
+    add("--pilot", nargs=2, metavar=("A", "B"), help="two result files; `compare`'s flags apply")
     add = parser.add_argument
-    add("--alpha", type=float, help="two-sided (default 0.05, or the project's)")
-    add("--power", type=float, help="the target (default 0.8, or the project's)")
+    alpha = "the two-sided significance level (default 0.05, or the project's)"
+    add("--alpha", type=float, help=alpha)
+    power = "the wanted chance of detecting the difference (default 0.8, or the project's)"
+    add("--power", type=float, help=power)
     among = "divide alpha among K tests (default 1, or as many as the table adjusts for)"
     add("--comparisons", type=int, metavar="K", help=among)
-    add("--json", action="store_true", help="print JSON")
+    add("--json", action="store_true", help="print the plan as JSON")
     parser.set_defaults(passed_on=[])
 
 

@@ -20,7 +20,7 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True)
 class StudySize:
-    """Its fields are those of the JSON. What was not asked for is None."""
+    """A plan, with the fields of its JSON. What was not asked for is None."""
 
     test: str
     unit: str
@@ -37,7 +37,7 @@ class StudySize:
 
 
 def for_means(effect: float | None, sd: float | None, target: Target, *, paired: bool) -> StudySize:
-    """`effect` is in the units of `sd`, which for pairs is that of their differences."""
+    """Plan a t test. `effect` has the units of `sd`, which for pairs is that of the differences."""
     alpha, power, n = target.alpha, target.power, target.n
     unit = sd or 1.0
     d = effect and effect / unit
@@ -56,12 +56,10 @@ def for_means(effect: float | None, sd: float | None, target: Target, *, paired:
 
 
 def for_proportions(baseline: float, other: float, target: Target) -> StudySize:
-    """Each system has items of its own."""
+    """Plan a test of two proportions, where each system has items of its own."""
     alpha, power, n = target.alpha, target.power, target.n
-    gap, sd = (
-        round(other - baseline, 12),
-        math.sqrt((baseline + other) * (2 - baseline - other)) / 2,
-    )
+    gap = round(other - baseline, 12)
+    sd = math.sqrt((baseline + other) * (2 - baseline - other)) / 2
 
     def power_of(size: float) -> float:
         rate = min(max(baseline + math.copysign(size, gap), 0), 1)
@@ -79,7 +77,7 @@ def for_proportions(baseline: float, other: float, target: Target) -> StudySize:
 
 
 def for_shared_items(gap: float | None, discordance: float, target: Target) -> StudySize:
-    """Both systems answer the same items, and exactly one is right on a share `discordance`."""
+    """Plan McNemar's test. `discordance` is the share of items that just one system gets right."""
     alpha, power, n = target.alpha, target.power, target.n
 
     def shares(size: float) -> tuple[float, float]:

@@ -20,7 +20,9 @@ from truedigits.config.standard import Standard
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--standard", action="store_true", help="that of a standard's file instead")
+    parser.add_argument(
+        "--standard", action="store_true", help="print the schema of a standard instead"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -49,7 +51,7 @@ def schema(*, standard: bool = False) -> dict[str, Any]:
 
 
 def _as_editors_read(node: Any) -> Any:
-    """An editor reads `007` as a number and `No` as false, where we keep the text."""
+    """Let every string be a number or boolean too, since an editor reads `007` and `No` so."""
     if isinstance(node, list):
         return [_as_editors_read(item) for item in node]
     if not isinstance(node, dict):

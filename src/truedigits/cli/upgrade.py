@@ -1,6 +1,7 @@
 """Move the config to the newest format version, and say what that changes in the tables.
 
-Only the value of `version` is rewritten. If the paper would not build with it, nothing is.
+Only the value of `version` is rewritten. If the paper would not build with the new version, the
+config stays as it is.
 """
 
 from __future__ import annotations
@@ -56,17 +57,17 @@ def run(args: argparse.Namespace) -> int:
     if before.tables and after.tables:
         print(f"From version {version} to {NEWEST}:", *_effects(before, after), sep="\n")
     if after.problems and set(after.problems) <= set(before.problems):
-        raise _refusal(name, after.problems, f"It fails as version {version} too. Mend that first.")
+        raise _refusal(name, after.problems, f"It fails as version {version} too. Fix that first.")
     if moved:
         print(*_how_to_keep(old, moved), sep="\n", flush=True)
     if after.problems:
-        raise _refusal(name, after.problems, "Mend that, or keep an old option as shown above.")
+        raise _refusal(name, after.problems, "Fix that, or keep an old option as shown above.")
     for surprise in surprises(old, new):
         print(f"warning: {surprise}")
     if args.dry_run:
         print(f"Nothing was written. `truedigits upgrade` would set `version: {NEWEST}` in {name}.")
         return 0
-    refuse_changes([name] * (path.read_bytes() != content))
+    refuse_changes([] if path.read_bytes() == content else [name])
     replace_document(path, edited)
     print(f"Set `version: {NEWEST}` in {name}. Run `truedigits build` to make the new tables.")
     return 0
@@ -76,7 +77,7 @@ def _or_refused(old: Project) -> Project:
     try:
         return upgraded(old)
     except InputError as error:
-        raise _refusal(old.document.name, error.problems, "Mend that first.") from None
+        raise _refusal(old.document.name, error.problems, "Fix that first.") from None
 
 
 def _refusal(name: str, problems: Sequence[Problem], remedy: str) -> InputError:
@@ -87,10 +88,10 @@ def _refusal(name: str, problems: Sequence[Problem], remedy: str) -> InputError:
 
 def _how_to_keep(project: Project, moved: dict[str, tuple[Any, Any]]) -> Iterator[str]:
     stated = project.document.data.get("standard")
-    where = "add these lines to the config"
-    if stated is not None:
-        verb = "replace" if isinstance(stated, str) else "add these lines to"
-        where = f"{verb} the config's `standard`" + " by these lines" * isinstance(stated, str)
+    if isinstance(stated, str):
+        where = "replace the config's `standard` by these lines"
+    else:
+        where = "add these lines to the config" + ("" if stated is None else "'s `standard`")
     yield f"\nTo keep the old tables, {where}. Each option works by itself too."
     yield from keeping(project, moved)
     yield ""
@@ -120,8 +121,10 @@ def _effects(before: Trial, after: Trial) -> Iterator[str]:
         own = [change for change in found if change.table == name]
         rows = rows_of(old[name]), rows_of(new[name])
         lines = [*_marks(own, *rows), *_numbers(own, *rows), *_words(before.tables[name], table)]
-        same += [name] * (not lines)
-        yield from (f"  {name}:", *(f"    {line}" for line in lines)) if lines else ()
+        if lines:
+            yield from (f"  {name}:", *(f"    {line}" for line in lines))
+        else:
+            same.append(name)
     if same:
         yield f"  Unchanged: {', '.join(same)}."
     known = {each.code for table in before.tables.values() for each in table.presented.warnings}
@@ -149,7 +152,7 @@ def _marks(own: Sequence[Change], old: dict[str, Record], new: dict[str, Record]
 def _numbers(
     own: Sequence[Change], old: dict[str, Record], new: dict[str, Record]
 ) -> Iterator[str]:
-    """Other digits for the same result are told apart from another result."""
+    """Sum up the changed numbers, with new digits of a result apart from new results."""
     sorts: dict[str, dict[str, Change]] = {}
     for change in (each for each in own if each.sort == "number"):
         was, now = old.get(change.subject, {}), new.get(change.subject, {})

@@ -1,8 +1,8 @@
-"""Rebuild aside, and check that the published files are what the inputs give.
+"""Check that the generated files still match the result files and the config.
 
-Exits 1 if an input, the config or a printed output differs from the lock file, or if a table was
-edited by hand. Other library versions only get a warning, and so does the wording of another
-release. Nothing in the project is written.
+It computes every table again, and writes nothing. It exits 1 if an input, the config or a printed
+output differs from the lock file, or if a table was edited by hand. Other library versions, and the
+wording of another release, only get a warning.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import argparse
 import json
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from truedigits.errors import InputError, count
@@ -20,10 +21,11 @@ from truedigits.pipeline.verification import as_published, under_prefix, verify
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    again = "as for `build`; by default, what the published build was given"
-    parser.add_argument("--configfile", "--configfiles", nargs="+", default=[], help=again)
-    parser.add_argument("--config", "-C", nargs="+", metavar="KEY=VALUE", default=[], help=again)
+    parser.add_argument("--json", action="store_true", help="print the outcome as JSON")
+    again = "as for `build` (default: those of the last build)"
+    add = partial(parser.add_argument, nargs="+", default=[])
+    add("--configfile", "--configfiles", metavar="FILE", help=f"further config files, {again}")
+    add("--config", "-C", metavar="KEY=VALUE", help=f"values that override the config, {again}")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""The axes within a run: its items, its steps, and those that only count."""
+"""The fields that vary within a run: its items, its steps, and those that only count rows."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _MEANINGS = {
 
 
 def bind_item(found: Assignment, fields: list[Field]) -> None:
-    """An item is unique within a run and comes again in the others."""
+    """Bind the item: a field that is unique within a run and comes again in the others."""
     frame = found.frame
     if found.from_harness:
         for own in (f for f in fields if f.text == found.records.defaults.get("item")):
@@ -41,7 +41,7 @@ def bind_item(found: Assignment, fields: list[Field]) -> None:
         return
 
     def merit(own: Field) -> tuple[bool, bool, int, int]:
-        """An answer's own text is unique too, but does not come again."""
+        """A sort key. An answer's own text is unique too, but does not come again."""
         values, named = frame.values(own), found.key_named(own) == "item" or is_item_name(own.name)
         return named, 1.5 * len(values) < len(frame), len(values), -len(values[0])
 
@@ -83,7 +83,7 @@ def _is_item(found: Assignment, own: Field) -> bool:
 
 
 def bind_step(found: Assignment, fields: list[Field]) -> None:
-    """A step rises within a run. The epoch at which a run stopped does not."""
+    """Bind the step: a field that rises within a run, unlike the epoch at which it stopped."""
     frame, steps = found.frame, []
     for own in fields:
         named = found.key_named(own) == STEP or counts_steps(own.name)
@@ -93,14 +93,14 @@ def bind_step(found: Assignment, fields: list[Field]) -> None:
         if own.is_slot and not words(own.name)[-1].endswith("s"):  # `epochs10` is a setting.
             steps.append(own)
         elif own.origin is Origin.COLUMN and frame.filled(own).all():
-            steps += [own] * (by_a_tool or _rises(frame, own))
+            steps += [own] if by_a_tool or _rises(frame, own) else []
     if steps:
         finest = max(steps, key=lambda own: (frame.count([FILE, own]), own.text == STEP))
         found.bind(STEP, finest, "it rises in each run")
 
 
 def _rises(frame: Frame, own: Field) -> bool:
-    """In each file, but for starting again."""
+    """Whether a field rises within each file, apart from runs that start again."""
     steps = pd.Series(frame.numbers(own))
     by_file = frame.grouped(steps, [FILE])
     changes = by_file.diff()
@@ -110,7 +110,7 @@ def _rises(frame: Frame, own: Field) -> bool:
 
 
 def doubt_flat_steps(found: Assignment, step: Field, others: list[Field]) -> None:
-    """What is named like a step, as `iteration` is, may plainly count repeats."""
+    """Rebind a step such as `iteration` as the seed if the scores show no trend along it."""
     size = len(found.frame.values(step))
     is_short = 2 < size <= _MOST_SEEDS and len(found.frame) >= 2 * MANY and not found.per_item
     is_free = not any(_is_seed(found, own) for own in others) and "epoch" not in words(step.name)
@@ -133,7 +133,7 @@ def only_counts(found: Assignment, own: Field) -> bool:
 
 
 def bind_counter(found: Assignment, axis: Field, others: list[Field], fields: list[Field]) -> None:
-    """By how the scores run along it."""
+    """Decide what a field that only counts rows is, by how the scores run along it."""
     keys, name = found.keys, found.key_named(axis)
     size = int(found.frame.grouped(found.frame.codes(axis), others).size().median())
     seeded = "seed" in keys or any(_is_seed(found, own) for own in fields if own != axis)

@@ -50,11 +50,11 @@ def _failure_marks(found: Assignment) -> Iterator[str]:
 
 
 def _short_runs(found: Assignment) -> Iterator[Question]:
-    """A seed that logged far fewer steps than its siblings has probably died."""
-    frame, replicates = found.frame, found.of("seed", "fold")
-    if not (replicates and found.of("step")):
+    """Ask about seeds that logged far fewer steps than the others, and have probably died."""
+    frame = found.frame
+    if not (found.replicates and found.of("step")):
         return
-    steps = frame.grouped(frame.codes(found.keys["step"]), [*found.cell, *replicates])
+    steps = frame.grouped(frame.codes(found.keys["step"]), found.run)
     lengths = steps.transform("size")
     is_short = (lengths < frame.grouped(lengths, found.cell).transform("max") / 2).to_numpy()
     if files := frame.where(is_short).values(FILE) if is_short.any() else []:

@@ -81,7 +81,7 @@ class ConfigDraft:
     entries: dict[KeyPath, _DraftValue] = field(default_factory=dict)
 
     def put(self, path: KeyPath, value: object, why: str | None = None) -> None:
-        """`why` marks the value as a guess."""
+        """Set a value. With `why`, it gets a comment that marks it as a guess."""
         self.entries[path] = _DraftValue(value, why)
 
     def get(self, path: KeyPath, default: Any = None) -> Any:
@@ -100,6 +100,7 @@ class ConfigDraft:
         return "".join(f"{line}\n" for line in lines)
 
     def _with_questions(self) -> dict[KeyPath, _DraftValue]:
+        """The entries, with each open question attached to the key that it is about."""
         entries, asked = dict(self.entries), dict[KeyPath, list[str]]()
         for question in self.open:
             about = question.about
@@ -120,7 +121,7 @@ class ConfigDraft:
 
 
 def _block(node: Mapping[str, Any], indent: str, depth: int) -> Iterator[str]:
-    """Below `depth`, a mapping stands on one line if it fits."""
+    """The lines of a mapping. Below `depth`, it stands on one line if it fits."""
     for key, child in node.items():
         start = f"{indent}{_flow(key)}:"
         if isinstance(child, dict) and depth <= 0 and not any(v.question for v in child.values()):

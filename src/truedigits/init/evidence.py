@@ -1,4 +1,4 @@
-"""The runs, one a row, and what speaks for a field of theirs being the system or the task."""
+"""The runs, one a row, and the signs that one of their fields is the system or the task."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Evidence:
     found: Assignment
     runs: Frame
     fields: list[Field]
-    """Those that vary between runs and not within one."""
+    """The fields that vary between runs and not within one."""
 
     @property
     def told(self) -> list[Field]:
@@ -26,10 +26,11 @@ class Evidence:
         return self.found.told(*ROLE_FLAGS)
 
     def same(self, one: Field, other: Field) -> bool:
+        """Whether each of two fields determines the other."""
         return self.runs.count([one]) == self.runs.count([other]) == self.runs.count([one, other])
 
     def plainest(self, own: Field) -> Field:
-        """Of fields that stand for each other, a folder's name is the simplest to declare."""
+        """The simplest field to declare among those equivalent to this one: a folder's name."""
         runs, pattern = self.runs, self.found.records.family.pattern[0]
         slots = [other for other in self.fields[::-1] if other.is_slot and other not in self.told]
         for other in sorted(slots, key=lambda each: f"{each.text}/" not in pattern):
@@ -43,7 +44,7 @@ class Evidence:
         return own
 
     def keys_of(self, own: Field) -> set[str | None]:
-        """The keys after which it, or a field that stands for it, is named."""
+        """The keys that its name suggests, or else the names of equivalent fields."""
         if key := self.found.key_named(own):
             return {key}
         return {self.found.key_named(other) for other in self.fields if self.same(own, other)}
@@ -55,6 +56,7 @@ class Evidence:
         return bool(self.why_task(own))
 
     def why_task(self, own: Field) -> str | None:
+        """The reason to take a field for the task, or None."""
         found, runs, frame = self.found, self.runs, self.found.frame
         if not runs.filled(own).all() or found.key_named(own) == "system":
             return None

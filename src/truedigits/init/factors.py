@@ -18,7 +18,7 @@ _MOST_FACTORS = 3
 
 
 def find_factors(evidence: Evidence) -> list[Field]:
-    """Binds the replicates."""
+    """Bind the seed and the fold, and return the fields that are factors."""
     finder = _FactorFinder(evidence)
     finder.bind_replicates()
     finder.gather()
@@ -37,13 +37,9 @@ class _FactorFinder:
         self.factors = self.found.told("rows", "columns", "tune")
         self.spare: list[Field] = []
         """The fields that may only name a run."""
-        self.tracker_name = not self.found.from_harness and self.found.records.defaults.get(
-            "system"
-        )
-
-    @property
-    def replicates(self) -> list[Field]:
-        return self.found.of("seed", "fold")
+        defaults = {} if self.found.from_harness else self.found.records.defaults
+        self.tracker_name = defaults.get("system")
+        """The field in which a tracker such as W&B names its runs."""
 
     def bind_replicates(self) -> None:
         found, runs = self.found, self.evidence.runs
@@ -53,16 +49,18 @@ class _FactorFinder:
             if key not in found.keys and named:
                 best = max(named, key=lambda own: (runs.count([own]), own.is_slot))
                 plain = self.evidence.plainest(best)
-                found.bind(key, best if plain in self.replicates else plain, "by its name")
+                found.bind(key, best if plain in self.found.replicates else plain, "by its name")
 
     def gather(self) -> None:
-        """Settings that vary are factors."""
+        """Sort the remaining fields into factors and those that may only name a run."""
         found, runs, is_pooled = self.found, self.evidence.runs, False
-        free = [own for own in self.evidence.fields if own not in (*self.told, *self.replicates)]
+        free = [
+            own for own in self.evidence.fields if own not in (*self.told, *self.found.replicates)
+        ]
         for own in sorted(free, key=self._order):
             if self._is_implied(own, self.factors):
                 continue
-            run = [*self.factors, *self.replicates]
+            run = [*self.factors, *self.found.replicates]
             if runs.is_numeric(own) and own.origin is Origin.COLUMN:
                 run += (other for other in self.spare if other.origin is not Origin.PATH)
             if self._may_name_runs(own) or (is_pooled and self._is_unfamiliar(own)):
@@ -77,14 +75,14 @@ class _FactorFinder:
                 self._ask_of_set_up(own)
 
     def _is_implied(self, own: Field, others: list[Field]) -> bool:
-        """A number, such as a model's own learning rate, cannot stand for its name."""
+        """Whether `others` determine it. A number, such as a model's own lr, implies no name."""
         runs = self.evidence.runs
         is_name = not runs.is_numeric(own) and (own.is_slot or self.evidence.is_system(own))
         is_name &= not are_serial(runs.values(own))
         return runs.determine([f for f in others if not (is_name and runs.is_numeric(f))], own)
 
     def _order(self, own: Field) -> tuple[bool, int, int]:
-        """The likeliest factors come first."""
+        """A sort key that puts the likeliest factors first."""
         runs, key = self.evidence.runs, self.found.key_named(own)
         is_text = not runs.is_numeric(own)
         ranks = (
@@ -109,7 +107,7 @@ class _FactorFinder:
             return True  # A rank, or a row's number.
         if is_hyperparameter(own.name) or (key in ("system", "task") and runs.is_numeric(own)):
             return False
-        if any(self._goes_with(own, each) for each in self.replicates):
+        if any(self._goes_with(own, each) for each in self.found.replicates):
             return True
         if key in ("system", "task"):
             return False
@@ -134,7 +132,7 @@ class _FactorFinder:
         return not self.found.from_harness and (named or declared)
 
     def _sorts_seeds(self, own: Field) -> bool:
-        """A design gives each set-up several seeds, and about as many as the others."""
+        """Whether each of its values has several seeds, and about as many as the others."""
         runs = self.evidence.runs
         sizes = runs.grouped(runs.codes(own), [*self.factors, own]).size()
         return not counts_steps(own.name) and sizes.min() >= max(2, sizes.max() / 2)
@@ -144,7 +142,7 @@ class _FactorFinder:
         runs, named = self.evidence.runs, map(self.evidence.plainest, self.factors)
         if not (self._is_unfamiliar(own) and any(each.origin is Origin.PATH for each in named)):
             return None
-        numbers = (f for f in (*self.spare, *self.replicates) if f.origin is Origin.PATH)
+        numbers = (f for f in (*self.spare, *self.found.replicates) if f.origin is Origin.PATH)
         counting = (f for f in numbers if not are_opaque(runs.values(f)))
         return next((f for f in counting if runs.determine([*self.factors, own], f)), None)
 
@@ -159,7 +157,7 @@ class _FactorFinder:
         self._ask_of_set_up(setting, numbers)
 
     def _ask_of_set_up(self, own: Field, seed: Field | None = None) -> None:
-        """With a `seed`, the draft has pooled the runs."""
+        """Ask whether a field changes the set-up. With `seed`, the draft has pooled the runs."""
         found, handle = self.found, self.found.handles[own]
         more = {"seed": found.handles[seed]} if seed else {}
         does, pooled = found.as_rows("it does", own), answer("it does not", ignore=handle, **more)
@@ -167,7 +165,7 @@ class _FactorFinder:
         found.ask(text, seed or own, *((pooled, does) if seed else (does, pooled)))
 
     def name_crowded_runs(self) -> None:
-        """Runs that differ in many settings go by their names."""
+        """Where runs differ in many settings, make their names the factor instead."""
         evidence, runs = self.evidence, self.evidence.runs
         settings = [own for own in self.factors if not own.is_slot and own not in self.told]
         rivals = [own for own in self.factors if not evidence.is_task(own)]
@@ -178,13 +176,13 @@ class _FactorFinder:
             self.factors = [f for f in self.factors if f not in settings or evidence.is_task(f)]
             self.factors.append(name)
         elif not rivals:  # With a seed of its own for each, systems look like runs.
-            taken = (*self.spare, *self.told, *self.replicates)
+            taken = (*self.spare, *self.told, *self.found.replicates)
             texts = (f for f in evidence.fields if f not in taken and not runs.is_numeric(f))
             telling = (f for f in texts if not runs.determine(self.factors, f))
             self.factors += [own for own in telling if runs.filled(own).all()][:1]
 
     def tell_apart(self) -> None:
-        """What repeats under equal settings is a replicate."""
+        """Give a role to each spare field that is needed to tell the runs apart."""
         found = self.found
         for own in sorted(self.spare, key=lambda each: (not _is_run(each), not each.is_slot)):
             runs, known = self.evidence.runs, [*self.factors, *found.of("seed", "fold", "sample")]
@@ -201,6 +199,7 @@ class _FactorFinder:
                 self.factors.append(own)
 
     def _as_seeds_or_not(self, own: Field) -> None:
+        """Take a field that counts runs as the seed or as a factor, and ask if that is unsure."""
         found, runs = self.found, self.evidence.runs
         values, in_path = runs.values(own), own.origin is Origin.PATH
         about = {*words(own.name), *words(values[0])}
@@ -226,6 +225,7 @@ class _FactorFinder:
             found.ask(f"What are {found.shown(own)}?", own, *answers)
 
     def _keep_latest(self, own: Field, known: list[Field]) -> None:
+        """Of the runs that repeat a seed, keep the last by name."""
         found, runs = self.found, self.evidence.runs
         again = runs.grouped(runs.codes(own), known).cumcount(ascending=False).to_numpy() > 0
         found.superseded = runs.where(again).values(FILE)
@@ -235,7 +235,7 @@ class _FactorFinder:
         found.ask(text, ("files",), Answer("the last by name", {}), found.as_rows("all", own))
 
     def without_implied(self) -> list[Field]:
-        """Of an organisation and its models, or a folder and its file, one is enough."""
+        """The factors without those that others imply, as a model implies its organisation."""
         evidence, runs, factors = self.evidence, self.evidence.runs, self.factors
         for own in sorted(factors, key=lambda each: (evidence.is_task(each), runs.count([each]))):
             others = [other for other in factors if other != own]

@@ -13,12 +13,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from truedigits.init.slots import MARK
+from truedigits.readers.fields import dotted
 from truedigits.stats.arrays import Floats, Ints, Mask
 
 Texts = NDArray[np.object_]
-"""With None for every blank."""
+"""An array of strings, with None for every blank."""
 
 PLUS_MINUS = re.compile(r"±|\+/?-|\\pm")
+_SAMPLE, _MOSTLY = 200, 0.6
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _BLANK = {"nan", "na", "n/a", "null", "none", "-", "--", "#n/a"}
 _WRAPPED = re.compile(r"(?:tensor|array|np\.float\d+)\(([^,()]+)(, .*)?\)")
@@ -35,10 +38,13 @@ class Origin(Enum):
     SETTING = auto()
     """An entry of a settings file."""
     ORDER = auto()
+    """The file that a row is in, or the row's place there."""
 
 
 @dataclass(frozen=True)
 class Field:
+    """A column of a Frame."""
+
     origin: Origin
     text: str
     """A slot's mark, or a field's own name with a mark for each slot in it."""
@@ -49,6 +55,11 @@ class Field:
     def is_slot(self) -> bool:
         return self.origin in (Origin.PATH, Origin.KEY, Origin.INDEX)
 
+    @property
+    def starred(self) -> str:
+        """A column's name as the user types it, with dots for nesting and a star for each slot."""
+        return MARK.sub("*", dotted(self.text))
+
 
 FILE = Field(Origin.ORDER, "file", "file")
 ROW = Field(Origin.ORDER, "row", "row")
@@ -56,7 +67,7 @@ ROW = Field(Origin.ORDER, "row", "row")
 
 
 def number_in(text: str) -> float | None:
-    """`81.2 ± 0.6` is its mean, and `81.2%` a fraction."""
+    """The number in a cell, or None. `81.2 ± 0.6` gives its mean, and `81.2%` a fraction."""
     try:
         value = float(text)
     except ValueError:
@@ -76,21 +87,26 @@ def is_list(text: str) -> bool:
 
 
 def numbers_in(texts: Sequence[str]) -> list[float] | None:
-    """None for a column of text. A stray word does not make it one: validation will find that."""
-    sample = [text for text in texts[:200] if text.casefold() not in _BLANK]
-    if sum(number_in(text) is not None for text in sample) <= 0.6 * len(sample):
+    """The numbers of a column, or None if most of it is text. A stray word becomes NaN."""
+    sample = [text for text in texts[:_SAMPLE] if text.casefold() not in _BLANK]
+    if sum(number_in(text) is not None for text in sample) <= _MOSTLY * len(sample):
         return None
     return [math.nan if (value := number_in(text)) is None else value for text in texts]
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """The rows of a family's files. `FILE` is always one of its columns."""
+
     columns: Mapping[Field, Texts]
     _factorized: dict[Field, tuple[Ints, list[str]]] = field(default_factory=dict, init=False)
     _numbers: dict[Field, Floats | None] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.columns[FILE])
+
+    def fields(self, origin: Origin) -> list[Field]:
+        return [own for own in self.columns if own.origin is origin]
 
     def codes(self, own: Field) -> Ints:
         """Each row's place in `values`, or -1."""
@@ -100,7 +116,7 @@ class Frame:
         return self._factorized[own][0]
 
     def values(self, own: Field) -> list[str]:
-        """The distinct ones, in the files' order."""
+        """The field's distinct values, in the files' order."""
         self.codes(own)
         return self._factorized[own][1]
 
@@ -114,7 +130,7 @@ class Frame:
         return self._numbers[own] is not None
 
     def numbers(self, own: Field) -> Floats:
-        """One a row, NaN where it has none."""
+        """The field's number in each row, or NaN."""
         found = self._numbers[own] if self.is_numeric(own) else None
         return np.full(len(self), math.nan) if found is None else found
 
@@ -143,6 +159,7 @@ class Frame:
         return len(pd.unique(self.groups(fields)))
 
     def identify(self, fields: Iterable[Field]) -> bool:
+        """Whether no two rows agree in all these fields."""
         return self.count(fields) == len(self)
 
     def determine(self, fields: Collection[Field], other: Field) -> bool:

@@ -29,7 +29,7 @@ Ask = Callable[[Question], Answer | None]
 
 _MOST_READINGS, _MOST_MENDS, _MOST_RIVALS = 6, 3, 3
 _PINS = ("family", "score")
-"""Choices that keep to the draft's files and score, and settle no question about them."""
+"""Internal choices that keep the draft's files and score, but leave the questions about them."""
 _REMEDY = re.compile(r"`(missing|incomplete|ignore): \[?([^`\]]+)\]?`")
 _MENDS = {
     "missing drop": "leave them out",
@@ -50,7 +50,10 @@ class Candidate:
 
 
 def guess(folder: Path, root: Path, choices: Flags, ask: Ask | None) -> Candidate:
-    """With paths relative to `root`. Without `ask`, every question gets its recommended answer."""
+    """The likeliest config for a folder, with paths relative to `root`.
+
+    Without `ask`, every question gets its recommended answer.
+    """
     families = survey(folder, root, [root / "results/paper", root / "config"])
     search, settled = _Search(Folder(root, families)), set[str]()
     best = search.best(choices)
@@ -67,8 +70,8 @@ def guess(folder: Path, root: Path, choices: Flags, ask: Ask | None) -> Candidat
             choices = _after(given, choices, best.found)
             best = search.best(choices)
     asked = {each.text for each in best.draft.questions}
-    for each in () if ask else best.draft.questions:
-        best.draft.notes.append(f"{each.text} Taken: {each.answers[0].text}.")
+    if not ask:
+        best.draft.notes += (f"{q.text} Taken: {q.answers[0].text}." for q in best.draft.questions)
     best.draft.open = [each for each in left_open if each.text in asked]
     return best
 
@@ -77,9 +80,10 @@ def guess(folder: Path, root: Path, choices: Flags, ask: Ask | None) -> Candidat
 class _Search:
     folder: Folder
     _built: dict[str, Outcome | InputError] = field(default_factory=dict)
+    """By the text of each config that was tried."""
 
     def best(self, choices: Flags) -> Candidate:
-        """The likeliest that builds, or else the likeliest with its error."""
+        """The likeliest candidate that builds, or else the likeliest one with its error."""
         readings = self.folder.readings(choices)
         failed: list[Candidate] = []
         for found in readings[:_MOST_READINGS]:
@@ -98,11 +102,13 @@ class _Search:
         return failed[0]
 
     def with_sound_answers(self, question: Question, choices: Flags, now: Candidate) -> Question:
+        """The question without those answers with which the table would not build."""
         sound = [question.answers[0]]
         for each in question.answers[1:]:
             with suppress(InputError):
                 found = self.folder.readings(_after(each, choices, now.found))[0]
-                sound += [each] * bool(self._mended(self._tried(found), _MOST_MENDS).outcome)
+                if self._mended(self._tried(found), _MOST_MENDS).outcome:
+                    sound.append(each)
         return replace(question, answers=tuple(sound))
 
     def _tried(self, found: Assignment, draft: ConfigDraft | None = None) -> Candidate:
@@ -123,7 +129,7 @@ class _Search:
         return Candidate(found, draft, built)
 
     def _mended(self, candidate: Candidate, depth: int) -> Candidate:
-        """What the refusal itself proposes, or another answer to one of the questions."""
+        """Retry a failed candidate with the error's own remedy, or with another answer."""
         if candidate.error is None or not depth:
             return candidate
         for question, given in islice(_mends(candidate, candidate.error.problems), 2 * depth):
@@ -138,6 +144,7 @@ class _Search:
         return candidate
 
     def _widened(self, best: Candidate, readings: list[Assignment]) -> Candidate:
+        """The candidate with a source for each family that holds further systems."""
         added = []
         for other in islice(further_systems(best.found, readings), _MOST_RIVALS):
             if (wider := self._tried(best.found, joined(best.draft, other))).outcome:
@@ -158,6 +165,7 @@ class _Search:
         *,
         is_settled: bool,
     ) -> None:
+        """Name the unused files in a note, and ask if some are as likely to be the results."""
         draft = best.draft
         read = {path for each in (best.found, *best.further) for path in each.records.family.paths}
         by_file = {each.records.family.paths[0]: each for each in readings[::-1]}
@@ -172,7 +180,7 @@ class _Search:
         rivals = [each for each in others if is_rival(each, best.found)]
         is_lone = best.found.frame.count(best.found.cell) < 2 and others
         text = "Other files hold results too."
-        for error in [each.error for each in failed if each.error][:1]:
+        if failed and (error := failed[0].error):
             text = f"A likelier reading does not build: {_said(error.problems[0])}"
             draft.notes.append(text)
         if failed or ((rivals or is_lone) and not is_settled):
@@ -184,7 +192,7 @@ class _Search:
 
 
 def _after(given: Answer, choices: Flags, now: Assignment) -> Flags:
-    """An answer is about the files and the score that are in the draft."""
+    """The choices after an answer. They keep the draft's files and score, which it was about."""
     pinned = dict(zip(_PINS, [now.records.family.paths[:1], (called(now.measure),)], strict=True))
     free = {flag: own for flag, own in choices.items() if flag not in _PINS}
     return merged(free if "files" in given.choices else free | pinned, given.choices)
@@ -195,6 +203,7 @@ def _said(problem: Problem) -> str:
 
 
 def _mends(candidate: Candidate, problems: Sequence[Problem]) -> Iterator[tuple[Question, Answer]]:
+    """The answers that may make a failed candidate build, each with its question."""
     found, draft, said = candidate.found, candidate.draft, _said(problems[0])
     remedies = dict.fromkeys(_REMEDY.findall(problems[0].remedy or ""))
     answers = [
@@ -208,7 +217,8 @@ def _mends(candidate: Candidate, problems: Sequence[Problem]) -> Iterator[tuple[
         answers.append(answer("count what is absent as 0", incomplete="fill", missing="0"))
     answers.sort(key=lambda each: ("drop-own",) not in each.choices.values())
     if said.partition(": ")[2].startswith("duplicate result") and "select" not in found.choices:
-        answers += [answer("count each row as a test case", item="row")] * bool(found.of("item"))
+        if "item" in found.keys:
+            answers.append(answer("count each row as a test case", item="row"))
         answers.append(answer("take the last in each file", select="last"))
     files = sorted({problem.file or "" for problem in problems})
     if all(files) and len(files) <= len(found.records.family.paths) / 5:

@@ -13,20 +13,23 @@ from truedigits.init.table import drafted
 
 
 def further_systems(best: Assignment, readings: Sequence[Assignment]) -> Iterator[Assignment]:
-    """Where each system has files of its own, the readings that bring only new ones."""
+    """The readings that bring only new systems, where each system has files of its own."""
     if best.rows != best.of("system") or not best.rows or best.stand_ins:
         return
     if not best.frame.determine([FILE], best.rows[0]):
         return
-    files, systems = {*best.frame.values(FILE)}, _levels(best, "system")
+    files, systems = {*best.frame.values(FILE)}, best.values(best.of("system"))
     scores = {*best.frame.distinct_numbers(best.measure.field)}
     for other in (each for each in readings if not is_side_family(each.records.family)):
-        own, tasks = _levels(other, "system") or _lone_system(other, best), _levels(other, "task")
+        own, tasks = (
+            other.values(other.of("system")) or _lone_system(other, best),
+            other.values(other.of("task")),
+        )
         is_new = files.isdisjoint(other.frame.values(FILE)) and not _overlap(own, systems)
         is_copy = scores >= {*other.frame.distinct_numbers(other.measure.field)}
         fits = other.rows == other.of("system") and not (other.tuned or other.stand_ins)
         fits &= all(own.is_slot or own not in other.guessed for own in other.rows)
-        on_tasks = tasks & _levels(best, "task") if best.of("task") else not tasks
+        on_tasks = tasks & best.values(best.of("task")) if best.of("task") else not tasks
         alike = other.measure.kind == best.measure.kind and bool(other.of("item")) == bool(
             best.of("item")
         )
@@ -36,7 +39,7 @@ def further_systems(best: Assignment, readings: Sequence[Assignment]) -> Iterato
 
 
 def joined(draft: ConfigDraft, other: Assignment) -> ConfigDraft:
-    """With one more source, which reads the table's metrics under the same names."""
+    """The draft with one more source, which reads the table's metrics under the same names."""
     wider = replace(draft, entries={**draft.entries}, notes=[*draft.notes])
     sources = draft.get((*TABLE, "source"))
     sources = [sources] if isinstance(sources, str) else sources
@@ -52,19 +55,15 @@ def joined(draft: ConfigDraft, other: Assignment) -> ConfigDraft:
 
 
 def _lone_system(found: Assignment, best: Assignment) -> set[str]:
-    """Its name, if that stands in its paths where the systems' names stand in the others."""
+    """The name of a reading's only system, if its paths have it where the others' have theirs."""
     name, pattern = found.records.names_in_path["system"], best.records.family.pattern[0]
     above, is_slot, _ = pattern.partition(best.keys["system"].text)
     is_alike = is_slot and found.records.family.paths[0].startswith(f"{above}{name}")
     return {name} if name and is_alike and not found.rows else set()
 
 
-def _levels(found: Assignment, key: str) -> set[str]:
-    return {value for own in found.of(key) for value in found.frame.values(own)}
-
-
 def _overlap(one: set[str], other: set[str]) -> bool:
-    """Two files may spell one system in two ways."""
+    """Whether two sets share a name, ignoring case and punctuation."""
 
     def letters(name: str) -> str:
         return "".join(filter(str.isalnum, name.casefold()))

@@ -9,8 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from truedigits.init.metric_names import metric_named, score_name
-from truedigits.init.names import split_of, split_rank
-from truedigits.vocabulary import key_of, words
+from truedigits.init.names import split_rank
+from truedigits.vocabulary import key_of, snake_case, split_of, words
 
 HEADING = "name"
 """The group for the line that stands over each run's scores."""
@@ -61,14 +61,14 @@ def expressions(texts: Sequence[str]) -> dict[str, str]:
 
 
 def _printed_table(text: str) -> dict[str, str]:
-    """Rows of numbers under a line of headings. They are counted from the end of the line."""
+    """Expressions for rows of numbers under headings. Cells count from the end of the line."""
     lines = text.splitlines()[:_MOST_LINES]
     for header, row in pairwise(line for line in lines if re.search(r"\w", line)):
         names, cells = (re.split(_CELL_GAP, each.strip(" \t|"))[1:] for each in (header, row))
         if len(names) != len(cells) or not all(re.fullmatch(_NUMBER, each) for each in cells):
             continue
         own = {
-            "_".join(words(name)): len(names) - place
+            snake_case(name): len(names) - place
             for place, name in enumerate(names, 1)
             if metric_named(name) and name.isascii() and name[0].isalpha()
         }
@@ -118,13 +118,13 @@ def _labels(text: str) -> Iterator[tuple[_Labelled, ...]]:
 
 
 def _literal(label: str) -> str:
-    """With any spacing, since logs pad their numbers."""
+    """A regular expression for a label, with any spacing, since logs pad their numbers."""
     escaped = (re.sub(r"([][(){}.*+?^$|\\])", r"\\\1", part) for part in re.split(r"\s+", label))
     return r"\b" + r"\s*".join(escaped)
 
 
 def _apart(named: dict[str, str], text: str) -> dict[str, str]:
-    """`acc:` must not match within `train acc:`, which is another field."""
+    """Keep the expression for `acc:` from matching within `train acc:`, which is another field."""
     places = {n: {m.start(n) for m in re.finditer(each, text, re.M)} for n, each in named.items()}
     apart = {}
     for name, each in named.items():
@@ -151,7 +151,7 @@ def _keys(text: str, score: str) -> dict[str, str]:
 
 
 def _columns(text: str) -> dict[str, str]:
-    """Rows of bare numbers, under no header."""
+    """Expressions for rows of bare numbers under no header."""
     rows = [re.split(r"[,\s]+", line.strip()) for line in text.strip().split("\n", 20)[:20]]
     is_bare = all(re.fullmatch(_NUMBER, cell, re.I) for row in rows for cell in row)
     if not is_bare or len({*map(len, rows)}) > 1 or not 1 < len(rows[0]) <= _MOST_FIELDS:

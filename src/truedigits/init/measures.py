@@ -27,13 +27,12 @@ from truedigits.init.names import (
     is_grade,
     is_incidental,
     names_columns,
-    split_of,
     split_rank,
 )
 from truedigits.init.records import HARNESSES, Records
 from truedigits.init.slots import MARK
 from truedigits.stats.arrays import Mask
-from truedigits.vocabulary import key_of, words
+from truedigits.vocabulary import key_of, snake_case, split_of, words
 
 Where = Mapping[Field, tuple[str, ...]]
 
@@ -46,6 +45,8 @@ _FEW_NAMES, _SECONDS_SINCE_1970 = 200, 1e9
 
 @dataclass(frozen=True)
 class Measure:
+    """A field that may be a score."""
+
     field: Field
     name: str
     """The field's, or the value that says what the field holds in the rows that are kept."""
@@ -62,7 +63,7 @@ class Measure:
 
     @property
     def kind(self) -> object:
-        """What it shares with the same score in files of another shape."""
+        """A key that is equal for the same score in files of another shape."""
         parsed = self.parsed
         return parsed.metric, parsed.extra, parsed.split in ("validation", "training"), self.compute
 
@@ -98,7 +99,7 @@ class Measure:
         return self.tier, self.is_loss, split_rank(split), *place
 
     def rows(self, frame: Frame) -> Mask:
-        """Those that have it."""
+        """The rows that have this score."""
         has = frame.filled(self.field) if self.compute else ~np.isnan(frame.numbers(self.field))
         return kept(frame, self.where) & has
 
@@ -111,7 +112,7 @@ def kept(frame: Frame, where: Where) -> Mask:
 
 
 def measures(frame: Frame, records: Records) -> list[Measure]:
-    fields = [own for own in frame.columns if own.origin is Origin.COLUMN]
+    fields = frame.fields(Origin.COLUMN)
     # A score of a whole record must not count once for each entry of its lists.
     depth = sum(own.origin in (Origin.KEY, Origin.INDEX) for own in frame.columns)
     fields = [own for own in fields if len(MARK.findall(own.text)) == depth]
@@ -129,7 +130,7 @@ def measures(frame: Frame, records: Records) -> list[Measure]:
             continue
         if is_tools and not parsed.metric and not may_be_score(own.name):
             continue
-        keys = (f for f in frame.columns if f.origin is Origin.KEY and own.text == f.text)
+        keys = (f for f in frame.fields(Origin.KEY) if own.text == f.text)
         by_name = any(names_columns(frame.values(key)) for key in keys)
         options: list[tuple[str, FieldName | None, Where]] = [(own.name, parsed, {})]
         if metric_axis and _is_plain(parsed) and not (parsed.extra and has_value):
@@ -153,7 +154,7 @@ def measures(frame: Frame, records: Records) -> list[Measure]:
 
 
 def _as_score(frame: Frame, own: Field) -> FieldName | None:
-    """Settings, flags, time stamps, ranks and constants are no scores, whatever their names."""
+    """The parsed name, or None for a setting, a flag, a time stamp, a rank or a constant."""
     parsed, values = score_name(own.name), frame.distinct_numbers(own)
     if parsed is None or not len(values) or not (parsed.metric or may_be_score(own.name)):
         return None
@@ -195,7 +196,7 @@ def _is_plain(parsed: FieldName) -> bool:
 
 
 def _counted(measure: Measure, frame: Frame) -> Measure:
-    """Whole numbers are counts, unless their name is that of a score which may be one."""
+    """Mark whole numbers as counts, unless they are named like a score that may be whole."""
     values, metric = frame.numbers(measure.field)[measure.rows(frame)], measure.parsed.metric
     if not len(values) or (values % 1).any():
         return measure
@@ -218,7 +219,7 @@ def _in_context(parsed: FieldName, title: str) -> FieldName:
     for text in reversed(title.split("/")):
         outer = score_name(text)
         if _is_plain(parsed) and not parsed.extra and outer and not _is_plain(outer):
-            parsed = replace(parsed, metric=outer.metric if outer else None)
+            parsed = replace(parsed, metric=outer.metric)
     name = title.rpartition("/")[2] or title.rstrip("/").rpartition("/")[2]
     split = split_of(name)
     # The log of a training run holds its evaluations too.
@@ -248,6 +249,7 @@ def _axes(frame: Frame) -> tuple[Field | None, Field | None]:
 
 
 def _in_best_split(measure: Measure, frame: Frame, axis: Field | None) -> Measure:
+    """Narrow a measure to the rows of the split that a paper would report."""
     if axis is None or not (values := frame.where(measure.rows(frame)).values(axis)):
         return measure
     ranks = {value: split_rank(split_of(value) or "test") for value in values}
@@ -258,7 +260,7 @@ def _in_best_split(measure: Measure, frame: Frame, axis: Field | None) -> Measur
 
 
 def _beside(measure: Measure, others: Sequence[Measure], frame: Frame) -> Measure:
-    """On a curve, a bare `acc` beside `val_acc` is the training score, unless that is there too."""
+    """Mark a bare `acc` beside `val_acc` on a curve as the training score, if there is none."""
     parsed = measure.parsed
     if parsed.split or not parsed.metric:
         return measure
@@ -271,10 +273,10 @@ def _beside(measure: Measure, others: Sequence[Measure], frame: Frame) -> Measur
 
 
 def _computed(frame: Frame, fields: Sequence[Field]) -> Iterator[Measure]:
-    """From labels and predictions."""
+    """The metric that can be computed from fields of labels and predictions, if any."""
 
     def named(pattern: re.Pattern[str]) -> Field | None:
-        names = ("_".join(words(own.name.rpartition(".")[2])) for own in fields)
+        names = (snake_case(own.name.rpartition(".")[2]) for own in fields)
         return next((f for f, n in zip(fields, names, strict=True) if pattern.fullmatch(n)), None)
 
     label, prediction = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
-from truedigits.init.names import FILLER, in_settings, is_setting, split_of, split_rank, word_set
-from truedigits.vocabulary import key_of, sounds_lower_is_better, words
+from truedigits.init.names import FILLER, in_settings, is_setting, split_rank, word_set
+from truedigits.vocabulary import key_of, snake_case, sounds_lower_is_better, split_of, words
 
 
 @dataclass(frozen=True)
@@ -124,18 +124,10 @@ STATED_DIRECTION = re.compile(
     re.I,
 )
 _QUALIFIERS = word_set("total max min step")
-_NEUTRAL = FILLER | {"mean", "avg", "average", "overall", "epoch", "neg", "negative", "pct"}
-_NEUTRAL |= {
-    "means",
-    "last",
-    "global",
-    "episode",
-    "episodic",
-    "ep",
-    "rate",
-    "percent",
-    "divergence",
-}
+_NEUTRAL = FILLER | word_set(
+    "mean means avg average overall global last epoch episode episodic ep neg negative pct percent "
+    "rate divergence"
+)
 
 
 @dataclass(frozen=True)
@@ -161,10 +153,10 @@ class FieldName:
 
 @cache
 def parse_name(field: str) -> FieldName | None:
-    """None for a field that is no score: a timing, a count, a spread or a setting."""
+    """What a field's name says, or None for a timing, a count, a spread or a setting."""
     if in_settings(field):
         return None
-    joined = re.sub(r"seed_?(\d+)", r"\1", "_".join(words(field)))
+    joined = re.sub(r"seed_?(\d+)", r"\1", snake_case(field))
     named = _PATTERNS.items() if _ANY.search(joined) else ()
     found = [(metric, match) for metric, pattern in named if (match := pattern.search(joined))]
     # `accuracy_error` and `reward_loss` are named by their last word, `f1_score` is not.
@@ -179,7 +171,7 @@ def parse_name(field: str) -> FieldName | None:
 
 @cache
 def score_name(field: str) -> FieldName | None:
-    """As `parse_name`, but beside a metric's name such a word as `total` makes no count."""
+    """Like `parse_name`, but `total_reward` is a score although `total` is a count."""
     field = STATED_DIRECTION.sub("", field)
     if (parsed := parse_name(field)) is not None:
         is_plain = parsed.metric is None or parsed.metric.name == "score"
@@ -192,8 +184,8 @@ def score_name(field: str) -> FieldName | None:
 
 
 def may_be_score(name: str) -> bool:
-    """Going by its name alone."""
-    parsed, joined = parse_name(name), "_".join(words(name))
+    """Whether a field may hold a score, going by its name alone."""
+    parsed, joined = parse_name(name), snake_case(name)
     is_answer = LABEL.fullmatch(joined) or PREDICTION.fullmatch(joined)
     return bool(parsed and (parsed.metric or not (key_of(name) or is_setting(name) or is_answer)))
 

@@ -14,14 +14,15 @@ from truedigits.init.draft import SOURCE, TABLE, ConfigDraft
 from truedigits.init.frame import PLUS_MINUS, Field, Frame, Origin
 from truedigits.init.measures import FEWEST_ANSWERS, Measure
 from truedigits.init.metric_names import LABEL, STATED_DIRECTION
-from truedigits.init.names import in_settings, is_grade, sounds_unwanted, split_of
+from truedigits.init.names import in_settings, is_grade, sounds_unwanted
 from truedigits.init.readings import called, wanted
 from truedigits.init.roles import Assignment
 from truedigits.init.slots import MARK
 from truedigits.init.source import SourceWriter
-from truedigits.vocabulary import sounds_lower_is_better, words
+from truedigits.vocabulary import snake_case, sounds_lower_is_better, split_of, words
 
 _MOST_COLUMNS, _MOST_METRICS, _MOST_OFFERED, _FEWEST_ITEMS = 8, 6, 5, 20
+_CELLS_TO_SAMPLE = 100
 _SIZE = re.compile(
     r"(.*_)?avg_support|(n|num|total)(_(items|examples|samples|questions|instances|count))?"
     r"|size|items|examples|samples"
@@ -43,12 +44,12 @@ class MetricWriter:
         self._is_further = bool(self.draft.metric_names)
 
     def write(self) -> list[str]:
-        """Gives the names of those that the table shows."""
+        """Declare the metrics that the table shows, and return their names."""
         found, shown = self.found, self._shown()
         names = [self.declare(each) for each in shown]
         self.draft.metric_names |= {m.kind: name for m, name in zip(shown, names, strict=True)}
         others = [m for m in found.measures if m.is_plausible and not any(m is s for s in shown)]
-        runners_up = f"the runners-up are {listing(map(called, others), 3)}"
+        runners_up = f"other scores: {listing(map(called, others), 3)}"
         why = runners_up if others else "there is no other score"
         self.draft.put((*TABLE, "metrics"), names, None if "metric" in found.choices else why)
         for task, own in found.stand_ins.items():
@@ -64,7 +65,7 @@ class MetricWriter:
         return names
 
     def _shown(self) -> list[Measure]:
-        """Beside the likeliest score stand its equals, as far as there is room."""
+        """The likeliest score, and as many equally likely ones as there is room for."""
         found, first = self.found, self.found.measure
         if given := self.draft.metric_names:
             return [*{m.kind: m for m in found.measures[::-1] if m.kind in given}.values()][::-1]
@@ -73,12 +74,13 @@ class MetricWriter:
         tasks = found.frame.count(found.of("task"))
         room = 1 if found.stand_ins else min(_MOST_METRICS, _MOST_COLUMNS // tasks)
         peers = [m for m in found.measures[1:] if self._is_peer(m) and self._direction(m)]
-        peers = [each for each in peers if not each.is_loss and not each.is_vague] or (
-            peers * (first.is_loss or first.is_vague)
-        )
+        clear = [each for each in peers if not (each.is_loss or each.is_vague)]
+        if clear or not (first.is_loss or first.is_vague):
+            peers = clear
         shown: list[Measure] = []
         for each in (first, *peers):
-            shown += [each] * (not any(self._is_repeat(each, other) for other in shown))
+            if not any(self._is_repeat(each, other) for other in shown):
+                shown.append(each)
         return shown[: max(room, 1)]
 
     def _is_repeat(self, one: Measure, other: Measure) -> bool:
@@ -93,6 +95,7 @@ class MetricWriter:
         return own[0]
 
     def _is_peer(self, other: Measure) -> bool:
+        """Whether a score can stand in the same table as the likeliest one."""
         found, first = self.found, self.found.measure
         alike = other.where == first.where and other.parsed.split == first.parsed.split
         if not (alike and other.is_plausible) or other.is_count or other.compute or first.compute:
@@ -103,11 +106,11 @@ class MetricWriter:
         if not found.is_logged_alike(other):
             return False
         if "step" in found.keys:
-            run = [*found.cell, *found.of("seed", "fold")]
-            return found.frame.where(has).count(run) == found.frame.count(run)
+            return found.frame.where(has).count(found.run) == found.frame.count(found.run)
         return bool(has.all()) and MARK.findall(other.field.text) == MARK.findall(first.field.text)
 
     def _doubt(self, others: list[Measure]) -> str | None:
+        """A reason to ask which score is reported, or None."""
         first = self.found.measure
         rivals = [each for each in others if each.parsed.split != "training" and not each.is_count]
         name, scores = f"`{called(first)}`", [each for each in rivals if not each.is_loss]
@@ -117,9 +120,7 @@ class MetricWriter:
             and not self.found.frame.is_whole(first.label)
         ):
             return f"Only a `{first.field.name}` that equals `{first.label.name}` counts as right."
-        others_named = (
-            f for f in self.found.frame.columns if LABEL.fullmatch("_".join(words(f.name)))
-        )
+        others_named = (f for f in self.found.frame.columns if LABEL.fullmatch(snake_case(f.name)))
         if first.label and (labels := [f.name for f in others_named if f != first.label]):
             return f"`{first.label.name}` is taken as the truth, and not {listing(labels)}."
         if first.is_count and others:
@@ -141,14 +142,14 @@ class MetricWriter:
         return None
 
     def declare(self, measure: Measure) -> str:
-        """Gives its name in the config."""
+        """Declare a metric, and return its name in the config."""
         found, source, draft = self.found, self.source, self.draft
         if measure.field in source.names and source.names[measure.field] in self.labels:
             return source.names[measure.field]
         metric, plainly = measure.parsed.metric, re.fullmatch(r"[\w /@.()%-]+", measure.name)
         vague = not plainly or re.search(r"(^|[\W_])(neg|ys$|value$)", measure.name)
         name = source.free_name((metric.name if metric else "score") if vague else measure.name)
-        if (own := "_".join(words(measure.name))) and "." in measure.name and not vague:
+        if (own := snake_case(measure.name)) and "." in measure.name and not vague:
             name = source.free_name("_".join([w for w in own.split("_") if w != "metrics"][-3:]))
         name = draft.metric_names.get(measure.kind, name) if self._is_further else name
         self.labels[name] = label = self._label(measure)
@@ -172,7 +173,7 @@ class MetricWriter:
         return name
 
     def _label(self, measure: Measure) -> str:
-        """A name with words that we do not know, such as `acc_norm`, stays as it is."""
+        """The metric's label. A name with unknown words, such as `acc_norm`, stays as it is."""
         parsed, is_answer = measure.parsed, self.found.frame.is_binary(measure.field)
         if parsed.extra and not measure.is_evident:
             return measure.name
@@ -182,7 +183,7 @@ class MetricWriter:
         return measure.name if label in self.labels.values() else label
 
     def _declare_scale(self, name: str, measure: Measure, frame: Frame) -> bool:
-        """Gives whether the metric is a share of items."""
+        """Declare its type and scale. Returns whether it is a share of items."""
         draft, metric = self.draft, measure.parsed.metric
         values = frame.distinct_numbers(measure.field)
         low, high = (values[0], values[-1]) if len(values) else (0, 0)
@@ -191,20 +192,21 @@ class MetricWriter:
         scale = "share" if graded or answers else metric and metric.scale
         if metric and not metric.higher_is_better and high <= 0 and low < 0:
             draft.put((*SOURCE, "scale", name), -1, "the files hold it negated")
-        if scale != "share" and any("%" in text for text in frame.values(measure.field)[:100]):
+        has_signs = any("%" in text for text in frame.values(measure.field)[:_CELLS_TO_SAMPLE])
+        if scale != "share" and has_signs:
             scale = "percent"
         if scale not in ("share", "percent") or low < 0 or high > 100 or measure.is_count:
             return False
         if scale == "share" and not {"balanced", "macro", "class"} & {*measure.parsed.extra}:
             draft.put(("metrics", name, "type"), "proportion")
         draft.put(("metrics", name, "percent"), True)
-        if high > 1:
+        if high > 1 and not has_signs:  # A % sign already divides by 100.
             draft.put((*SOURCE, "scale", name), 0.01, "the files hold percentages")
             self._ask_of_fractions(name, measure, frame)
         return scale == "share"
 
     def _ask_of_fractions(self, name: str, measure: Measure, frame: Frame) -> None:
-        """Where some system never rises above 1."""
+        """Ask about systems whose scores never rise above 1, beside others in percent."""
         found, scores = self.found, frame.numbers(measure.field)
         tops = frame.grouped(scores, found.rows).transform("max").to_numpy()
         if not (is_low := (tops > 0) & (tops <= 1)).any():
@@ -219,7 +221,9 @@ class MetricWriter:
 
     def _declare_direction(self, name: str, measure: Measure) -> None:
         found, path = self.found, ("metrics", name, "higher_is_better")
-        if measure is found.measure and "better" in found.choices:
+        # A negated cost is printed as the cost, whichever of the two `--better` was meant for.
+        is_negated = self.draft.get((*SOURCE, "scale", name)) == -1
+        if measure is found.measure and "better" in found.choices and not is_negated:
             self.draft.put(path, found.choices["better"] == ("higher",))
         elif (known := self._direction(measure)) is not None:
             self.draft.put(path, known == "higher", "by its name")
@@ -227,20 +231,21 @@ class MetricWriter:
             either = ("lower", "higher") if sounds_unwanted(measure.name) else ("higher", "lower")
             self.draft.put(path, either[0] == "higher", "its name does not settle it")
             if measure is found.measure:
-                own = measure.name and called(measure)
+                what = f"`{called(measure)}`" if measure.name and called(measure) else "score"
                 answers = (answer(each, better=each) for each in either)
-                found.ask(
-                    f"Is a higher or a lower {f'`{own}`' if own else 'score'} better?",
-                    path,
-                    *answers,
+                found.ask(f"Is a higher or a lower {what} better?", path, *answers)
+            else:
+                found.notes.append(
+                    f"A {either[0]} `{called(measure)}` is taken to be better. If it is not, "
+                    f"change `higher_is_better` of the metric `{name}`."
                 )
         else:
             self.draft.put(path, True, "the files do not say; with one system nothing is ranked")
 
     def _direction(self, measure: Measure) -> str | None:
-        """Where the name leaves no doubt."""
+        """`higher` or `lower` if the name leaves no doubt, and otherwise None."""
         frame, metric = self.found.frame, measure.parsed.metric
-        own = "_".join(words(measure.name))
+        own = snake_case(measure.name)
         if stated := STATED_DIRECTION.search(measure.name):
             return "lower" if stated["lower"] else "higher"
         if metric and not metric.higher_is_better:
@@ -264,18 +269,19 @@ class MetricWriter:
         return any(scores.nunique() > 1 < own.nunique() and scores.corr(own) > 0 for own in ranks)
 
     def _declare_spread(self, name: str, measure: Measure, frame: Frame) -> None:
-        """A finished summary has a spread beside its mean, and may say of how many runs."""
+        """For a finished summary, declare the spread beside its mean and the number of runs."""
         found, draft = self.found, self.draft
-        typed = any(map(PLUS_MINUS.search, frame.values(measure.field)[:100]))
+        typed = any(map(PLUS_MINUS.search, frame.values(measure.field)[:_CELLS_TO_SAMPLE]))
         if typed:
             why = "or `se` or `ci`; the cells do not say"
             draft.put((*SOURCE, "plus_minus"), "sd", why)
         if found.of("seed", "fold", "item", "step"):
             return
-        runs = [f for f in self._columns(frame) if _RUNS.fullmatch("_".join(words(f.name)[-3:]))]
+        columns = frame.fields(Origin.COLUMN)
+        runs = [f for f in columns if _RUNS.fullmatch("_".join(words(f.name)[-3:]))]
         runs = [f for f in runs if frame.is_whole(f) and frame.numbers(f).max() <= _FEWEST_ITEMS]
         own = [word for word in words(measure.field.name) if word not in _MEANS]
-        for other in self._columns(frame) if not typed else ():
+        for other in columns if not typed else ():
             rest = [word for word in words(other.name) if word not in _SPREADS]
             kinds = [_SPREADS[word] for word in words(other.name) if word in _SPREADS]
             if rest == own and len(kinds) == 1 and runs:
@@ -286,18 +292,15 @@ class MetricWriter:
             found.notes.append(unshown)
         if typed and runs:
             self.source.read(runs[0], "n_seeds", "the number of runs")
-            if typed and (*SOURCE, "plus_minus") in draft.entries:
-                answers = [Answer("standard deviations", {})]
-                found.ask("What follows the ± in the cells?", (*SOURCE, "plus_minus"), *answers)
-
-    def _columns(self, frame: Frame) -> list[Field]:
-        return [own for own in frame.columns if own.origin is Origin.COLUMN]
+            if (*SOURCE, "plus_minus") in draft.entries:
+                taken = Answer("standard deviations", {})
+                found.ask("What follows the ± in the cells?", (*SOURCE, "plus_minus"), taken)
 
     def _declare_sizes(self, measure: Measure, frame: Frame) -> None:
         found = self.found
         if "item" in found.keys or found.records.family.format in ("lm-eval", "hf-trainer"):
             return
-        fields = [own for own in self._columns(frame) if _may_be_size(own, measure)]
+        fields = [own for own in frame.fields(Origin.COLUMN) if _may_be_size(own, measure)]
         for own in fields[:_MOST_OFFERED]:
             sizes = _sizes(frame, own, measure, found.of("task"))
             for task, size in sizes.items():
@@ -309,7 +312,7 @@ class MetricWriter:
 
 
 def _is_a_part(measure: Measure) -> bool:
-    """As `acc_task3` and `f1_class_1` are, unlike `recall@5`."""
+    """Whether it is the score of one task or class, as `acc_task3` is and `recall@5` is not."""
     return bool(re.search(r"(task|class|env|label|client|cls)_?\d", "_".join(measure.parsed.extra)))
 
 
@@ -320,7 +323,7 @@ def _may_be_size(own: Field, measure: Measure) -> bool:
 
 
 def _sizes(frame: Frame, own: Field, measure: Measure, task: list[Field]) -> dict[str, int]:
-    """By task. A bare `n` may count seeds or training data, unless the scores are shares of it."""
+    """Each task's N from a field. A bare `n` counts only if the scores are shares of it."""
     if not (frame.filled(own).all() and frame.is_whole(own) and frame.determine(task, own)):
         return {}
     sizes, scores = frame.numbers(own), frame.numbers(measure.field)

@@ -1,4 +1,4 @@
-"""What names say, other than metrics: splits, settings, models, benchmarks and kinds of files."""
+"""What names say about settings, models, benchmarks and kinds of files."""
 
 from __future__ import annotations
 
@@ -8,19 +8,12 @@ from functools import cache
 from itertools import islice
 
 from truedigits.readers.fields import dotted
-from truedigits.vocabulary import LEVEL_ORDERS, key_of, words
+from truedigits.vocabulary import LEVEL_ORDERS, key_of, snake_case, split_of, words
 
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
-
-_SPLITS = {
-    "test": word_set("test testing predict heldout holdout"),
-    "evaluation": word_set("eval evaluation"),
-    "validation": word_set("val valid validation dev"),
-    "training": word_set("train training"),
-}
 
 FILLER = word_set(
     "all metric metrics result results summary summaries final output outputs out log logs stats "
@@ -100,24 +93,16 @@ _MODELS = re.compile(
 @cache
 def plain(field: str) -> str:
     """A field as the user knows it, without the marks of its slots."""
-    text = _LABELLED_MARK.sub(lambda found: "" if _counts(found[1]) else found[1], field)
+    text = _LABELLED_MARK.sub(lambda found: "" if _names_key(found[1]) else found[1], field)
     return re.sub(r"([._])[._]+", r"\1", dotted(text)).strip("._- ")
 
 
-def _counts(word: str) -> bool:
+def _names_key(word: str) -> bool:
     return bool(key_of(word)) and word[-1:] != "."
 
 
-@cache
-def split_of(name: str) -> str | None:
-    """The split that a name mentions."""
-    found = set(words(name))
-    by_precedence = ("test", "validation", "training", "evaluation")
-    return next((split for split in by_precedence if found & _SPLITS[split]), None)
-
-
 def split_rank(split: str | None) -> int:
-    """0 for the split that a paper reports."""
+    """How likely a paper is to report a score on this split. 0 is the likeliest."""
     return ("test", "evaluation", None, "validation", "training").index(split)
 
 
@@ -142,12 +127,12 @@ def is_setting(name: str) -> bool:
 
 def is_tunable(name: str) -> bool:
     """Whether a setting is one that people search over, and do not report level by level."""
-    return bool(_TUNABLE.search("_".join(words(name.rpartition(".")[2]))))
+    return bool(_TUNABLE.search(snake_case(name.rpartition(".")[2])))
 
 
 def is_grade(name: str) -> bool:
     """Whether a field of 0 and 1 is named like a verdict in which 1 is right."""
-    return bool(_GRADER.search("_".join(words(name))))
+    return bool(_GRADER.search(snake_case(name)))
 
 
 def is_left_over(name: str) -> bool:
@@ -201,12 +186,13 @@ def is_item_name(name: str) -> bool:
 
 
 def is_item_category(name: str) -> bool:
+    """Whether a field names kinds of test cases, as `subject` and `language` do."""
     return bool(_KINDS_OF_ITEMS.intersection(words(name)))
 
 
 def in_settings(name: str) -> bool:
     """Whether a field lies in a section of settings, such as `config.`."""
-    return any(part.casefold() in _SETTING_GROUPS for part in name.split(".")[:-1])
+    return any(map(is_section, name.split(".")[:-1]))
 
 
 @cache
@@ -237,7 +223,7 @@ def known_as(names: Collection[str], share: float = 0.1) -> str | None:
 
 
 def _are_variants(endings: Collection[str]) -> bool:
-    """As `18` and `50`, or `base` and `large`, are of one model."""
+    """Whether these endings are sizes of one model, as `18` and `50` or `base` and `large` are."""
     sizes = {"", *(size for order in LEVEL_ORDERS for size in order)}
     return any(re.search(r"\d", each) or each.strip("-_ ") in sizes for each in endings)
 
@@ -252,7 +238,7 @@ def is_generic(name: str) -> bool:
     return all(word in FILLER or split_of(word) or key_of(word) for word in words(name))
 
 
-def spelling(word: str) -> str:
+def as_printed(word: str) -> str:
     """A lower-case word of a name, as a paper prints it."""
     letters = word.rstrip("0123456789")
     if known := _SPELLINGS.get(word) or _SPELLINGS.get(letters):

@@ -34,8 +34,8 @@ def narrow(found: Assignment) -> None:
 
 
 def _drop_summaries(found: Assignment) -> None:
-    """A build leaves out such rows as Mean by itself, so they are no evidence of any role."""
-    columns = [own for own in found.frame.columns if own.origin is Origin.COLUMN]
+    """Drop rows such as Mean. A build leaves them out too, so they say nothing of any role."""
+    columns = found.frame.fields(Origin.COLUMN)
     for own in columns:
         key, frame = found.key_named(own), found.frame
         if key in ("seed", "fold", "run", "task") or (own == columns[0] and key != "system"):
@@ -44,7 +44,7 @@ def _drop_summaries(found: Assignment) -> None:
 
 
 def _keep_finished(found: Assignment) -> None:
-    """A test case that failed is a wrong answer, and must not be dropped."""
+    """Keep only finished runs. A failed test case is a wrong answer, so that stays."""
     frame = found.frame
     ids = (own for own in frame.columns if found.key_named(own) == "item")
     if found.per_item or any(len(frame.values(own)) >= _MANY for own in ids):
@@ -68,7 +68,7 @@ def _keep_finished(found: Assignment) -> None:
 
 
 def _choose_filters(found: Assignment) -> None:
-    """Tasks with the same filters, such as one benchmark's languages, share one question."""
+    """Choose lm-eval's answer filters. Tasks with the same filters share one question."""
     frame, by_name = found.frame, {own.text: own for own in found.frame.columns}
     run = [own for own in frame.columns if own.is_slot or own.text in ("model_name", "task")]
     filters = frame.columns[by_name["filter"]]

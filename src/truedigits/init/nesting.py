@@ -18,11 +18,10 @@ from truedigits.init.names import (
     is_section,
     known_as,
     names_columns,
-    split_of,
 )
 from truedigits.init.slots import Slot, marked, pieces_of
 from truedigits.readers.fields import NEST
-from truedigits.vocabulary import is_summary, key_of, words
+from truedigits.vocabulary import is_summary, key_of, split_of, words
 
 _MANY = 20
 _SAMPLE = 50
@@ -50,9 +49,10 @@ class _Level:
 def nested(
     names: Sequence[str], texts_of: Callable[[int], list[str]], *, named_metric: bool, by_task: bool
 ) -> dict[int, Nested]:
-    """`named_metric`: something else, such as the file's name, says what the numbers are.
+    """Find the slots in the names of a file's fields.
 
-    `by_task`: no field of a record names a system, which leaves the columns to be the systems.
+    `named_metric` means that something else, such as the file's name, says what the numbers are.
+    `by_task` means that no field names a system, so that the columns may be the systems.
     """
     top = _Level([(i, name.split(NEST), ()) for i, name in enumerate(names)])
     return dict(_Walk(texts_of, by_task).below(top, "", (), "", named_metric))
@@ -99,6 +99,7 @@ class _Walk:
             yield text, tuple(Field(origin, mark, s.hint) for mark, s in slots.items()), merged
 
     def _leaves(self, own: dict[str, _Level], parent: str, named: bool) -> list[list[str]]:
+        """The groups of sibling fields that hold one score for several runs, systems or items."""
         if _are_indices(own):
             return [list(own)] if own else []
         if is_section(parent):
@@ -146,14 +147,14 @@ class _Walk:
 
 
 def _alike_in_size(columns: dict[str, list[str]]) -> list[str]:
-    """Scores of one metric share a scale, which a column of sizes or times does not."""
+    """The columns on a common scale, which leaves out a column of sizes or times."""
     sizes = {name: np.nanmax(np.abs(numbers_in(own) or [0])) for name, own in columns.items()}
     usual = np.median([*sizes.values()])
     return [name for name, size in sizes.items() if usual / 100 <= size <= 10 * usual]
 
 
 def _run_number(name: str) -> bool:
-    """As in `seed0`, `acc_fold_1` and `split0_test_score`, or a bare number among other names."""
+    """Whether a name numbers a run, as `seed0`, `acc_fold_1` and a bare number do."""
     found = re.search(r"([A-Za-z]+)[-_ ]?\d+", name)
     word = found[1].casefold() if found else ""
     return name.isdecimal() or word == "split" or key_of(word) in ("seed", "run")

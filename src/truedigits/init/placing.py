@@ -18,7 +18,7 @@ _MOST_OFFERED, _MANY = 6, 20
 
 
 def keep_one_file(evidence: Evidence, factors: list[Field]) -> bool:
-    """Files that each compare the same things anew are experiments of their own."""
+    """If several files each compare the same systems anew, keep one. Returns whether it did."""
     found, runs = evidence.found, evidence.runs
     inside = [own for own in factors if not runs.determine([FILE], own)]
     by_task = any(evidence.is_task(own) for own in factors if own not in inside)
@@ -58,7 +58,7 @@ def place(evidence: Evidence, factors: list[Field]) -> None:
 
 
 def _guess_task(evidence: Evidence, factors: list[Field]) -> None:
-    """Data sets part the scores more than methods do."""
+    """Take as the task the factor whose levels differ most in their scores."""
     found, runs = evidence.found, evidence.runs
     names = [f for f in found.guessed if not runs.is_numeric(f) and runs.filled(f).all()]
     names = [f for f in names if not is_setting(f.name) and f.origin is not Origin.SETTING]
@@ -103,7 +103,7 @@ def _spread_between(evidence: Evidence, own: Field) -> float:
 
 
 def _tune(evidence: Evidence, factors: list[Field]) -> None:
-    """A hyperparameter beside a validation score is tuned."""
+    """Tune the hyperparameters among the factors, if there is a validation score."""
     found = evidence.found
     if "tune" in found.choices:
         found.tuned = found.told("tune")
@@ -124,7 +124,7 @@ def _bind_rows(evidence: Evidence, factors: list[Field]) -> None:
     found, runs, told = evidence.found, evidence.runs, evidence.found.told("rows")
 
     def merit(own: Field) -> tuple[Any, ...]:
-        """Methods compete within a model, rather than models within a method."""
+        """A sort key. The last is compared, so methods compete within a model."""
         is_method = {"method", "algorithm", "algo"} & {*words(own.name)}
         ours = any({"ours", "baseline"} & {*words(value)} for value in runs.values(own))
         is_name = not (

@@ -24,17 +24,18 @@ from truedigits.init.ranking import is_side_family, ranked
 from truedigits.init.records import Records, read_records
 from truedigits.init.roles import Assignment
 from truedigits.init.runs import find_runs
-from truedigits.init.slots import MARK
 from truedigits.init.survey import TEXT, Family
 from truedigits.readers.fields import dotted, folded
 from truedigits.vocabulary import key_of
 
 _FILES_TO_SAMPLE, _FAMILIES_TO_READ, _MOST_FAMILIES = 4, 12, 300
+_MEASURES_TO_COUNT, _SHARE_SCORED = 50, 0.7
 _LARGE = 2**22
+"""In bytes."""
 
 
 @dataclass(frozen=True, eq=False)
-class _Sample:
+class _ReadFamily:
     records: Records
 
     @cached_property
@@ -44,11 +45,11 @@ class _Sample:
 
 @dataclass(eq=False)
 class Folder:
-    """Reads each family once."""
+    """The families of a folder. Each is read only once."""
 
     root: Path
     families: list[Family]
-    _read: dict[Family, _Sample] = field(default_factory=dict)
+    _read: dict[Family, _ReadFamily] = field(default_factory=dict)
 
     def readings(self, choices: Flags) -> list[Assignment]:
         families = [each for each in self.families if self._is_wanted(each, choices)]
@@ -74,37 +75,37 @@ class Folder:
         )
         return all(Path(path).as_posix() in family.paths for path in paths)
 
-    def _sample(self, family: Family) -> _Sample:
+    def _whole(self, family: Family) -> _ReadFamily:
         if family not in self._read:
-            self._read[family] = _Sample(read_records(family, self.root))
+            self._read[family] = _ReadFamily(read_records(family, self.root))
         return self._read[family]
 
-    def _few(self, family: Family) -> _Sample:
-        """A tool's files may be failed runs or parts of one run, so a few do not show the rest."""
+    def _few(self, family: Family) -> _ReadFamily:
+        """A few of the files, or all of a tool's, which may be failed runs or parts of one run."""
         if family.format in readers.TOOLS:
-            return self._sample(family)
+            return self._whole(family)
         paths = family.paths[:: max(1, len(family.paths) // _FILES_TO_SAMPLE)]
         paths = paths[:1] if self._size(paths) > _LARGE / 4 else paths
-        return self._sample(replace(family, paths=paths))
+        return self._whole(replace(family, paths=paths))
 
     def _size(self, paths: Sequence[str]) -> int:
         return sum((self.root / path).stat().st_size for path in paths)
 
     def _promise(self, family: Family, choices: Flags) -> tuple[int, ...]:
-        """Empty if its files hold no score."""
+        """A sort key from a few of the files. It is empty if they hold no score."""
         frames = self._few(family).frames
         best = min((m.rank for _, own in frames for m in _wanted(own, choices)[:1]), default=())
         return best and (best[0], is_side_family(family), -len(family.paths), *best)
 
     def _assignments(self, family: Family, choices: Flags) -> Iterator[Assignment]:
-        for frame, every in self._sample(family).frames:
+        for frame, every in self._whole(family).frames:
             if best := _wanted(_by_coverage(every, frame), choices):
                 ordered = [best[0], *(each for each in every if each is not best[0])]
-                found = _assigned(self._sample(family).records, frame, ordered, choices)
+                found = _assigned(self._whole(family).records, frame, ordered, choices)
                 scored = {*frame.where(frame.filled(best[0].field)).values(FILE)}
                 # Where many files lack the score, those are of another kind after all.
                 if (
-                    len(scored) < 0.7 * len(family.paths)
+                    len(scored) < _SHARE_SCORED * len(family.paths)
                     and not found.stand_ins
                     and not family.endings
                     and family.format != "mlflow"
@@ -127,8 +128,8 @@ class Folder:
             name
             for each in samples
             for frame in each.records.frames()
-            for own in frame.columns
-            if own.origin is Origin.COLUMN and (name := MARK.sub("*", dotted(own.text)))
+            for own in frame.fields(Origin.COLUMN)
+            if (name := own.starred)
         ] or [dotted(name) for each in samples for name in each.records.names]
         fields = list(dict.fromkeys(names))
         for name in choices.get("metric", ())[:1]:
@@ -143,20 +144,20 @@ class Folder:
 
 
 def called(measure: Measure) -> str:
-    """For `--metric`, in which a comma parts two names."""
+    """The score's name for `--metric`. It has no comma, since that separates names."""
     own = measure.name == measure.field.name
-    return (MARK.sub("*", dotted(measure.field.text)) if own else measure.name).replace(",", ";")
+    return (measure.field.starred if own else measure.name).replace(",", ";")
 
 
 def _wanted(every: list[Measure], choices: Flags) -> list[Measure]:
-    """Only what `--metric` names, which may be any field of numbers."""
+    """The scores that `--metric` names, or without it the plausible ones."""
     if told := choices.get("metric") or choices.get("score"):
         return wanted(every, told[0])
     return [each for each in every if each.is_plausible]
 
 
 def wanted(every: list[Measure], name: str) -> list[Measure]:
-    """By the whole name, or else by its last level."""
+    """The scores with this whole name, or else with this last level of nesting."""
     exact = [each for each in every if called(each) == name]
     names = ((each.name, each.name.rpartition(".")[2]) for each in every)
     return exact or [
@@ -165,17 +166,21 @@ def wanted(every: list[Measure], name: str) -> list[Measure]:
 
 
 def _by_coverage(every: list[Measure], frame: Frame) -> list[Measure]:
-    """Among equals, a score that most files and tasks have outranks one that a few have."""
+    """Move the scores that only a few files and tasks have behind the others."""
     places = frame.groups([FILE, *(own for own in frame.columns if key_of(own.name) == "task")])
-    files = {id(each): len(np.unique(places[each.rows(frame)])) for each in every[:50]}
+    files = {
+        id(each): len(np.unique(places[each.rows(frame)])) for each in every[:_MEASURES_TO_COUNT]
+    }
     # In a table with a row for each metric, only what is no score fills every row.
-    scores = [each for each in every[:50] if each.where and not each.tier] or every[:50]
+    scores = [each for each in every[:_MEASURES_TO_COUNT] if each.where and not each.tier] or every[
+        :_MEASURES_TO_COUNT
+    ]
     most = max((files[id(each)] for each in scores), default=0)
     return sorted(every, key=lambda each: (each.tier > 2, 2 * files.get(id(each), 0) < most))
 
 
 def _assigned(records: Records, frame: Frame, every: list[Measure], choices: Flags) -> Assignment:
-    """Where some tasks lack the score, each of them gets its own."""
+    """Give every field a role. A task that lacks the first score gets one of its own."""
     first = every[0]
     others = [
         each
@@ -220,6 +225,6 @@ def _find_stand_ins(found: Assignment, others: Sequence[Measure]) -> bool:
 
 
 def _outranked(family: Family, promise: tuple[int, ...], found: Sequence[Assignment]) -> bool:
-    """Whether there is a table already, beside which these files are not worth the wait."""
+    """Whether a table was already found that these files are unlikely to beat."""
     tiers = [each.measure.tier for each in found if each.frame.count(each.rows) > 1]
     return bool(tiers) and min(tiers) < promise[0] + (family.format == TEXT)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from glob import glob
 from itertools import chain
 from pathlib import Path
 
@@ -50,12 +48,12 @@ _MOST_SHAPES, _MOST_COLUMNS, _LOGS_TO_STUDY = 4, 400, 8
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """Each value of each record, ordered by its field."""
+    """All values of a family's records, as text, sorted by field."""
 
     family: Family
     root: Path
     names: list[str]
-    """Of the fields, with `NEST` between levels."""
+    """The fields' names, with `NEST` between levels."""
     starts: Ints
     """Where each field's values start, and where the last one's end."""
     rows: Ints
@@ -66,7 +64,7 @@ class Records:
     """The format's own field for a key."""
     problems: list[Problem]
     options: Mapping[str, list[str]] = field(default_factory=dict)
-    """What a source needs to read them at all."""
+    """The options without which a source cannot read the files: `extract`, for text logs."""
 
     def texts_of(self, number: int) -> list[str]:
         found: list[str] = self.texts[self.starts[number] : self.starts[number + 1]].tolist()
@@ -118,7 +116,7 @@ class Records:
         return found
 
     def frames(self) -> Iterator[Frame]:
-        """One for each depth of nesting at which there may be scores, the likeliest first."""
+        """A frame for each depth of nesting that may hold scores, the likeliest first."""
         shapes: dict[str, dict[Field, list[int]]] = {}
         for number, own in sorted(self._nested.items()):
             column = Field(Origin.COLUMN, own.text, plain(own.text))
@@ -166,10 +164,10 @@ class Records:
                 depth = len(self._nested[numbers[0]].slots)
                 if other == shape or depth > len(slots) or len(cells) >= _MOST_COLUMNS:
                     continue
-                if shape.startswith(other):
-                    cells[column] = self._cells(numbers)
-                elif sizes[numbers].sum() >= len(entries[depth]):
-                    if _is_parallel(found := self._cells(numbers), entries[depth]):
+                is_outer = shape.startswith(other)
+                if is_outer or sizes[numbers].sum() >= len(entries[depth]):
+                    found = self._cells(numbers)
+                    if is_outer or _is_parallel(found, entries[depth]):
                         cells[column] = found
         every = {slot: keys[i + 1].to_numpy(object) for i, slot in enumerate(slots)}
         for column, values in cells.items():
@@ -188,6 +186,7 @@ class Records:
         return cells[~index.duplicated()]
 
     def _of_files(self, paths: Texts) -> dict[Field, Texts]:
+        """The fields that each row gets from its file's path and settings."""
         at = pd.Index(self.family.paths, dtype=object).get_indexer(pd.Index(paths, dtype=object))
         slots = {
             Field(Origin.PATH, mark, slot.hint): slot.values
@@ -240,7 +239,7 @@ def read_records(family: Family, root: Path, encoding: str | None = None) -> Rec
 
 
 def _escaped(text: str) -> str:
-    """A JSON key need not be Unicode, but a label in pandas must."""
+    """Escape the lone surrogates that a JSON key may have and a label in pandas may not."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -256,7 +255,7 @@ def _is_parallel(cells: pd.Series[str], entries: pd.MultiIndex) -> bool:
 
 
 def _log_options(family: Family, root: Path) -> dict[str, list[str]]:
-    """Nothing, where the files turn out to be tables or JSON."""
+    """The `extract` option for text logs. It is empty if they turn out to be tables or JSON."""
     texts = []
     for path in family.paths[:: max(1, len(family.paths) // _LOGS_TO_STUDY)]:
         with suppress(InputError):
@@ -276,13 +275,13 @@ def _is_delimited(text: str) -> bool:
 
 
 def _settings_files(family: Family, root: Path) -> Iterator[str]:
-    """Those near the first result file, with a mark for what they share with its path."""
+    """The settings files near the first result file, each as it is and with slots marked."""
     folder = posixpath.dirname(family.paths[0])
     values = {mark: slot.values[0] for mark, slot in family.pattern[1].items()}
     for where in ("*", "*/*", "../*", "../.hydra/*", "../../*"):
-        near = glob(where, root_dir=root / folder, include_hidden=True)
-        for path in sorted(Path(each) for each in near if is_settings_file(os.path.basename(each))):
-            yield (text := path.as_posix())
+        near = (root / folder).glob(where)
+        for path in sorted(each for each in near if is_settings_file(each.name)):
+            yield (text := path.relative_to(root / folder).as_posix())
             for mark in sorted(values, key=lambda mark: -len(values[mark])):
                 text = text if MARK.search(values[mark]) else _with_mark(text, values, mark)
             yield text
@@ -295,6 +294,7 @@ def _with_mark(text: str, values: Mapping[str, str], mark: str) -> str:
 
 
 def _varying_settings(text: str, family: Family, root: Path) -> dict[Field, dict[str, str | None]]:
+    """Each entry of a settings file that varies between the runs, by result file."""
     slots, entries = family.pattern[1], cache(lambda path: entries_of(path, Opener(root)))
     found = {}
     for i, path in enumerate(family.paths):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from truedigits.init.metric_names import metric_named
 from truedigits.init.names import is_fold, is_hyperparameter
 from truedigits.init.records import HARNESSES, Records
 from truedigits.init.slots import MARK
-from truedigits.readers.fields import dotted, folded
+from truedigits.readers.fields import folded
 from truedigits.readers.natural import natural_key
 from truedigits.vocabulary import key_of, words
 
@@ -26,6 +26,8 @@ ROLE_FLAGS = ("rows", "columns", "seed", "fold", "item", "step", "tune", "ignore
 
 @dataclass(eq=False)
 class Assignment:
+    """One reading of a family's files: the score, and the role of each field."""
+
     records: Records
     whole: Frame
     frame: Frame
@@ -69,6 +71,15 @@ class Assignment:
     def cell(self) -> list[Field]:
         return [*self.rows, *self.of("task"), *self.tuned]
 
+    @property
+    def replicates(self) -> list[Field]:
+        return self.of("seed", "fold")
+
+    @property
+    def run(self) -> list[Field]:
+        """The fields that identify one run."""
+        return [*self.cell, *self.replicates]
+
     def of(self, *keys: str) -> list[Field]:
         return [self.keys[key] for key in keys if key in self.keys]
 
@@ -86,7 +97,7 @@ class Assignment:
         return Answer(text, {"rows": (*self.choices.get("rows", ()), self.handles[own])})
 
     def validation(self) -> Measure | None:
-        """A score on other data than the reported one, which every file has."""
+        """A validation score that every file has beside the reported score, or None."""
         reported, frame = self.measure, self.frame
         others = [
             each
@@ -103,11 +114,12 @@ class Assignment:
         return min(others, key=lambda each: (each.parsed.metric, each.parsed.extra) != same)
 
     def is_logged_alike(self, other: Measure) -> bool:
-        """Only scores that a text log gives equally often can share their rows."""
+        """Whether it can share rows with the score. In a text log it must occur as often."""
         own, theirs = self.whole.filled(self.measure.field), self.whole.filled(other.field)
         return not self.records.options or np.array_equal(own, theirs)
 
     def is_named(self, own: Field) -> bool:
+        """Whether the field has a name of its own, and not one such as `part1`."""
         return not own.is_slot or self.handles[own] == own.name
 
     def key_named(self, own: Field) -> str | None:
@@ -131,8 +143,12 @@ class Assignment:
     def levels(self, own: Field) -> list[str]:
         return sorted(self.frame.values(own), key=natural_key)
 
+    def values(self, fields: Iterable[Field]) -> set[str]:
+        """The levels of all these fields."""
+        return {value for own in fields for value in self.frame.values(own)}
+
     def shown(self, own: Field) -> str:
-        """A field, for a question."""
+        """How a question refers to a field."""
         if own is ROW:
             return "the rows that share all their keys"
         if not own.is_slot:
@@ -148,7 +164,7 @@ class Assignment:
         handles, slots = {ROW: "row"}, [own for own in self.whole.columns if own.is_slot]
         for own in self.whole.columns:
             if not own.is_slot and own is not FILE:
-                handles[own] = MARK.sub("*", dotted(own.text))
+                handles[own] = own.starred
         for number, own in enumerate(slots, 1):
             named = key_of(own.name) or is_hyperparameter(own.name) or self._follows_key(own)
             free = named and own.name not in handles.values()
@@ -166,7 +182,7 @@ class Assignment:
         return [self.field_called(name) for name in names if name != "none"]
 
     def field_called(self, name: str) -> Field:
-        """By its handle, by its last name, or by one of its levels."""
+        """The field with this handle or last name, or with this value among its levels."""
         if (found := next(self._candidates(name), None)) is None:
             known = [h for own, h in self.handles.items() if own.is_slot or own is not ROW]
             raise refusal(f"there is no field `{name}`.", suggestion(name, known))

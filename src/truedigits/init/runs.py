@@ -1,4 +1,4 @@
-"""What one run is: the fewest and likeliest fields that tell all rows apart, less its axes."""
+"""Which fields identify a run, and which vary within one."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from truedigits.init import axes
 from truedigits.init.axes import MANY, OF_RUNS, VERY_MANY
 from truedigits.init.frame import FILE, ROW, Field, Origin, is_list
 from truedigits.init.metric_names import counts_steps, score_name
-from truedigits.init.names import is_incidental, is_setting, known_as, split_of
+from truedigits.init.names import is_incidental, is_setting, known_as
 from truedigits.init.roles import ROLE_FLAGS, Assignment
 from truedigits.init.slots import are_opaque
+from truedigits.vocabulary import split_of
 
 _HARNESS_FIELDS = re.compile(r"n_shot|task_version|config\.\w+_seed|(task|model)_args\..+")
 _INDEX = re.compile(r"|Unnamed: \d+")
@@ -33,7 +34,7 @@ class _Standing(IntEnum):
 
 
 def find_runs(found: Assignment) -> tuple[list[Field], list[Field]]:
-    """Binds what varies within a run. Gives the fields that tell runs apart, and those of a run."""
+    """Bind what varies within a run. Returns the fields that identify a run, and all it has."""
     frame, told, ignored = found.frame, found.told(*ROLE_FLAGS), found.told("ignore")
     fields = [own for own in frame.columns if own in told or _may_tell(found, own)]
     fields = [own for own in fields if own.is_slot or own not in ignored]
@@ -58,7 +59,7 @@ def find_runs(found: Assignment) -> tuple[list[Field], list[Field]]:
 
 
 def _bind_axes(found: Assignment, fields: list[Field], told: list[Field]) -> list[Field]:
-    """Gives the fields that are needed. An item or a step that is not among them is none."""
+    """Bind the item and the step, if needed. Returns the fields that tell the rows apart."""
     for key in ("seed", "fold", "item", "step"):
         for own in found.told(key)[:1]:
             found.bind(key, own, "")
@@ -94,7 +95,7 @@ def _may_tell(found: Assignment, own: Field) -> bool:
     if (parsed and parsed.metric) or (found.per_item and frame.is_binary(own)):
         return False
     is_round = frame.is_whole(own) or all(float(f"{v:.3g}") == v for v in values[:VERY_MANY])
-    first = next(other for other in frame.columns if other.origin is Origin.COLUMN)
+    first = frame.fields(Origin.COLUMN)[0]
     return is_round and (own == first or 2 * len(values) <= len(frame))
 
 
@@ -149,7 +150,7 @@ def _may_be_needed(found: Assignment, own: Field) -> bool:
 
 
 def _needs_row(found: Assignment, needed: list[Field]) -> bool:
-    """Where only a few rows are there twice, validation names them."""
+    """Whether only their order tells many rows apart. A few duplicates are left to validation."""
     frame = found.frame
     if found.from_harness:
         return False
@@ -161,7 +162,7 @@ def _needs_row(found: Assignment, needed: list[Field]) -> bool:
 
 
 def _is_planned(found: Assignment, own: Field, needed: list[Field]) -> bool:
-    """Among rows without ids, a field of the design gives its levels equally many rows."""
+    """Whether a field is part of the design, which gives its levels equally many rows."""
     frame = found.frame
     if own.is_slot or _standing(found, own) >= _Standing.AXIS or known_as(frame.values(own)):
         return True

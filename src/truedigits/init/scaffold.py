@@ -22,12 +22,13 @@ _GIT_ENTRIES = {
 
 
 def sealed(config: str) -> str:
+    """The config with a checksum, by which `init` later knows that it was not edited."""
     digest = hashlib.sha256(config.encode(errors="backslashreplace")).hexdigest()
     return f"{config}{_SEAL}{digest[:8]}\n"
 
 
 def config_name(root: Path, *, may_replace: bool) -> str:
-    """Where to write. The config.yaml of another workflow leaves us the second name."""
+    """The config's path. It is the second of the usual names if another workflow has the first."""
     for name in CONFIG_FILES:
         path = root / name
         if not os.path.lexists(path) or (name == _CONFIG and _is_foreign(path, root)):
@@ -42,7 +43,7 @@ def config_name(root: Path, *, may_replace: bool) -> str:
 
 
 def write(root: Path, name: str, config: str, raw: Path | None = None) -> str:
-    """Gives what to tell the user."""
+    """Write the config and the files around it. Returns what to tell the user."""
     (root / name).parent.mkdir(exist_ok=True)
     (root / name).write_text(config, "utf-8", "backslashreplace", newline="\n")
     lines = (bundled("workflow") / "project.smk").read_text(encoding="utf-8")
@@ -61,7 +62,7 @@ def write(root: Path, name: str, config: str, raw: Path | None = None) -> str:
 
 
 def _as_is(raw: Path | None, root: Path) -> list[str]:
-    """The entry for a folder of results within the project."""
+    """The entry of `.gitattributes` that keeps the line ends of results within the project."""
     inside = Path(os.path.relpath(raw, root)).as_posix() if raw else "."
     if raw is None or not raw.is_dir() or inside == "." or inside.startswith(".."):
         return []

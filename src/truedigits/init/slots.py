@@ -33,6 +33,8 @@ _SMALLEST_GRID, _NEARLY_FULL = 6, 0.8
 
 @dataclass(frozen=True)
 class Slot:
+    """A part that varies among a set of names."""
+
     values: tuple[str, ...]
     """One for each name."""
     hint: str
@@ -55,7 +57,10 @@ def marked(pieces: Sequence[Piece], prefix: str, first: int = 0) -> tuple[str, d
 
 
 def pieces_of(names: Sequence[str], hint: str = "", *, trim: bool = False) -> list[Piece]:
-    """`trim` keeps whatever all names start or end with out of the slots, but for a model."""
+    """Split names into the text that they share and the slots in which they vary.
+
+    `trim` keeps any word that all names start or end with out of the slots, unless it is a model.
+    """
     distinct = {name: i for i, name in enumerate(dict.fromkeys(names))}
     return [
         Slot(tuple(p.values[distinct[n]] for n in names), p.hint) if isinstance(p, Slot) else p
@@ -108,7 +113,7 @@ def _pieces(names: Sequence[str], hint: str, trim: bool) -> Iterator[Piece]:
 
 
 def _value(values: Sequence[str], key: str) -> Iterator[Piece]:
-    """All that follows a key is its value, but for a run's time stamp or number."""
+    """The pieces of what follows `key=`: one slot, unless it holds a time stamp or run number."""
     if len({*values}) > 1 and not any(STAMP.search(v) or _RUN_NUMBER.search(v) for v in values):
         yield Slot(tuple(values), key)
     else:
@@ -116,7 +121,7 @@ def _value(values: Sequence[str], key: str) -> Iterator[Piece]:
 
 
 def _at_key(names: Sequence[str]) -> _Cut | None:
-    """At the last `key=`, if all names have the same."""
+    """Cut at the last `key=`, if all names have the same key."""
     heads, signs, values = zip(*(name.rpartition("=") for name in names), strict=True)
     if not all(signs) or not all(values):
         return None
@@ -143,7 +148,7 @@ def _at_stamp(names: Sequence[str]) -> _Cut | None:
 
 
 def _at_number(names: Sequence[str]) -> _Cut | None:
-    """At a word and a number, such as `seed3`. Other than in `resnet18`, the word must tell."""
+    """Cut at a word and a number, such as `seed3`. A name such as `resnet18` stays whole."""
     found = [{match[1]: match for match in _NUMBERED.finditer(name)} for name in names]
     for word in sorted(found[0], key=lambda word: key_of(word) not in ("seed", "run")):
         if cut := _around([own.get(word) for own in found], 2, word):
@@ -164,7 +169,7 @@ def _fill(left: Sequence[str], right: Sequence[str]) -> float:
 
 
 def _at_crossing(names: Sequence[str]) -> _Cut | None:
-    """Between two parts that vary independently, as in `bert_mnli` and `bert_3`."""
+    """Cut between two parts that vary independently, as in `bert_mnli` and `bert_3`."""
     best, merit = None, (False, 0.0, 0)
     for gap, places in _cuts(names):
         left = [name[:at] for name, at in zip(names, places, strict=True)]

@@ -12,12 +12,12 @@ from truedigits.errors import InputError, count
 from truedigits.init.choices import Answer
 from truedigits.init.draft import SOURCE, ConfigDraft
 from truedigits.init.frame import FILE, ROW, Field, Origin
+from truedigits.init.patterns import SlotValues, file_patterns, limits_for, spelled
 from truedigits.init.roles import Assignment
 from truedigits.init.slots import MARK
-from truedigits.init.spelling import SlotValues, file_patterns, limits_for, spelled
 from truedigits.readers.fields import NEST, dotted, folded
 from truedigits.readers.patterns import find_files
-from truedigits.vocabulary import words
+from truedigits.vocabulary import snake_case
 
 _KEYS = (*Roles().keys, STEP, SIZE, "fold", "n_seeds")
 """A field with one of these names is bound unasked."""
@@ -29,6 +29,8 @@ _CLUSTER = re.compile(
 
 
 class SourceWriter:
+    """Writes the draft's source, and gives each field that it reads a name."""
+
     def __init__(self, found: Assignment, draft: ConfigDraft) -> None:
         self.found, self.draft = found, draft
         self.names: dict[Field, str] = {own: key for key, own in found.keys.items()}
@@ -41,9 +43,9 @@ class SourceWriter:
             self._write_field(own)
 
     def free_name(self, wanted: str) -> str:
-        """One that reads well in a config, and is not yet in use."""
+        """A name like `wanted` that reads well in a config and is not yet in use."""
         last = re.sub(r"(\.\*)+$", "", wanted).rpartition(".")[2]
-        name = last if re.fullmatch(r"[A-Za-z]\w*", last, re.ASCII) else "_".join(words(wanted))
+        name = last if re.fullmatch(r"[A-Za-z]\w*", last, re.ASCII) else snake_case(wanted)
         name = name if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) else "field"
         taken = {*map(folded, (*_RESERVED, *self.names.values()))}
         options = (name, f"{name}_name", *(f"{name}{n}" for n in range(2, len(taken) + 3)))
@@ -53,17 +55,17 @@ class SourceWriter:
         """Have the source read a field of the files under this name."""
         self.names.setdefault(own, name)
         if self.found.records.options and own.origin is Origin.COLUMN:
-            return self._extract(own, name)
+            self._extract(own, name)
+            return
         default = self.found.records.defaults.get(name)
         if own.text not in (name, default) or (own.text != name and self._has_field(name)):
             self.draft.put((*SOURCE, "columns", name), self.spelled(own), why)
             self.draft.places[own] = (*SOURCE, "columns", name)
             for slot in self._slots_in(own.text):
                 self.draft.places.setdefault(slot, (*SOURCE, "columns", name))
-        return None
 
     def spelled(self, own: Field) -> str:
-        """A field, with placeholders that take no other."""
+        """A field's entry for `columns`, with placeholders that match no other field."""
         slots, names = self._slots_in(own.text), self._placeholders
         if not slots:
             return dotted(own.text)
@@ -79,7 +81,7 @@ class SourceWriter:
         return "; ".join(f"{self.names[s]}: {found.reasons[s]}" for s in slots) or None
 
     def finish(self) -> None:
-        """Once the metrics are declared."""
+        """Write the rest of the source. Call it once the metrics are declared."""
         found, draft = self.found, self.draft
         files = [text for text, own in found.records.settings.items() if own.keys() & self.names]
         for slot in self._slots_in("".join(files)):
@@ -167,7 +169,7 @@ class SourceWriter:
         return file_patterns(start, self._placeholders, values, matches - members)
 
     def _scored(self) -> set[str]:
-        """Any other file would stop the build. MLflow's reader leaves out such runs itself."""
+        """The files with a score. Any other would stop the build, except in MLflow's store."""
         found, records = self.found, self.found.records
         if records.family.format == "mlflow":
             return {*records.family.paths}
@@ -180,7 +182,7 @@ class SourceWriter:
         }
 
     def _ask_of_lost(self, strays: set[str], members: set[str]) -> None:
-        """Leaving out a file that is named like a run is the user's decision."""
+        """Ask before leaving out a file that is named like a run."""
         found, records = self.found, self.found.records
 
         def shape(path: str) -> str:
@@ -202,34 +204,29 @@ class SourceWriter:
             return set()  # Loading the config reports it.
 
     def _set_aside(self) -> None:
-        """A field that has a key's name, and not its role."""
+        """Map a field that has a key's name but not its role to `unused_...`."""
         found, used = self.found, {*self.names.values()}
+        if found.from_harness:
+            return
+        # These keys do no harm if they have one value.
+        harmless = (
+            [STEP] if ROW in found.of("seed") else [STEP, "system", "task", "seed", "n_seeds"]
+        )
         for own in found.whole.columns:
             name = folded(own.text)
-            if (
-                own.is_slot
-                or own in self.names
-                or name not in _KEYS
-                or (name in used and found.keys.get(name) is not ROW)
-            ):
+            if own.is_slot or own in self.names or name not in _KEYS or name == SIZE:
                 continue
-            is_one = len(found.frame.values(own)) == 1
-            harmless = name in ("system", "task", "seed", SIZE, "n_seeds") and is_one
-            if (
-                found.from_harness
-                or (name == STEP and is_one)
-                or (harmless and ROW not in found.of("seed"))
-                or name == SIZE
-            ):
+            if name in used and ROW not in found.of(name):
                 continue
-            if name not in used or ROW in found.of(name):
+            if name not in harmless or len(found.frame.values(own)) != 1:
                 self.draft.put((*SOURCE, "columns", f"unused_{name}"), dotted(own.text))
 
     def _name_constants(self) -> None:
         """Name the only system and the only task, by a field or after the path."""
         found, frame = self.found, self.found.frame
         from_path = found.records.names_in_path
-        for key in ("task",) * ("task" not in found.keys) + ("system",) * (not found.rows):
+        varies = {"task": "task" in found.keys, "system": bool(found.rows)}
+        for key in (key for key in varies if not varies[key]):
             if own := next(self._constant_fields(key), None):
                 self.read(own, key)
             elif from_path[key] and not any(found.key_named(f) == key for f in frame.columns):
@@ -247,12 +244,12 @@ class SourceWriter:
                 yield own
 
     def _suggest_cluster(self) -> None:
-        """Questions about one passage succeed or fail together, and so count for less."""
+        """Note a field that groups the items, as a passage groups its questions."""
         found, frame = self.found, self.found.frame
         for item in found.of("item"):
             for own in frame.columns:
                 if (
-                    _CLUSTER.fullmatch("_".join(words(own.name)))
+                    _CLUSTER.fullmatch(snake_case(own.name))
                     and own not in self.names
                     and 1 < len(frame.values(own)) < len(frame.values(item))
                     and frame.determine([*found.of("task"), item], own)

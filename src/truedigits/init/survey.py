@@ -53,6 +53,8 @@ _SELF_NAMING = ("lm-eval", "inspect")
 
 @dataclass(frozen=True)
 class Family:
+    """Files that one source can read."""
+
     format: str
     paths: tuple[str, ...]
 
@@ -80,7 +82,7 @@ class Family:
 
 
 def survey(folder: Path, root: Path, skip: Sequence[Path]) -> list[Family]:
-    """Files belong together if their paths have one shape and their fields overlap."""
+    """Group the files: those of a family have paths of one shape, and fields that overlap."""
     groups: dict[tuple[object, ...], list[str]] = {}
     for path in sorted(_files(folder, root, skip), key=natural_key):
         *folders, name = path.split("/")
@@ -117,15 +119,15 @@ def _files(folder: Path, root: Path, skip: Sequence[Path]) -> Iterator[str]:
 
     def below(real: str, prefix: str) -> Iterator[str]:
         try:
-            entries = {entry.name: entry for entry in os.scandir(real)}
+            entries = {e.name: e for e in os.scandir(real) if not _is_broken_link(e)}
         except OSError:
             return
         if real in seen or "pyvenv.cfg" in entries:
             return
         seen.add(real)
         visible = sorted(name for name in entries if not name.startswith((".", "~$")))
-        yield from (prefix + name for name in visible if os.path.isfile(entries[name]))
-        folders = [n for n in visible if n not in _SKIPPED_FOLDERS and os.path.isdir(entries[n])]
+        yield from (prefix + name for name in visible if entries[name].is_file())
+        folders = [n for n in visible if n not in _SKIPPED_FOLDERS and entries[n].is_dir()]
         here = Path(real)
         for entry in (entries[name] for name in folders if not is_shortcut(here, name, folders)):
             inner = os.path.realpath(entry) if entry.is_symlink() else entry.path
@@ -136,12 +138,17 @@ def _files(folder: Path, root: Path, skip: Sequence[Path]) -> Iterator[str]:
     yield from below(os.path.realpath(folder), "" if start == "." else f"{start}/")
 
 
+def _is_broken_link(entry: os.DirEntry[str]) -> bool:
+    return entry.is_symlink() and not os.access(entry, os.F_OK)
+
+
 def _part_shape(name: str) -> tuple[object, ...]:
     """Which run numbers a folder's or file's name has, and whether it names a summary."""
     return *_RUN_NUMBER.findall(name), is_summary(name)
 
 
 def _format(path: str, name: str, root: Path) -> str | None:
+    """The file's format, or None if it cannot hold results."""
     data, text = _DATA.search(name), _TEXT.search(name)
     if not (data or text or _PERHAPS_A_TOOLS.search(name)):
         return None
@@ -186,6 +193,7 @@ def _is_metric(word: str) -> bool:
 
 
 def _by_fields(paths: Sequence[str], kind: str, root: Path) -> list[list[str]]:
+    """Group the files whose fields overlap."""
     groups: list[tuple[set[str], list[str]]] = []
     unknown = []
     for path in paths:
@@ -205,14 +213,14 @@ def _by_fields(paths: Sequence[str], kind: str, root: Path) -> list[list[str]]:
 
 
 def _overlap(one: set[str], other: set[str], kind: str) -> bool:
-    """In nested data the keys may be names of tasks, so less of it need agree."""
+    """Whether two files share enough fields. Nested keys may be tasks, so fewer need agree."""
     size = max if kind in ("csv", "tsv") else min
     start_alike = not any(name.startswith(_START) for name in one ^ other)
     return start_alike and 2 * len(one & other) >= size(len(one), len(other))
 
 
 def _field_names(path: str, kind: str, root: Path) -> set[str]:
-    """Roughly, from the start of a file."""
+    """A rough set of a file's field names, taken from its start."""
     if kind not in ("csv", "tsv", "json", "jsonl", "yaml", TEXT):
         return set()
     try:

@@ -9,18 +9,18 @@ from truedigits.init.choices import answer
 from truedigits.init.draft import SOURCE, TABLE, ConfigDraft
 from truedigits.init.frame import Field
 from truedigits.init.metrics import MetricWriter
-from truedigits.init.names import spelling
+from truedigits.init.names import as_printed
 from truedigits.init.readings import called
 from truedigits.init.roles import Assignment
 from truedigits.init.source import SourceWriter
-from truedigits.vocabulary import words
+from truedigits.vocabulary import other_names, words
 
 _BASELINES = ("baseline", "base", "control")
 _MOST_COLUMNS, _MOST_ROWS, _MOST_LABELS = 8, 55, 12
 
 
 def drafted(found: Assignment, metric_names: Mapping[object, str] | None = None) -> ConfigDraft:
-    """With `metric_names`, it shows those metrics."""
+    """The config for a reading. With `metric_names`, its table shows those metrics."""
     draft = ConfigDraft(metric_names={**(metric_names or {})})
     source = SourceWriter(found, draft)
     metrics = MetricWriter(found, source, draft)
@@ -39,7 +39,7 @@ def drafted(found: Assignment, metric_names: Mapping[object, str] | None = None)
 
 
 def _set_fractions_apart(found: Assignment, draft: ConfigDraft) -> None:
-    """A source has one scale, so systems on another get a source of their own."""
+    """Give the systems in fractions a source of their own, since a source has one scale."""
     if not (own := sorted(draft.in_fractions)):
         return
     for path, entry in [*draft.entries.items()]:
@@ -61,10 +61,8 @@ def _select(found: Assignment, metrics: MetricWriter, draft: ConfigDraft) -> Non
         why = None if told else "the step with the best validation score; or `last`"
         draft.put(path, {"best": metrics.declare(by or found.measure)}, why)
     else:
-        why = (
-            None if told else "each run's last value; `{best: METRIC}` picks by a validation score"
-        )
-        draft.put(path, "last", why)
+        why = "each run's last value; `{best: METRIC}` picks by a validation score"
+        draft.put(path, "last", None if told else why)
     if by and not told:
         best = answer(f"the best by `{called(by)}`", select="best")
         found.ask("Which step of each run counts?", path, best, answer("the last", select="last"))
@@ -77,11 +75,11 @@ def _select(found: Assignment, metrics: MetricWriter, draft: ConfigDraft) -> Non
 
 def _is_unsteady(found: Assignment) -> bool:
     """Whether runs end far below their best, beside the gaps between the systems."""
-    frame, run = found.frame, [*found.cell, *found.of("seed", "fold")]
+    frame = found.frame
     if not found.rows or found.of("item") or found.measure.compute:
         return False
     scores = frame.numbers(found.measure.field)
-    by_run, metric = frame.grouped(scores, run), found.measure.parsed.metric
+    by_run, metric = frame.grouped(scores, found.run), found.measure.parsed.metric
     best = by_run.transform("min" if metric and not metric.higher_is_better else "max")
     last = by_run.transform("last")
     spread = frame.grouped(last, found.of("task")).transform("std")
@@ -105,13 +103,14 @@ def _place(
         by = found.validation()
         tune = {"over": [source.names[own] for own in found.tuned]}
         draft.put((*TABLE, "tune"), {**tune, "by": metrics.declare(by or found.measure)})
-    for system in found.of("system") * (len(rows) == 1 or not alone):
-        for name in [n for n in found.levels(system) if n.casefold() in _BASELINES][:1]:
-            draft.put((*TABLE, "baseline"), name, "by its name")
+    if "system" in found.keys and (len(rows) == 1 or not alone):
+        systems = found.levels(found.keys["system"])
+        if baseline := next((name for name in systems if name.casefold() in _BASELINES), None):
+            draft.put((*TABLE, "baseline"), baseline, "by its name")
 
 
 def _label(found: Assignment, source: SourceWriter, draft: ConfigDraft) -> None:
-    """Only where a paper would print some name otherwise."""
+    """Add labels where a paper would print a name in another way."""
     for key in ("system", "task"):
         for own in found.of(key):
             labels = _labels(own, found.levels(own))
@@ -119,6 +118,9 @@ def _label(found: Assignment, source: SourceWriter, draft: ConfigDraft) -> None:
                 for name, label in labels.items():
                     if label and label != name:
                         draft.put((f"{key}s", name, "label"), label)
+    for own in found.of("system"):
+        if named := {*words(own.name)} & {*other_names("system")}:
+            draft.put(("factors", "system", "label"), min(named).capitalize())
     for own in found.rows:
         if re.fullmatch(r"part\d+", source.names[own]):
             draft.put(("factors", source.names[own], "label"), "Setting")
@@ -128,7 +130,7 @@ def _labels(own: Field, names: list[str]) -> dict[str, str]:
     if own.is_slot and words(own.name) and all(name.isdecimal() for name in names):
         return {name: f"{words(own.name)[-1]} {name}" for name in names}
     if all(re.fullmatch(r"[a-z]+(_[a-z]+)*|[a-z]+\d+", name) for name in names):
-        labels = {name: " ".join(map(spelling, name.split("_"))) for name in names}
+        labels = {name: " ".join(map(as_printed, name.split("_"))) for name in names}
         if any(not label[1:].islower() and not label.istitle() for label in labels.values()):
             return labels
     return {name: _shortened(name) for name in names}
@@ -142,6 +144,7 @@ def _shortened(name: str) -> str:
 
 
 def _fit(found: Assignment, n_metrics: int, draft: ConfigDraft) -> None:
+    """Transpose a wide table, and let a long one break across pages."""
     tasks, systems = (found.frame.count(own) for own in (found.of("task"), found.rows))
     transposed = tasks * n_metrics > _MOST_COLUMNS and tasks > systems and len(found.rows) < 2
     if transposed:

@@ -1,4 +1,4 @@
-"""Patterns for a config that match just the names that they are meant to, and split them right."""
+"""Patterns for a config that match only the intended names, and split them correctly."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ SlotValues = Mapping[str, str]
 
 
 def spelled(text: str, names: Mapping[str, str], limits: Mapping[str, str] | None = None) -> str:
-    """With a placeholder for each mark that has a name, and else a star."""
+    """The text with a placeholder for each mark that has a name, and a star for any other."""
 
     def placeholder(mark: re.Match[str]) -> str:
         limit = (limits or {}).get(mark[0])
@@ -35,7 +35,10 @@ def limits_for(
     strays: Collection[str],
     level: str,
 ) -> dict[str, str] | None:
-    """The fewest and shortest regular expressions for the placeholders. None if none will do."""
+    """The fewest and shortest regular expressions that the placeholders need, or None.
+
+    With them, the pattern splits every member into its own values, and matches no stray.
+    """
     marks = [mark for mark in dict.fromkeys(MARK.findall(text)) if mark in names]
     values = {mark: {own[mark] for own in members.values()} for mark in marks}
 
@@ -45,10 +48,9 @@ def limits_for(
             if any(map(pattern.matches, strays)):
                 return False
             found = ((pattern.split(name, {}) or {}, own) for name, own in members.items())
-            right = all(got.get(names[mark]) == own[mark] for got, own in found for mark in marks)
+            return all(got.get(names[mark]) == own[mark] for got, own in found for mark in marks)
         except InputError:
             return False
-        return right
 
     limits: dict[str, str] = {}
     if fits(limits):
@@ -72,7 +74,7 @@ def limits_for(
 def file_patterns(
     text: str, names: Mapping[str, str], members: Mapping[str, SlotValues], strays: Collection[str]
 ) -> list[str]:
-    """Several, where the files to leave out have no level of their own."""
+    """Patterns that match the members and no strays. There are several if one cannot do it."""
     if (limits := limits_for(text, names, members, strays, "/")) is not None:
         return [spelled(text, names, limits)]
     marks = [m for m in MARK.findall(text) if len({own[m] for own in members.values()}) > 1]
@@ -90,12 +92,12 @@ def file_patterns(
     return [
         pattern
         for level, own in by_level.items()
-        for pattern in file_patterns(text, names, own, [*strays, *_one_each(by_level, but=level)])
+        for pattern in file_patterns(text, names, own, [*strays, *_others(by_level, level)])
     ]
 
 
-def _one_each(by_level: Mapping[str, Mapping[str, SlotValues]], but: str) -> Sequence[str]:
-    return [path for level, own in by_level.items() if level != but for path in own]
+def _others(by_level: Mapping[str, Mapping[str, SlotValues]], level: str) -> Sequence[str]:
+    return [path for other, own in by_level.items() if other != level for path in own]
 
 
 def _literally(text: str, names: Mapping[str, str], own: SlotValues) -> str:
@@ -111,7 +113,7 @@ def _none_of(
     own: Collection[str],
     level: str,
 ) -> str:
-    """Where a few are to be left out of many."""
+    """A regular expression that rules out the strays' values, where those are few."""
     found = set()
     for name in strays:
         with suppress(InputError):
