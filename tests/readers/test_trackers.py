@@ -47,6 +47,24 @@ def test_an_export_that_a_spreadsheet_saved_again_still_has_failed_runs(tmp_path
     assert (found.numbers, "`b`" in found.warnings["failed-runs"]) == ({"a": 50}, True)
 
 
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("w.tsv", "Name\tState", "{}\tfinished"),
+        ("m.tsv", "Run ID\tSource Type\tStatus", "{}\tx\tFINISHED"),
+        ("version_0/metrics.csv", "step", "{}"),
+    ],
+)
+def test_a_trackers_table_warns_of_a_stray_quote(tmp_path, name, header, row):
+    lines = (f"{row.format(i)}\t0.5\t{text}\n" for i, text in enumerate(['"We', 'win."', "x"]))
+    text = f"{header}\tacc\tnotes\n" + "".join(lines)
+    write(tmp_path, {name: text.replace("\t", ",") if name.endswith(".csv") else text})
+    request = Request(name="main", source=Source(files=name), column_uses=())
+    assert readers.detect(name, tmp_path) in readers.TOOLS
+    *_, last = readers.read([RawFile(name)], request, tmp_path)
+    assert last.code == "stray-quote"
+
+
 def test_wandb_chart():
     request = Request(name="main", source=Source(files="x"), column_uses=())
     root, file = shared("data/wandb-chart-export"), RawFile("wandb_export.csv")

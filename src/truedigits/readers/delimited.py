@@ -14,12 +14,11 @@ import pyarrow.csv
 
 from truedigits.config.source import Request
 from truedigits.errors import refusal
-from truedigits.model.findings import BuildWarning
 from truedigits.readers import fields
 from truedigits.readers.grid import TOP, TextGrid, find_header, find_table
 from truedigits.readers.opening import MAX_LINE, Opener, check_line_length, damaged, line_at
 from truedigits.readers.quotes import QUOTED, row_ends, with_sound_quotes
-from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet, file_by_file, sheet_of_table
+from truedigits.readers.sheet import RawFile, Sheet, file_by_file, sheet_of_table
 
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=([\t !#-~])"?\n')
@@ -29,10 +28,8 @@ _START = 2**20
 
 
 @file_by_file
-def read(file: RawFile, request: Request, opener: Opener) -> Iterator[ReaderOutput]:
-    warnings: list[BuildWarning] = []
-    table = read_table(file, opener, fields.sought(request), warnings)
-    yield from warnings
+def read(file: RawFile, request: Request, opener: Opener) -> Iterator[Sheet]:
+    table = read_table(file, opener, fields.sought(request))
     if request.source.rows == "seeds" and table.fields[:3] == _MONITOR:
         raise refusal(
             "this is a Stable-Baselines3 monitor file. Its rows are the episodes of one run, "
@@ -43,12 +40,7 @@ def read(file: RawFile, request: Request, opener: Opener) -> Iterator[ReaderOutp
     yield table
 
 
-def read_table(
-    file: RawFile,
-    opener: Opener,
-    sought: Collection[str],
-    warnings: list[BuildWarning] | None = None,
-) -> Sheet:
+def read_table(file: RawFile, opener: Opener, sought: Collection[str]) -> Sheet:
     """`sought` (folded) names help to find the header."""
     text = opener.text(file.path)
     if not text:
@@ -58,8 +50,7 @@ def read_table(
         text = text[len(text.partition("\n")[0]) :] or text
     delimiter = _delimiter(text[:_START], sought)
     text, doubts = with_sound_quotes(text, delimiter, file.path)
-    if warnings is not None:
-        warnings += doubts
+    opener.warn(doubts)
     try:
         grid = _grid(text, delimiter)
     except pa.ArrowInvalid as error:

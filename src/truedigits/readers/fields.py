@@ -7,15 +7,21 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
-from truedigits.config.source import Request
+from truedigits.config.source import SAMPLE, STEP, Request, Roles
 from truedigits.model.levels import as_decimal, same_level, visibly
+from truedigits.model.variance import CLUSTERS, ITEMS
 from truedigits.readers.sheet import ABSENT, RawFile
 
 NEST = "\x1f"
 """Joins the levels of a nested field, so that they stay apart from the dots in a name."""
 
+WITHIN_A_RUN = (ITEMS.key, CLUSTERS.key, SAMPLE, STEP)
+"""An entry of a run's settings with such a name says how the run was made, and names no row."""
+
+IN_PERCENT = re.compile(r"\s*(\(%\)|\[%\]|%)$")
+"""How the name of a field in percent ends."""
+
 _GAPS = re.compile(r"[\s_-]+")
-_PERCENT = re.compile(r"\s*(\(%\)|\[%\]|%)$")
 
 
 def dotted(field: str) -> str:
@@ -26,7 +32,7 @@ def dotted(field: str) -> str:
 @lru_cache(maxsize=2**12)
 def folded(name: str) -> str:
     """A name without what people vary: case, spaces for underscores, and a closing `(%)`."""
-    plain = _PERCENT.sub("", normalize("NFKC", dotted(name)).strip())
+    plain = IN_PERCENT.sub("", normalize("NFKC", dotted(name)).strip())
     return _GAPS.sub("_", plain.casefold())
 
 
@@ -57,6 +63,11 @@ def sought(request: Request) -> frozenset[str]:
     keys = (*request.roles.keys, *source.own_keys, *request.suspects)
     names = (*keys, *request.fields(), *source.columns.values(), *source.where, *source.exclude)
     return frozenset(folded(name) for name in names if name)
+
+
+def setting_factors(roles: Roles) -> list[str]:
+    """Those that a contest holds fixed."""
+    return [name for name in roles.factors if name not in (*roles.compared, *roles.tuned)]
 
 
 def as_text(cell: object) -> str | None:

@@ -9,6 +9,8 @@ from truedigits.config.source import Request
 from truedigits.errors import count
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Levels
+from truedigits.model.likeness import grouped
+from truedigits.readers.sheet import ReaderOutput, RunSetup
 
 VERSION = "task version"
 
@@ -19,7 +21,7 @@ class RunDifferences:
 
     noun: str
     """The harness's word for an item."""
-    _settings: dict[tuple[str | None, str, str], dict[str, str]] = field(default_factory=dict)
+    _setups: dict[tuple[str | None, ...], RunSetup] = field(default_factory=dict)
     _changed: dict[str | None, tuple[set[str], str, str]] = field(default_factory=dict)
     _limited: dict[str | None, tuple[int | None, int | None]] = field(default_factory=dict)
 
@@ -28,8 +30,8 @@ class RunDifferences:
     ) -> None:
         for setting, value in settings.items():
             if value not in (None, "N/A"):
-                text = str(value).removesuffix(".0")
-                self._settings.setdefault((task, setting, subtask), {}).setdefault(text, path)
+                own = task, subtask, setting, str(value).removesuffix(".0")
+                self._setups.setdefault(own, RunSetup(*own, path))
 
     def add_limit(self, task: str | None, size: int | None, available: int | None) -> None:
         """The items that were run, and those of the whole task, as far as the file says."""
@@ -41,20 +43,10 @@ class RunDifferences:
         for item in items:
             self._changed.setdefault(task, (set(), one, other))[0].add(item)
 
-    def warnings(self) -> Iterator[BuildWarning]:
-        said = set()
-        for (task, setting, subtask), values in self._settings.items():
-            if len(values) > 1 and (task, setting) not in said:
-                said.add((task, setting))
-                each = "; ".join(f"{value} in {path}" for value, path in sorted(values.items()))
-                inside = f", as in `{subtask}`" * bool(subtask)
-                yield BuildWarning(
-                    "task-version" if setting == VERSION else "task-setup",
-                    f"The {setting} differs between the runs{_of(task)}{inside}: {each}.",
-                    note=f"The {setting} differs between the runs{_of(task)}.",
-                    together=f"On {{n}} tasks, the {setting} differs between the runs.",
-                    levels=Levels.of(task=task),
-                )
+    def output(self, request: Request) -> Iterator[ReaderOutput]:
+        """The warnings, and the setups if there are other sources to hold them against."""
+        yield from setup_warnings(self._setups.values())
+        yield from self._setups.values() if has_other_sources(request) else ()
         for task, (items, one, other) in self._changed.items():
             some = count(len(items), self.noun)
             yield BuildWarning(
@@ -73,6 +65,25 @@ class RunDifferences:
                 f"Only {part}{_of(task)} were evaluated (`--limit`).",
                 note=f"Evaluated on {part}{_of(task)}.",
                 together=f"{{n}} tasks were evaluated on only some of their {self.noun}s.",
+                levels=Levels.of(task=task),
+            )
+
+
+def setup_warnings(setups: Iterable[RunSetup]) -> Iterator[BuildWarning]:
+    """One for each task and each thing in which its runs differ."""
+    said = set()
+    alike = grouped(setups, lambda setup: (setup.task, setup.name, setup.subtask))
+    for (task, name, subtask), own in alike.items():
+        paths = {setup.value: setup.path for setup in reversed(own)}
+        if len(paths) > 1 and (task, name) not in said:
+            said.add((task, name))
+            each = "; ".join(f"{value} in {path}" for value, path in sorted(paths.items()))
+            inside = f", as in `{subtask}`" * bool(subtask)
+            yield BuildWarning(
+                "task-version" if name == VERSION else "task-setup",
+                f"The {name} differs between the runs{_of(task)}{inside}: {each}.",
+                note=f"The {name} differs between the runs{_of(task)}.",
+                together=f"On {{n}} tasks, the {name} differs between the runs.",
                 levels=Levels.of(task=task),
             )
 

@@ -17,11 +17,11 @@ from truedigits.readers.json_files import read_json
 from truedigits.readers.opening import Head, Opener
 from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet, file_by_file, frame_of_records
 
-_SPLIT = "(eval|test|predict|train)"
+_SPLIT = "(?:eval|test|predict|train)"
 _NAME = re.compile(rf"(all|{_SPLIT})_results\.json")
 _OWN_KEY = re.compile(rf'"{_SPLIT}_(runtime|samples)"')
 _NESTED = re.compile(r":\s*[\[{]")
-_SIZE = re.compile(rf"((?:{_SPLIT[1:-1]})(?:_.+)?)_samples(?!_per_second)(.*)")
+_SIZE = re.compile(rf"({_SPLIT}(?:_.+)?)_samples(?!_per_second)(.*)")
 _TIMED_APART = re.compile(rf"({_SPLIT}_.+)_runtime")
 
 
@@ -106,15 +106,13 @@ def _shown(size: object) -> str:
 def _without_n(
     file: RawFile, request: Request, size: str, doubts: dict[str, str]
 ) -> Iterator[BuildWarning]:
-    for use in request.column_uses:
-        found = fields.candidates(request.source.columns.get(use.name, use.name), doubts)
-        is_share = request.study.metric(use.name).type == "proportion"
-        task = fields.fixed_keys(request, file).get(TASK)
-        if found and is_share and not request.declared_size(use.name, task):
+    task = fields.fixed_keys(request, file).get(TASK)
+    for name, metric in tools.shown_as(request, doubts):
+        is_share = request.study.metric(metric).type == "proportion"
+        if is_share and not request.declared_size(metric, task):
             yield BuildWarning(
                 "not-a-count",
-                f"The Trainer's {size} {doubts[found[0]]}. So it is not used as the N of "
-                f"`{found[0]}`. Give the number of test cases as `n_items` on source "
-                f"`{request.name}`.",
-                metric=use.name,
+                f"The Trainer's {size} {doubts[name]}. So it is not used as the N of `{name}`. "
+                f"Give the number of test cases as `n_items` on source `{request.name}`.",
+                metric=metric,
             )

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem, count, listing, refusal
@@ -62,6 +62,14 @@ _SampleFields = dict[str, object]
 _FileAndSettings = tuple[RawFile, dict[str, object]]
 
 
+class _ScoredSamples(NamedTuple):
+    records: list[_SampleFields]
+    scorers: list[str]
+    """Which of their fields are scores."""
+    stated: list[inspect_header.StatedMetric]
+    """What the header says of those."""
+
+
 def recognises(path: str, head: Head) -> bool:
     name = file_name(path)
     if not name.endswith(".json"):
@@ -79,20 +87,20 @@ def read(files: Sequence[RawFile], request: Request, opener: Opener) -> Iterator
             about = _about(log)
             if not _kept(request, file, about):
                 continue
-            records, scorers = _records(log, about, request, file.path)
-            first = records[0] | {"epoch": 1}
+            scored = _scored(log, about, request, file.path)
+            first = scored.records[0] | {"epoch": 1}
             keys = dict.fromkeys(("system", "task", *request.roles.run, "sample"))
             key = [fields.value_of(name, request, file, first) for name in keys]
             same = runs.setdefault((key[0] or str(about["model"]), *key[1:]), [])
             same.append((file, about))
             if len(same) == 1 or not request.column_uses:
-                yield from reader.sheets(file, log, records, scorers)
+                yield from reader.sheets(file, log, scored)
         except InputError as error:
             yield from error.problems
     for (system, task, *_), same in runs.items():
         if len(same) > 1 and request.column_uses:
             yield _repeated(str(system), task, same)
-    yield from reader.warnings()
+    yield from reader.differences()
 
 
 @dataclass
@@ -107,11 +115,10 @@ class _LogReader:
     )
 
     def sheets(
-        self, file: RawFile, log: dict[str, Any], records: list[_SampleFields], scorers: list[str]
+        self, file: RawFile, log: dict[str, Any], scored: _ScoredSamples
     ) -> Iterator[ReaderOutput]:
-        request, about = self.request, _about(log)
+        request, about, (records, scorers, stated) = self.request, _about(log), scored
         task = fields.value_of(TASK, request, file, about)
-        stated = inspect_header.stated_metrics(log, scorers)
         if request.column_uses:
             self._compare(file, log, records, task)
         yield from _warnings(log, records, task, file.path)
@@ -153,9 +160,9 @@ class _LogReader:
 
         self._differences.add_settings(task, file.path, {VERSION: about.get("task_version")})
         if request.source.columns.get(ITEMS.key, "id") == "id":
-            setting = (name for name in roles.factors if name not in roles.compared + roles.tuned)
             items = ItemIds(task, self._differences)
-            ids = self._items.setdefault(levels(*setting, FOLDS.key), items).add(log, file.path)
+            test_set = levels(*fields.setting_factors(roles), FOLDS.key)
+            ids = self._items.setdefault(test_set, items).add(log, file.path)
             for record in records if ids else ():
                 record["id"] = ids.get(str(record.get("id")))
         config, dataset = (mapping(log["eval"].get(name)) for name in ("config", "dataset"))
@@ -165,10 +172,10 @@ class _LogReader:
             _, seen, _ = self._limited.setdefault(levels(*roles.run), (task, set(), int(size)))
             seen.update(record.get("id") for record in records)
 
-    def warnings(self) -> Iterator[BuildWarning]:
+    def differences(self) -> Iterator[ReaderOutput]:
         for task, seen, size in self._limited.values():
             self._differences.add_limit(task, len(seen), size)
-        yield from self._differences.warnings()
+        yield from self._differences.output(self.request)
         for items in self._items.values():
             yield from items.warnings[:1]
             if has_other_sources(self.request):
@@ -273,10 +280,9 @@ def _about(log: Mapping[str, Any]) -> dict[str, object]:
     )
 
 
-def _records(
+def _scored(
     log: Mapping[str, Any], about: _SampleFields, request: Request, path: str
-) -> tuple[list[_SampleFields], list[str]]:
-    """The records, and which of their fields are scores."""
+) -> _ScoredSamples:
     if about["status"] != "success":
         raise refusal(
             f"this run did not finish: its status is `{about['status']}`.",
@@ -294,7 +300,8 @@ def _records(
     if not unscored:
         raise refusal("this log is unscored.", "Score it with `inspect score`.", file=path)
     has_details = _asks_for(request, ".metadata.")
-    clusters = inspect_header.cluster_keys(inspect_header.stated_metrics(log, unscored))
+    stated = inspect_header.stated_metrics(log, unscored)
+    clusters = inspect_header.cluster_keys(stated)
     records = [
         unscored
         | each
@@ -304,7 +311,7 @@ def _records(
         | _metadata(mapping(sample.get("metadata")), clusters)
         for sample, each in zip(samples, scores, strict=True)
     ]
-    return records, list(unscored)
+    return _ScoredSamples(records, list(unscored), stated)
 
 
 def _metadata(metadata: Mapping[str, Any], clusters: Sequence[str]) -> _SampleFields:

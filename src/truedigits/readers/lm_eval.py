@@ -180,7 +180,7 @@ def read(files: Sequence[RawFile], request: Request, opener: Opener) -> Iterator
             except InputError as error:
                 problems += error.problems
     yield from dict.fromkeys(problems)
-    yield from (*warnings, *maker.differences.warnings())
+    yield from (*warnings, *maker.differences.output(request))
 
 
 # Which files belong together

@@ -6,7 +6,7 @@ import gzip
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -51,6 +51,7 @@ class Opener:
     def __init__(self, root: Path, encoding: str | None = None) -> None:
         self.root, self.encoding = root, encoding
         self._guesses: list[str] = []
+        self._doubts: list[BuildWarning] = []
 
     def head(self, path: str) -> Head:
         with _refusing_unreadable(path), (self.root / path).open("rb") as stream:
@@ -117,8 +118,13 @@ class Opener:
             )
         return text.removeprefix("\ufeff")
 
+    def warn(self, warnings: Iterable[BuildWarning]) -> None:
+        """Note doubts about a file's text, which hold whichever reader asked for it."""
+        self._doubts += warnings
+
     def warnings(self, source: str) -> Iterator[BuildWarning]:
-        """One warning for all the files whose encoding was a guess."""
+        """Those doubts, and one warning for all the files whose encoding was a guess."""
+        yield from self._doubts
         if self._guesses:
             yield BuildWarning(
                 NOT_UNICODE,

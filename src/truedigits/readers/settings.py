@@ -6,18 +6,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from truedigits.config.source import SAMPLE, STEP, Request
+from truedigits.config.source import Request
 from truedigits.errors import InputError, Problem, refusal
-from truedigits.model.variance import CLUSTERS, ITEMS
-from truedigits.readers.fields import as_text, candidates, is_one_of, value_of
+from truedigits.readers.fields import WITHIN_A_RUN, as_text, candidates, is_one_of, value_of
 from truedigits.readers.json_files import json_records
 from truedigits.readers.nested import flatten
 from truedigits.readers.opening import Opener
 from truedigits.readers.sheet import RawFile, ReaderOutput, Sheet, frame_of_records
 from truedigits.readers.yaml_files import yaml_records
-
-_WITHIN_A_RUN = (ITEMS.key, CLUSTERS.key, SAMPLE, STEP)
-"""A setting of such a name says how a run was made, and names no row."""
 
 
 def entries_of(path: str, opener: Opener) -> dict[str, str]:
@@ -92,7 +88,7 @@ def _is_ruled_out(
     source = request.source
     for tests, wanted in ((source.where, True), (source.exclude, False)):
         for name, values in tests.items():
-            if name in _WITHIN_A_RUN or candidates(source.columns.get(name, name), own_fields):
+            if name in WITHIN_A_RUN or candidates(source.columns.get(name, name), own_fields):
                 continue
             value = value_of(name, request, file, settings)
             if value is not None and is_one_of(value, values) != wanted:

@@ -100,7 +100,20 @@ class Sheet:
         return self.frame[label_of(field)]
 
 
-ReaderOutput = Sheet | BuildWarning | Problem
+@dataclass(frozen=True)
+class RunSetup:
+    """One way in which a harness ran a task, to be held against the table's other sources."""
+
+    task: str | None
+    subtask: str
+    name: str
+    """Such as `number of shots`."""
+    value: str
+    path: str
+    """The first file that has this value."""
+
+
+ReaderOutput = Sheet | RunSetup | BuildWarning | Problem
 
 Reader = Callable[[Sequence[RawFile], Request, Opener], Iterator[ReaderOutput]]
 """`read(files, request, opener)`. It yields a Problem for a bad file and goes on to the next."""

@@ -18,7 +18,7 @@ from truedigits.errors import InputError, Problem, refusal, suggestion
 from truedigits.model.findings import BuildWarning
 from truedigits.model.variance import ITEMS
 from truedigits.readers.fields import dotted, fixed_keys, is_one_of
-from truedigits.readers.sheet import ReaderOutput, Sheet
+from truedigits.readers.sheet import ReaderOutput, RunSetup, Sheet
 from truedigits.scores import mapping, tidy
 from truedigits.scores.categoricals import names_of, no_ids
 from truedigits.scores.log import FileFields, ReadLog
@@ -54,6 +54,8 @@ def bind(output: Iterable[ReaderOutput], request: Request) -> tuple[pd.DataFrame
     for position, each in enumerate(output):
         if isinstance(each, BuildWarning):
             binder.log.warnings.append(each)
+        elif isinstance(each, RunSetup):
+            binder.log.setups.append(each)
         elif isinstance(each, Problem):
             binder.log.problems.append(each)
         else:

@@ -16,6 +16,7 @@ from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK, Levels
 from truedigits.model.likeness import grouped
 from truedigits.model.variance import CLUSTERS, FOLDS, ITEMS, TEMPLATES
+from truedigits.readers.fields import setting_factors
 from truedigits.scores import tidy
 from truedigits.scores.categoricals import with_codes
 from truedigits.scores.checks import is_missing
@@ -275,8 +276,7 @@ class _Filler:
 
     def _copy_truth(self, added: pd.DataFrame, name: str) -> None:
         roles, text = self.request.roles, tidy.texts(self.frame, name)
-        keys = [key for key in roles.factors if key not in (*roles.compared, *roles.tuned)]
-        keys += [*self._splitting, ITEMS.key]
+        keys = [*setting_factors(roles), *self._splitting, ITEMS.key]
         have, want = (
             pd.DataFrame({key: ids(own, key).codes for key in keys}) for own in (self.frame, added)
         )

@@ -29,7 +29,7 @@ from truedigits.scores.filling import mark_only_items
 from truedigits.scores.log import ReadLog
 from truedigits.scores.mapping import numbered_key, required_factors
 from truedigits.scores.naming import name_at, place_of, problem_at
-from truedigits.scores.tidy import FILE, NUMBER, STATE, STEPS, State, ids, numbers, put, states
+from truedigits.scores.tidy import FILE, NUMBER, STATE, State, ids, numbers, put, states
 from truedigits.stats.arrays import Floats, Ints, Mask
 
 
@@ -91,8 +91,7 @@ def merge_rows(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
     first, group = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     columns, selected = tidy.score_columns(frame), bool(request.source.select)
     on_curve = np.full(len(frame), selected)
-    if tidy.holds_numbers(frame, STEPS) and not selected:
-        steps = numbers(frame, STEPS)
+    if (steps := tidy.steps(frame)) is not None and not selected:
         on_curve = (np.fmin.reduceat(steps, first) < np.fmax.reduceat(steps, first))[group]
     clash = np.full(len(first), not columns)
     for name in columns:
@@ -125,7 +124,7 @@ def _move(frame: pd.DataFrame, name: str, rows: Ints, targets: Ints) -> None:
 def _drop_if_needless(frame: pd.DataFrame, key: str, request: Request) -> None:
     """It is needed where two rows differ in nothing else."""
     others = [name for name in request.roles.identity if name != key]
-    steps = numbers(frame, STEPS) if tidy.holds_numbers(frame, STEPS) else None
+    steps = tidy.steps(frame)
     again = occurrence(frame, others, steps) > occurrence(frame, [*others, key], steps)
     if not again.any():
         put(frame, key, no_ids(len(frame)))
@@ -137,7 +136,7 @@ def _given(frame: pd.DataFrame, key: str) -> Mask:
 
 def _number_battles(frame: pd.DataFrame, request: Request, log: ReadLog) -> None:
     """Battles form no grid: each row is one more sample, whatever its file, run or item."""
-    steps = numbers(frame, STEPS) if tidy.holds_numbers(frame, STEPS) else None
+    steps = tidy.steps(frame)
     pooled = {key: len(used(ids(frame, key))) for key in request.roles.replicates}
     if steps is not None and not request.source.select and STEP not in request.roles.factors:
         pooled[STEP] = len(np.unique(steps[~np.isnan(steps)]))
@@ -165,11 +164,11 @@ def _number_rows(frame: pd.DataFrame, key: str, request: Request) -> None:
         return
     roles = request.roles
     keys = roles.identity if key in roles.replicates else (FILE, *roles.identity)
-    on_curve = request.source.select and tidy.holds_numbers(frame, STEPS)
-    earlier = occurrence(frame, keys, numbers(frame, STEPS) if on_curve else None)
-    if on_curve and key in roles.replicates:
+    steps = tidy.steps(frame) if request.source.select else None
+    earlier = occurrence(frame, keys, steps)
+    if steps is not None and key in roles.replicates:
         # Counted step by step, the end of a longer run would go to a shorter one.
-        in_file = occurrence(frame, (FILE, *keys), numbers(frame, STEPS))
+        in_file = occurrence(frame, (FILE, *keys), steps)
         runs = pd.Series(ids(frame, FILE).codes.astype(np.int64) * len(frame) + in_file)
         earlier = (
             runs.groupby(tidy.combined_codes(frame, keys)).rank("dense").to_numpy(np.int64) - 1

@@ -11,10 +11,13 @@ import pandas as pd
 
 from truedigits.config.source import Roles
 from truedigits.errors import InputError, Problem
-from truedigits.model.keys import Levels
+from truedigits.model.findings import BuildWarning
+from truedigits.model.keys import TASK, Levels
 from truedigits.model.variance import ITEMS
+from truedigits.readers.harnesses import setup_warnings
 from truedigits.scores import checks, tidy
 from truedigits.scores.categoricals import with_codes
+from truedigits.scores.log import Exclusion
 from truedigits.scores.naming import cell_name, keys_at, place_of, problem_at
 from truedigits.scores.scores import ColumnInfo, Scores
 from truedigits.scores.tidy import NUMBER, numbers, put
@@ -65,8 +68,45 @@ def join(parts: Sequence[Scores]) -> Scores:
         raise InputError(*dict.fromkeys(problems))
     scores = Scores(_merged(frame, roles), info, roles=roles)
     # Whether a seed is missing or a run is odd shows only beside all the others.
-    kept = (each for part in parts for each in part.warnings if each.code not in DATA_CODES)
-    return replace(scores, warnings=tuple(dict.fromkeys([*kept, *data_warnings(scores)])))
+    own = (each for part in parts for each in _beside_the_others(part, scores))
+    kept = [each for each in own if each.code not in DATA_CODES]
+    notes = {each.note for each in kept}
+    unlike = (each for each in _unlike_setups(parts) if each.note not in notes)
+    return replace(scores, warnings=tuple(dict.fromkeys([*kept, *unlike, *data_warnings(scores)])))
+
+
+def _beside_the_others(part: Scores, joined: Scores) -> Iterator[BuildWarning]:
+    """A source's warnings, with no note that a level was excluded which the table shows."""
+    notes = {
+        each.warning(): _exclusion_note(each, part, joined)
+        for each in part.exclusions
+        if each.name in joined.roles.factors
+    }
+    return (replace(each, note=notes.get(each, each.note)) for each in part.warnings)
+
+
+def _exclusion_note(excluded: Exclusion, part: Scores, joined: Scores) -> str | None:
+    """Nothing is said of a level that another source supplies in the place of this one's."""
+    factor, cells, shown = excluded.name, {*joined.cells}, joined.levels(excluded.name)
+    gone = [level for level in excluded.values if level not in shown]
+    in_part = [
+        level
+        for level in excluded.values
+        if level in shown and not all(cell | {factor: level} in cells for cell in part.cells)
+    ]
+    notes = excluded.note(gone), excluded.note(in_part, in_part=True)
+    return " ".join(filter(None, notes)) or None
+
+
+def _unlike_setups(parts: Sequence[Scores]) -> Iterator[BuildWarning]:
+    """Among sources that meet in a contest. Others may run a task in two ways on purpose."""
+    rivals: dict[tuple[Levels, str], dict[Scores, None]] = {}
+    for part in (part for part in parts if part.setups):
+        for cell, column in part.info:
+            rivals.setdefault((part.roles.setting_of(cell), column), {})[part] = None
+    by_task = ((setting.get(TASK), tuple(own)) for (setting, _), own in rivals.items())
+    for task, own in dict.fromkeys(by_task):
+        yield from setup_warnings(each for p in own for each in p.setups if each.task == task)
 
 
 def _dropped(frame: pd.DataFrame, column: str, parts: Sequence[Scores]) -> Mask:

@@ -13,6 +13,7 @@ from truedigits.model.levels import are_padded_twins
 from truedigits.readers.fields import folded, is_one_of
 from truedigits.readers.natural import natural_key
 from truedigits.readers.patterns import Pattern
+from truedigits.readers.sheet import RunSetup
 
 RECODED = "recode:"
 """Before a name among the logged values, it marks one as the file has it."""
@@ -39,6 +40,31 @@ class SuspectValue:
     value: str
 
 
+@dataclass(frozen=True)
+class Exclusion:
+    """The values of one key or field that a source's `exclude` left out."""
+
+    source: str
+    name: str
+    noun: str
+    values: tuple[str, ...]
+
+    def warning(self) -> BuildWarning:
+        what = f"{count(len(self.values), self.noun)}: {listing(self.values)}"
+        message = f"`exclude` of source `{self.source}` leaves out {what}."
+        return BuildWarning("excluded", message, self.note(self.values))
+
+    def note(self, values: Sequence[str], *, in_part: bool = False) -> str | None:
+        """For the reader, about some of the values."""
+        if not values:
+            return None
+        few = f" ({', '.join(values)})" if len(values) <= _MAX_LISTED else ""
+        what = count(len(values), self.noun) + few
+        if in_part:
+            return f"Some results of {what} were excluded."
+        return f"{what} {'was' if len(values) == 1 else 'were'} excluded."
+
+
 @dataclass
 class ReadLog:
     """Its lists are in no order, since files may be read in any."""
@@ -51,6 +77,7 @@ class ReadLog:
     values: list[tuple[str, str]] = field(default_factory=list)
     """Values of the fields that `where` and `exclude` test: all that they list, and a few more."""
     suspects: list[SuspectValue] = field(default_factory=list)
+    setups: list[RunSetup] = field(default_factory=list)
 
     def first_file(self) -> FileFields:
         return min(self.fields, default=FileFields())
@@ -62,6 +89,13 @@ class ReadLog:
 
 def summaries_note(names: Sequence[str]) -> str:
     return f"Summaries in the raw files ({', '.join(names[:_MAX_LISTED])}) were left out."
+
+
+def exclusions(request: Request, log: ReadLog) -> Iterator[Exclusion]:
+    for name, values in request.source.exclude.items():
+        if found := tuple(value for value in _values_of(log, name) if is_one_of(value, values)):
+            noun = name if name in request.roles.keys else f"{name} value"
+            yield Exclusion(request.name, name, noun, found)
 
 
 def option_warnings(request: Request, log: ReadLog) -> Iterator[BuildWarning]:
@@ -77,15 +111,7 @@ def option_warnings(request: Request, log: ReadLog) -> Iterator[BuildWarning]:
             "and are none themselves.",
             summaries_note(names),
         )
-    for name, values in source.exclude.items():
-        if found := [value for value in _values_of(log, name) if is_one_of(value, values)]:
-            few = f" ({', '.join(found)})" if len(found) <= _MAX_LISTED else ""
-            what = count(len(found), name if name in request.roles.keys else f"{name} value")
-            yield BuildWarning(
-                "excluded",
-                f"`exclude` of source `{request.name}` leaves out {what}: {listing(found)}.",
-                f"{what}{few} {'was' if len(found) == 1 else 'were'} excluded.",
-            )
+    yield from (each.warning() for each in exclusions(request, log))
     for option, tests in (("where", source.where), ("exclude", source.exclude)):
         for name, values in tests.items():
             seen = _values_of(log, name)

@@ -11,16 +11,14 @@ from truedigits import vocabulary
 from truedigits.config.source import RUN_COUNT, SAMPLE, STEP, ColumnUse, Request, Select
 from truedigits.errors import listing, refusal, suggestion
 from truedigits.model.keys import TASK
-from truedigits.model.variance import CLUSTERS, ITEMS, TEMPLATES
-from truedigits.readers.fields import NEST, FieldIndex, dotted, folded
+from truedigits.model.variance import ITEMS, TEMPLATES
+from truedigits.readers.fields import NEST, WITHIN_A_RUN, FieldIndex, dotted, folded
 from truedigits.readers.list_ends import LAST, names_last
 from truedigits.readers.nested import VALUE
 from truedigits.readers.patterns import Pattern, is_pattern, is_star, known_values
 from truedigits.readers.sheet import Sheet
 
 _INDEX = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
-
-_WITHIN_A_RUN = (ITEMS.key, CLUSTERS.key, SAMPLE, STEP)
 
 _Placeholders = frozenset[tuple[str, str]]
 """An entry, in a form that can be a key."""
@@ -131,12 +129,11 @@ def map_fields(sheet: Sheet, request: Request, fixed: Collection[str]) -> FieldM
     optional = (*request.roles.optional, *request.roles.tentative)
     entries_called = FieldIndex(sheet.settings).candidates
     mapped.update(f for theirs in source.columns.values() for f in entries_called(theirs))
-    unsettled = {*_WITHIN_A_RUN, *(u.name for u in request.column_uses if u.role == "metric")}
+    unsettled = {*WITHIN_A_RUN, *(u.name for u in request.column_uses if u.role == "metric")}
     plain, settled, patterns = dict[str, str](), dict[str, str](), {}
     for name in dict.fromkeys(name for name in wanted if name and name not in fixed):
         theirs = source.columns.get(name, name)
         found = candidates(theirs)
-        # A setting such as `step` or `sample` says how a run was made, and names no row.
         if not found and (name in source.columns or name not in unsettled):
             found = entries_called(theirs)
         if name in keys and name not in source.columns:

@@ -20,8 +20,10 @@ from truedigits.errors import listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Levels
 from truedigits.model.variance import CLUSTERS, FOLDS, ITEMS, SEEDS, SOURCES, SPLITS, VarianceSource
+from truedigits.readers.sheet import RunSetup
 from truedigits.scores import tidy
 from truedigits.scores.categoricals import names_of
+from truedigits.scores.log import Exclusion
 from truedigits.scores.naming import cell_name
 from truedigits.scores.replication import Replication, on_the_same_folds, replication_of, run_names
 from truedigits.scores.tidy import FILE, NUMBER
@@ -115,6 +117,9 @@ class Scores:
     """An entry for each column that a cell has, unless it is sparse and so forms no grid."""
     warnings: tuple[BuildWarning, ...] = ()
     roles: Roles = field(default_factory=Roles)
+    exclusions: tuple[Exclusion, ...] = ()
+    setups: tuple[RunSetup, ...] = ()
+    """`join` holds these two against a table's other sources."""
     _grids: dict[tuple[Levels, tuple[str, ...]], Runs | None] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -207,7 +212,10 @@ class Scores:
             (cell.by_factor, column, distinct.setdefault(known, len(distinct)))
             for (cell, column), known in self.info.items()
         )
-        metadata = _Metadata(tuple(distinct), entries, self.warnings, self.roles.model_dump())
+        roles = self.roles.model_dump()
+        metadata = _Metadata(
+            tuple(distinct), entries, self.warnings, roles, self.exclusions, self.setups
+        )
         tidy.write_feather(self.frame, to_json(metadata), path)
 
     @classmethod
@@ -215,7 +223,9 @@ class Scores:
         frame, text = tidy.read_feather(path)
         stored = from_json(_Metadata, text)
         info = {(Levels(cell), column): stored.infos[i] for cell, column, i in stored.entries}
-        return cls(frame, info, stored.warnings, Roles(**stored.roles))
+        return cls(
+            frame, info, stored.warnings, Roles(**stored.roles), stored.exclusions, stored.setups
+        )
 
     @cached_property
     def _columns(self) -> dict[Levels, list[str]]:
@@ -547,3 +557,5 @@ class _Metadata:
     """Each cell and column, with its place in `infos`."""
     warnings: tuple[BuildWarning, ...]
     roles: dict[str, tuple[str, ...]]
+    exclusions: tuple[Exclusion, ...]
+    setups: tuple[RunSetup, ...]

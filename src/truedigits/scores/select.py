@@ -12,7 +12,7 @@ from truedigits.config.source import Request, Select
 from truedigits.errors import Problem, count, refusal, suggestion
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Levels
-from truedigits.readers.fields import folded
+from truedigits.readers.fields import folded, setting_factors
 from truedigits.scores import tidy
 from truedigits.scores.identity import occurrence
 from truedigits.scores.log import ReadLog
@@ -52,7 +52,8 @@ def select_steps(frame: pd.DataFrame, request: Request, log: ReadLog) -> pd.Data
         if common is None:
             log.warnings += _started_again(frame, name, steps, logged, request)
             log.warnings += _uneven_ends(frame, name, last, first, request)
-            ends[name] = np.fmax.reduceat(np.where(chosen, _stated(frame), np.nan), first)
+            if (stated := tidy.steps(frame)) is not None:
+                ends[name] = np.fmax.reduceat(np.where(chosen, stated, np.nan), first)
             continue
         # A run that did not log the chosen step keeps its last rows, as a missing score.
         lacking = logged & (steps == last[run]) & ~np.logical_or.reduceat(chosen, first)[run]
@@ -92,11 +93,6 @@ def _steps(frame: pd.DataFrame, request: Request, log: ReadLog) -> Floats:
     if not (in_order := stepless & ~blank).any():
         return numbers(frame, STEPS)
     return np.where(in_order, occurrence(frame, (*roles.identity, FILE)), numbers(frame, STEPS))
-
-
-def _stated(frame: pd.DataFrame) -> Floats | float:
-    """Each row's step, where its file names one."""
-    return numbers(frame, STEPS) if tidy.holds_numbers(frame, STEPS) else np.nan
 
 
 def _ratings_of_two_steps(
@@ -273,8 +269,7 @@ def _started_again(
 def _uneven_ends(
     frame: pd.DataFrame, name: str, last: Floats, first: Ints, request: Request
 ) -> Iterator[BuildWarning]:
-    roles = request.roles
-    factors = [f for f in roles.factors if f not in (*roles.compared, *roles.tuned)]
+    factors = setting_factors(request.roles)
     settings = tidy.combined_codes(frame, factors)[first]
     runs = pd.DataFrame({"setting": settings, "last": last}, first).dropna(subset="last")
     for _, ends in runs.groupby("setting")["last"]:

@@ -31,7 +31,7 @@ from truedigits.scores.log import ReadLog
 from truedigits.scores.roleless import Reread
 from truedigits.scores.scores import SUMS_UP
 from truedigits.scores.sizes import size_columns
-from truedigits.scores.tidy import FILE, STEPS, State, ids, numbers, states
+from truedigits.scores.tidy import FILE, State, ids, numbers, states
 from truedigits.stats.arrays import Mask
 
 _BY_CHANCE = 0.1
@@ -135,19 +135,28 @@ def _levels(levels: _KeyLevels, present: Collection[str]) -> Iterator[str]:
 
 def _mark_or_doubt(levels: _KeyLevels, name: str, fit: _Balance) -> None:
     is_clear, is_parent = levels.is_clear(name), name in levels.parents
-    is_hinted, is_all = is_parent or name in levels.hinted, levels.says_it_is_all(name)
+    is_hinted = is_parent or name in levels.hinted
     is_exact = fit.is_exact(math.inf if is_clear else _BY_CHANCE)
     # A level that is averaged over is one of a kind. One that is shown may be `features: all`.
     is_shown = levels.key in levels.request.roles.optional
     is_weighted = is_hinted and not is_shown and not is_exact and fit.is_weighted
-    if is_hinted and (is_exact or (is_weighted and is_all)):
+    if is_hinted and (is_exact or (is_weighted and levels.says_it_is_all(name))):
         levels.mark(name)
     elif is_exact:
         levels.doubt(name, _IS_EXACT)
     elif (is_weighted and (is_clear or is_parent)) or (
-        (is_all or _ends_like_a_mean(name)) and fit.is_between
+        levels.claims_to_sum_up(name) and fit.is_between
     ):
         levels.doubt(name, "may sum up some of the others")
+
+
+# --- What a name says ----------------------------------------------------------------------------
+#
+# From the weakest sign to the strongest:
+#   hinted    it has a word such as `all`, `total` or `avg`
+#   clear     it starts or ends with a word for a mean, as `glue_avg` does, or is plain
+#   plain     it has only such words, as `macro avg` has
+# A parent, such as `mmlu` beside `mmlu_law` and `mmlu_virology`, counts as hinted.
 
 
 def _words(name: str) -> list[str]:
@@ -162,7 +171,7 @@ def _is_plain(name: str) -> bool:
     )
 
 
-def _ends_like_a_mean(name: str) -> bool:
+def _is_named_a_mean(name: str) -> bool:
     words = _words(name)
     return not {"avg", "average", "mean", "overall"}.isdisjoint([*words[:1], *words[-1:]])
 
@@ -170,6 +179,9 @@ def _ends_like_a_mean(name: str) -> bool:
 def _stem(name: str) -> list[str]:
     """The words that a summary shares with its members: `quiz` of `quiz:_average`."""
     return [word for word in _words(name) if word not in vocabulary.CENTRE]
+
+
+# --- What the scores say -------------------------------------------------------------------------
 
 
 @dataclass(frozen=True)
@@ -305,13 +317,17 @@ class _KeyLevels:
 
     def is_clear(self, name: str) -> bool:
         """Whether its name alone makes it likely that it sums up."""
-        return self.is_plain(name) or _ends_like_a_mean(name)
+        return self.is_plain(name) or _is_named_a_mean(name)
 
     def says_it_is_all(self, name: str) -> bool:
         """`macro` and `global` may well be tasks, and so may `ALL` among other acronyms."""
         is_acronym = all(each.isupper() for each in self.names)
-        says_so = name.casefold() in ("all", "accuracy") or _ends_like_a_mean(name)
+        says_so = name.casefold() in ("all", "accuracy") or _is_named_a_mean(name)
         return self.is_plain(name) and says_so and not (name == "ALL" and is_acronym)
+
+    def claims_to_sum_up(self, name: str) -> bool:
+        """Such a level is never counted among the others that a summary is held against."""
+        return self.says_it_is_all(name) or _is_named_a_mean(name)
 
     @cached_property
     def parents(self) -> list[str]:
@@ -369,10 +385,7 @@ class _KeyLevels:
     def _subtotals(self) -> list[str]:
         if self.key == ITEMS.key:
             return self.hinted
-        named = (
-            name for name in self.hinted if self.says_it_is_all(name) or _ends_like_a_mean(name)
-        )
-        return [*named, *self.parents]
+        return [*filter(self.claims_to_sum_up, self.hinted), *self.parents]
 
     def _rows_of(self, names: Sequence[str]) -> Mask:
         return np.asarray(self.column.isin([*names]))
@@ -382,8 +395,8 @@ class _KeyLevels:
         """Each row's group and level. A group has one score for each level."""
         roles, frame = self.request.roles, self.frame
         points = {"group": tidy.combined_codes(frame, [k for k in roles.run if k != self.key])}
-        if tidy.holds_numbers(frame, STEPS) and self.key != STEP:
-            steps = pd.factorize(numbers(frame, STEPS), use_na_sentinel=False)[0]
+        if (stated := tidy.steps(frame)) is not None and self.key != STEP:
+            steps = pd.factorize(stated, use_na_sentinel=False)[0]
             points["group"] = pd.factorize(points["group"])[0] * (steps.max() + 1) + steps
         return pd.DataFrame({**points, "level": self.column.codes}, copy=False)
 

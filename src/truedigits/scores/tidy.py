@@ -149,6 +149,11 @@ def tasks(rows: pd.DataFrame) -> pd.Categorical:
     return ids(rows, TASK) if TASK in rows else no_ids(len(rows))
 
 
+def steps(rows: pd.DataFrame) -> Floats | None:
+    """Each row's step, or None if no file names any."""
+    return numbers(rows, STEPS) if holds_numbers(rows, STEPS) else None
+
+
 def in_tasks(rows: pd.DataFrame, chosen: Callable[[str | None], object]) -> Mask:
     """The rows whose task is `chosen`."""
     task = tasks(rows)

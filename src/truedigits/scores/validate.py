@@ -25,7 +25,7 @@ from truedigits.scores.filling import filled
 from truedigits.scores.finished import summaries_in
 from truedigits.scores.identity import identify, merge_rows
 from truedigits.scores.labels import without_ignored_labels
-from truedigits.scores.log import ReadLog, nothing_left, option_warnings, stray_names
+from truedigits.scores.log import ReadLog, exclusions, nothing_left, option_warnings, stray_names
 from truedigits.scores.naming import cell_name, field_at, problem_at
 from truedigits.scores.pooled_rows import judge_pooled
 from truedigits.scores.replicate_warnings import replicate_warnings
@@ -87,7 +87,8 @@ def validate(frame: pd.DataFrame, log: ReadLog, request: Request, reread: Reread
         warnings,
         key=lambda w: natural_key(str((w.code, w.message, w.note, w.system, w.task, w.metric))),
     )
-    return replace(scores, warnings=tuple(in_order))
+    excluded = tuple(exclusions(request, log))
+    return replace(scores, warnings=tuple(in_order), exclusions=excluded, setups=tuple(log.setups))
 
 
 def _checked(frame: pd.DataFrame, request: Request, log: ReadLog, reread: Reread) -> pd.DataFrame:

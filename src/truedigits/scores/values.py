@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -19,6 +18,7 @@ from truedigits.config.source import (
     spread_name,
 )
 from truedigits.errors import Problem, count, listing
+from truedigits.readers.fields import IN_PERCENT
 from truedigits.scores import mapping, tidy
 from truedigits.scores.log import ReadLog
 from truedigits.scores.naming import problem_at
@@ -28,7 +28,6 @@ from truedigits.scores.reshape import LongRows
 from truedigits.scores.tidy import NUMBER, STATE, STEPS, State, ids, put
 from truedigits.stats.arrays import Floats, Ints, Mask
 
-_IN_PERCENT = re.compile(r"(\(%\)|\[%\]|%)$")
 _TEXTS = ("text", "verbatim")
 
 
@@ -185,9 +184,9 @@ class ValueReader:
             return
         fields = self.long.field_names(holder)
         marked = spreads.states == State.PERCENT.value
-        if _IN_PERCENT.search(fields.categories[0]):
+        if IN_PERCENT.search(fields.categories[0]):
             marked |= spreads.states == State.OK.value
-        if _IN_PERCENT.search(self.long.field_names(name).categories[0]):
+        if IN_PERCENT.search(self.long.field_names(name).categories[0]):
             return
         for own in self.long.by_sheet(rows & marked & (means.states == State.OK.value)):
             is_share = mapping.is_fraction(self.request, name) and (means.values[own] > 1).any()
@@ -236,7 +235,7 @@ class ValueReader:
         """`Acc (%)` divides by 100, but is refused where the values leave their scale open."""
         request, header = self.request, ids(self.frame, tidy.FIELD + name).categories[0]
         unscaled = name not in request.source.scale and mapping.is_fraction(request, name)
-        if not (unscaled and _IN_PERCENT.search(header)) or request.study.metric(name).formula:
+        if not (unscaled and IN_PERCENT.search(header)) or request.study.metric(name).formula:
             return
         plain = rows & (numbers.states == State.OK.value)
         large = np.isin(self.long.sheet, self.long.sheet[plain & (numbers.values > 1)])

@@ -41,11 +41,10 @@ DATA_CODES = frozenset(
         "copied-run",
         "totals-beside-items",
         "similar-ids",
-        "unlike-seeds",
         "different-items",
     ]
 )
-"""The warnings that `data_warnings` gives again for joined sources."""
+"""The warnings that `data_warnings` alone gives, and gives anew for joined or tuned scores."""
 
 
 def data_warnings(scores: Scores) -> Iterator[BuildWarning]:
