@@ -5,7 +5,8 @@ TOOL_FILES ?= .venv-tools/files
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: tables docs site test test-versions test-tools lint coverage bench compare-release pins clean
+.PHONY: tables docs reference site test test-versions test-tools lint coverage bench \
+	compare-release pins clean
 
 tables: .venv/has-all
 	$(BIN)/snakemake --cores 8
@@ -14,6 +15,10 @@ tables: .venv/has-all
 docs: .venv/has-dev
 	$(BIN)/snakemake --cores 8
 	$(BIN)/python -m docs.img.make
+
+# Writes the reference pages and the config's JSON Schema from the source.
+reference: .venv/has-dev
+	$(BIN)/python -m docs.reference.make
 
 # Builds the manual into site/. A broken link or anchor fails the build.
 site: .venv/has-dev

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -167,3 +168,12 @@ def test_fix_leaves_what_rests_on_an_assumption(command, heading, assumed, state
     assert (diff, Path("t.md").read_text()) == ("", text)
     assert "[digits]" in summary and "--fix: " in summary
     assert "+| a | 71 |" in command(f"audit t.md {stated} --fix")[1]
+
+
+def test_the_manuals_console_examples_are_what_the_commands_print(command):
+    manual = (ROOT / "docs/audit.md").read_text(encoding="utf-8")
+    paper = manual.split("```latex\n")[1].split("```")[0]
+    shown = re.findall(r"(?s)```console\n\$ truedigits (.*?)\n(.*?)```", manual)
+    assert len(shown) == 2
+    for words, printed in shown:
+        assert command(words, {"paper.tex": paper})[1] == printed
