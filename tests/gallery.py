@@ -46,7 +46,7 @@ def sweep(root):
     """The tables of that page's first config, on a made-up sweep."""
     rng, skill = np.random.RandomState(1), {"full": 0.03, "lora": 0.0, "ours": 0.04}
     keys = {"size": ["7b", "13b"], "task": ["RTE", "BoolQ"], "lr": ["1e-4", "3e-4"]}
-    for run in _grid(method=[*skill], **keys, seed=range(5)).itertuples():
+    for run in grid_of(method=[*skill], **keys, seed=range(5)).itertuples():
         mean = 0.73 + skill[run.method] + 0.08 * (run.size == "13b") + 0.03 * (run.task == "BoolQ")
         val, test = mean + 0.01 * (run.lr == "3e-4") + rng.normal(0, 0.007, 2)
         name = f"method={run.method},size={run.size},data={run.task},lr={run.lr},seed={run.seed}"
@@ -67,13 +67,13 @@ def frame_for(kind):
     return _SOURCES[documented()[1][kind]["source"]](np.random.RandomState(1))
 
 
-def _grid(**keys):
+def grid_of(**keys):
     return pd.MultiIndex.from_product([*keys.values()], names=[*keys]).to_frame(index=False)
 
 
 def _runs(rng):
     skill = {"base": 1.0, "tuned": 1.15, "ours": 1.6}
-    frame = _grid(system=[*skill], task=["mnli", "qnli"], seed=range(5), item=range(300))
+    frame = grid_of(system=[*skill], task=["mnli", "qnli"], seed=range(5), item=range(300))
     ease = rng.normal([[0], [0.8]], 1.5, (2, 300))[:, None] + rng.normal(0, 0.08, (3, 2, 5, 1))
     chance = expit(frame.system.map(skill) + ease.ravel())
     return frame.assign(acc=1 * (rng.rand(len(frame)) < chance))
@@ -81,14 +81,14 @@ def _runs(rng):
 
 def _suite(rng):
     skill = {"random": 0.3, "base": 0.5, "tuned": 0.45, "ours": 0.68}
-    frame = _grid(system=[*skill], task=[f"game{i}" for i in range(1, 13)], seed=range(5))
+    frame = grid_of(system=[*skill], task=[f"game{i}" for i in range(1, 13)], seed=range(5))
     luck = rng.normal(0, 0.12, (12, 1)) + rng.normal(0, 0.08, (4, 12, 1))
     luck = luck + rng.normal(0, 0.05, (4, 12, 5))
     return frame.assign(reward=(frame.system.map(skill) + luck.ravel()).round(3))
 
 
 def _panel(rng):
-    frame = _grid(system=[f"model{i}" for i in range(30)], item=[f"q{i}" for i in range(40)])
+    frame = grid_of(system=[f"model{i}" for i in range(30)], item=[f"q{i}" for i in range(40)])
     slope = np.where(np.arange(40) % 19 == 7, -1.5, 1.5)
     chance = expit(rng.normal(0, 1, (30, 1)) * slope + rng.normal(0.5, 0.8, 40))
     return frame.assign(acc=1 * (rng.rand(len(frame)) < chance.ravel()))
@@ -102,7 +102,7 @@ def _sweep(rng):
 
 def _users(rng):
     rate = {"control": 0.2, "banner": 0.23, "discount": 0.27}
-    frame = _grid(system=[*rate], item=range(3000))
+    frame = grid_of(system=[*rate], item=range(3000))
     frame["item"] = frame.index
     return frame.assign(bought=1 * (rng.rand(len(frame)) < frame.system.map(rate)))
 
@@ -128,7 +128,9 @@ def _texts(rng):
 
 def _steps(rng):
     pace = {"base": 5000, "ours": 2500}
-    frame = _grid(system=[*pace], task=["mnli", "qnli"], seed=range(5), step=range(500, 10001, 500))
+    frame = grid_of(
+        system=[*pace], task=["mnli", "qnli"], seed=range(5), step=range(500, 10001, 500)
+    )
     luck = rng.normal(0, 0.03, (2, 2, 5, 1)) + rng.normal(0, 0.015, (2, 2, 5, 20))
     reward = 0.9 - 0.8 * np.exp(-frame.step / frame.system.map(pace)) + luck.ravel()
     return frame.assign(reward=reward.round(3))
@@ -136,7 +138,7 @@ def _steps(rng):
 
 def _votes(rng):
     skill = pd.Series({"random": -0.9, "base": 0.0, "tuned": 0.45, "ours": 0.6})
-    frame = _grid(item=range(150), system=skill.index, opponent=skill.index)
+    frame = grid_of(item=range(150), system=skill.index, opponent=skill.index)
     frame = frame[(frame.system != frame.opponent) & (rng.rand(len(frame)) < 0.5)]
     luck = pd.DataFrame(rng.normal(0, 0.6, (150, 4)), columns=skill.index).add(skill).stack()
     first, second = (luck.loc[[*zip(frame["item"], frame[side], strict=True)]] for side in _SIDES)
