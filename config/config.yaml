@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# The example study. README.md beside this file explains it, and docs/config.md lists every key.
+# The example study. README.md here explains it, and docs/reference/config.md lists every key.
 version: 2
 venue: neurips
 refresh: [README.md]   # the build keeps the sentence there up to date

@@ -15,9 +15,9 @@ DOCS = ROOT / "docs" / "tables.md"
 
 
 def documented():
-    """The declarations that the page starts with, and the table of each kind."""
+    """The declarations that the page ends with, and the table of each kind."""
     blocks = re.findall(r"```yaml\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)
-    declared, *rest = map(yaml.safe_load, blocks)
+    *rest, declared = map(yaml.safe_load, blocks)
     tables = {}
     for block in rest:
         for table in block.get("tables", {}).values():

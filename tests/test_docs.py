@@ -19,8 +19,11 @@ from truedigits.config.standard import Standard
 from truedigits.pipeline.project import load_project, parse_table
 from truedigits.pipeline.verification import rebuild
 
-PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
-PAGES += ROOT.glob("examples/*/README.md")
+README = ROOT / "README.md"
+PLACES = ("*.md", "config/*.md", "docs/**/*.md", "examples/*/*.md")
+PAGES = [page for place in PLACES for page in sorted(ROOT.glob(place))]
+OTHER_YAML = {"repos", "jobs"}
+"""Keys that show a YAML block to be pre-commit's config or a GitHub workflow."""
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -55,6 +58,8 @@ def test_the_tutorial(tmp_path):
     assert "power" in console
     text = " ".join(command(tmp_path, program("pdftotext"), "paper.pdf", "-").output.split())
     assert f"Augmentation reaches {tuned_accuracy('augment', 500, 'shifted'):.1f}% on" in text
+    # Without `same_items`, the tutorial's interval would be narrower than the example study's.
+    assert re.search(r"points higher, 95% CI \[.*?\]", README.read_text())[0] in text
 
 
 def compile_paper(root, name):
@@ -75,8 +80,14 @@ def test_the_example_study_builds_and_the_readme_shows_it(tmp_path):
         assert done.code == 0, done.output
     compile_paper(tmp_path, "examples/paper")
 
-    cells = json.loads((tmp_path / "results/paper/main.json").read_text())["estimates"]
-    cells = [cell for cell in cells if cell["task"] != "average"]
+    result = json.loads((tmp_path / "results/paper/main.json").read_text())
+    outputs = ROOT / "docs/outputs.md"
+    names = {*result}.union(*result["estimates"], *result["comparisons"], *result["summaries"])
+    assert names <= {*re.findall(r"`(\w+)`", outputs.read_text())}
+    (script,) = (code for language, code in blocks(outputs) if language == "python")
+    assert "augment" in command(tmp_path, "python", "-c", script).output
+
+    cells = [cell for cell in result["estimates"] if cell["task"] != "average"]
     expected = [tuned_accuracy(c["system"], c["factors"]["size"], c["task"]) for c in cells]
     assert len(cells) == 4 * 2 * 3
     assert [cell["value"] for cell in cells] == pytest.approx(expected)
@@ -84,11 +95,11 @@ def test_the_example_study_builds_and_the_readme_shows_it(tmp_path):
     table = (tmp_path / "results/paper/main.md").read_text(encoding="utf-8")
     with Image.open(ROOT / "docs/img/example.png") as picture:
         assert picture.text["table"] == table, "run: make docs"
-    assert (tmp_path / "README.md").read_text() == PAGES[0].read_text(), "run: make docs"
+    assert (tmp_path / "README.md").read_text() == README.read_text(), "run: make docs"
 
 
 def test_the_readme_quotes_the_examples_config():
-    (shown,) = (yaml.safe_load(code) for language, code in blocks(PAGES[0]) if language == "yaml")
+    (shown,) = (yaml.safe_load(code) for language, code in blocks(README) if language == "yaml")
     whole = yaml.safe_load((ROOT / "config/config.yaml").read_text())
     assert shown["tables"]["main"].items() <= whole["tables"]["main"].items()
 
@@ -116,7 +127,7 @@ def test_every_config_shown_has_valid_keys(tmp_path):
     # The recipes are run whole by their own test.
     pages = [page for page in PAGES if page.name != "recipes.md"]
     shown = [code for page in pages for language, code in blocks(page) if language == "yaml"]
-    configs = [code for code in shown if "repos" not in yaml.safe_load(code)]
+    configs = [code for code in shown if OTHER_YAML.isdisjoint(yaml.safe_load(code))]
     assert len(configs) > 15
     for code in configs:
         document = read_document(write(tmp_path, {"shown.yaml": code}) / "shown.yaml", code)
@@ -130,14 +141,18 @@ def test_every_config_shown_has_valid_keys(tmp_path):
             parse_table(table, document)
 
 
+def without_blocks(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text())
+
+
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", without_blocks(page), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @each_page
 def test_links(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text())
+    prose = re.sub(r"`[^`]*`", "", without_blocks(page))
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path

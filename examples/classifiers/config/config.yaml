@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../../config/schema.json
-# ../README.md explains this study, and docs/config.md lists every key.
+# ../README.md explains this study, and docs/reference/config.md lists every key.
 version: 1
 standard: config/standard.yaml
 venue: neurips
