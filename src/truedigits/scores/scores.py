@@ -19,6 +19,7 @@ from truedigits.config.source import Roles
 from truedigits.errors import listing, refusal
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import Levels
+from truedigits.model.likeness import grouped
 from truedigits.model.variance import CLUSTERS, FOLDS, ITEMS, SEEDS, SOURCES, SPLITS, VarianceSource
 from truedigits.readers.sheet import RunSetup
 from truedigits.scores import tidy
@@ -123,7 +124,10 @@ class Scores:
     _grids: dict[tuple[Levels, tuple[str, ...]], Runs | None] = field(
         default_factory=dict, init=False, repr=False
     )
-    _alike: dict[Hashable, Runs] = field(default_factory=dict, init=False, repr=False)
+    _groups: dict[frozenset[str], dict[Levels, list[Levels]]] = field(
+        default_factory=dict, init=False, repr=False
+    )
+    _layouts: dict[Hashable, Runs] = field(default_factory=dict, init=False, repr=False)
     _names: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
     _gaps: dict[str, Mask | None] = field(default_factory=dict, init=False, repr=False)
 
@@ -156,8 +160,8 @@ class Scores:
         With `across`, those of all the cells that differ from `levels` only in these factors.
         """
         if across:
-            fixed = levels.without(*across)
-            parts = [rows for c, rows in self._cell_rows.items() if c.without(*across) == fixed]
+            alike = self._alike_but_for(frozenset(across)).get(levels.without(*across), ())
+            parts = [self._cell_rows[cell] for cell in alike]
             return self.frame.iloc[self._having(np.r_[(slice(0, 0), *parts)], columns)]
         return self.frame.iloc[self._having(self._cell_rows.get(levels, slice(0, 0)), columns)]
 
@@ -251,6 +255,11 @@ class Scores:
         arrays = self._arrays.items()
         return {name: own.codes for name, own in arrays if isinstance(own, pd.Categorical)}
 
+    def _alike_but_for(self, factors: frozenset[str]) -> dict[Levels, list[Levels]]:
+        if factors not in self._groups:
+            self._groups[factors] = grouped(self.cells, lambda cell: cell.without(*factors))
+        return self._groups[factors]
+
     def _categories(self, key: str) -> list[str]:
         if key not in self._names:
             self._names[key] = names_of(self._arrays[key])
@@ -291,9 +300,9 @@ class Scores:
         # Most cells have the same runs and items, and how those are laid out is worked out once.
         keys = (*self.roles.replicates, ITEMS.key, CLUSTERS.key)
         ids = is_whole, info.test_share, *[self._codes[key][rows].tobytes() for key in keys]
-        if ids not in self._alike:
-            self._alike[ids] = self._laid_out(cell, columns, rows, info, is_whole=is_whole)
-        return replace(self._alike[ids], cell=cell, column=columns[0], info=info, _rows=rows)
+        if ids not in self._layouts:
+            self._layouts[ids] = self._laid_out(cell, columns, rows, info, is_whole=is_whole)
+        return replace(self._layouts[ids], cell=cell, column=columns[0], info=info, _rows=rows)
 
     def _laid_out(
         self,
