@@ -9,7 +9,8 @@ import pytest
 import yaml
 
 from tests.projects import build, command, project, published, seed_files
-from tests.support import ROOT, environment, git_url, pdflatex, shared, write
+from tests.support import ROOT, environment, git_url, pdflatex, program, shared, write
+from tests.test_docs import blocks, tuned_accuracy
 
 
 def pip_install(what, target):
@@ -18,7 +19,10 @@ def pip_install(what, target):
         [sys.executable, "-m", "pip", "install", *flags, "--target", target, what], check=True
     )
     # This copy comes first on the path; the dependencies are the test environment's own.
-    return {"PYTHONPATH": str(target)}
+    installed = {"PYTHONPATH": str(target)}
+    where = "from truedigits.workflow import SNAKEFILE; print(SNAKEFILE)"
+    assert str(target) in command(target.parent, sys.executable, "-c", where, **installed).output
+    return installed
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +50,27 @@ def test_the_wheel_holds_the_workflow_and_templates_and_nothing_stray(dist):
     assert not [name for name in names if "/." in name]
 
 
-@pytest.mark.parametrize("form", ["wheel", "sdist", "git"])
-def test_init_and_snakemake_make_a_table_of_real_files(tmp_path, dist, form):
+@pytest.mark.parametrize("form", ["wheel", "git"])
+def test_the_tutorial_runs_to_a_compiled_paper(tmp_path, request, form):
+    program("pdflatex")
+    what = git_url() if form == "git" else request.getfixturevalue("dist")[1]
+    installed, root = pip_install(what, tmp_path / "site packages"), tmp_path / "my paper"
+    shutil.copytree(ROOT / "results/raw/methods", root / "my-results")
+    saved_as = {"yaml": "config/config.yaml", "latex": "paper.tex"}
+    for language, code in blocks(ROOT / "docs/tutorial.md"):
+        if language in saved_as:
+            write(root, {saved_as[language]: code})
+        elif language == "sh":
+            done = command(root, "bash", "-ec", code, **installed)
+            assert done.code == 0, done.output
+    text = " ".join(command(root, program("pdftotext"), "paper.pdf", "-").output.split())
+    assert f"Augmentation reaches {tuned_accuracy('augment', 500, 'shifted'):.1f}% on" in text
+
+
+def test_init_and_snakemake_from_the_sdist_make_a_table_of_real_files(tmp_path, dist):
     root = tmp_path / "my paper"
     shutil.copytree(shared("data/tabular-seeds-rtdl/output"), root / "my results")
-    what = git_url() if form == "git" else dist[form == "wheel"]
-    installed = pip_install(what, tmp_path / "site packages")
-    where = "from truedigits.workflow import SNAKEFILE; print(SNAKEFILE)"
-    assert "site packages" in command(root, sys.executable, "-c", where, **installed).output
+    installed = pip_install(dist[0], tmp_path / "site packages")
     assert command(root, "truedigits", "init", "my results", "--yes", **installed).code == 0
     done = command(root, "snakemake", "--cores", "8", **installed)
     assert done.code == 0, done.output
