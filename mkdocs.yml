@@ -19,6 +19,7 @@ theme:
   font: false
   features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
   palette: {primary: blue grey}
+extra_css: [site.css]
 
 markdown_extensions:
   - pymdownx.highlight
@@ -31,7 +32,9 @@ markdown_extensions:
 
 nav:
   - Start:
+      - Overview: index.md
       - Tutorial: tutorial.md
+      - Gallery: gallery.md
   - Your results:
       - Drafting a config: init.md
       - The config: config.md
@@ -39,28 +42,33 @@ nav:
       - Sources: sources.md
       - Logs and settings files: inputs.md
       - Metrics: metrics.md
-      - Designs: designs.md
+      - Seeds, folds and prompts: designs.md
   - Your paper:
       - Kinds of table: tables.md
-      - Factors: factors.md
+      - Rows, columns and tuning: factors.md
       - Layout: layout.md
       - Numbers in the text: paper.md
       - Templates: templates.md
       - Output files: outputs.md
-      - The report: report.md
-  - Checking:
+      - The report and figures: report.md
+  - Checking a paper:
       - Claims and standards: standard.md
-      - Auditing a paper: audit.md
+      - The audit: audit.md
       - Checks on every push: ci.md
   - Statistics:
+      - Reading the results: methods.md
       - Digits: digits.md
       - Power: power.md
-      - Methods: methods.md
+      - Formulas: formulas.md
+      - Measured coverage: coverage.md
   - Reference:
+      - Config keys: reference/config.md
+      - Warnings: reference/warnings.md
+      - Commands: reference/commands.md
       - The Python API: api.md
       - Statistical functions: stats.md
       - The workflow: workflow.md
-      - Performance: performance.md
   - The project:
       - Release notes: releases.md
+      - Performance: performance.md
       - Architecture: architecture.md

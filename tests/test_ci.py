@@ -9,7 +9,7 @@ from tests.projects import SEEDS, build, command, project, seed_files
 from tests.support import ROOT, git_url, program, write
 
 OURS = (ROOT / ".github/workflows/ci.yml").read_text()
-(RECIPE,) = re.findall(r"(?ms)^```yml\n(.*?)^```", (ROOT / "docs/ci.md").read_text())
+(RECIPE,) = re.findall(r"(?ms)^```yaml\n(.*?)^```", (ROOT / "docs/ci.md").read_text())
 
 PAPER = r"""\documentclass{article}
 \usepackage{booktabs}
