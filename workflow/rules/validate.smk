@@ -8,7 +8,7 @@ rule read:
         graph.log("read"),
     conda:
         "../envs/shell.yaml"
-    threads: 2
+    threads: graph.threads("read")
     resources:
         mem_mb=graph.megabytes("read"),
     message:
@@ -27,7 +27,7 @@ rule validate:
         graph.log("validate"),
     conda:
         "../envs/shell.yaml"
-    threads: 2
+    threads: graph.threads("validate")
     resources:
         mem_mb=graph.megabytes("validate"),
     message:

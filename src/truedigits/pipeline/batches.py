@@ -14,7 +14,7 @@ from typing import get_args
 
 from truedigits.pipeline.job import BUILD, Job, Stage
 
-_WORTH_MORE_CORES: tuple[Stage, ...] = ("validate", "analyze", "draw")
+_WORTH_MORE_CORES: tuple[Stage, ...] = ("read", "validate", "analyze", "draw")
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,10 @@ class Graph:
     def megabytes(self, stage: Stage) -> Callable[[Any], int]:
         return lambda wildcards: self._batch(stage, wildcards.name).megabytes
 
+    def threads(self, stage: Stage) -> Callable[[Any], int]:
+        """Arrow uses a second thread on large files only, and those are read in a job alone."""
+        return lambda wildcards: 1 if self._batch(stage, wildcards.name).members[1:] else 2
+
     def everything(self) -> list[str]:
         return [self._path(batch.flag) for batch in self.batches]
 

@@ -26,7 +26,7 @@ from truedigits.pipeline.usage import declared, installed_packages
 from truedigits.readers.patterns import find_files, near_misses, shardable
 from truedigits.readers.sheet import RawFile
 
-# Each shard pays for importing pandas, so only sources beyond one of these sizes are split.
+# Shards take a further stage, so only sources beyond one of these sizes are split.
 SHARD_FROM_FILES = 2000
 SHARD_FROM_BYTES = 256 * 2**20
 SHARDS = 8
@@ -97,7 +97,7 @@ class _Planner:
                 _with_files(settings, shard),
                 {**code, **self._raw(shard)},
                 _size(shard, root),
-                alone=True,
+                alone=bool(code) or size >= SHARD_FROM_BYTES,
             )
             for index, shard in sorted(shards.items())
         ]
