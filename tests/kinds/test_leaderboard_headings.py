@@ -69,6 +69,15 @@ def test_groups_without_headings_keep_their_rules_and_their_contests():
     made = table(**options, group_headings=False)
     assert outline(made) == ["base", "lora", "==", "ours"]
     assert "**52**" in made.to_markdown()
+    assert [row[0] for row in grid(made.to_markdown())[1:]] == ["base", "lora", "", "ours"]
+
+
+def test_a_factor_with_an_empty_label_has_no_heading_but_keeps_its_name_in_words():
+    made = table(rows=["task", "size", "method"], factors={"size": {"label": ""}})
+    caption, *_, note = made.to_markdown().partition("\n")[2].strip().splitlines()
+    assert grid(made.to_markdown())[0][:3] == ["Task", "", "Method"]
+    assert "by task, size and method." in caption
+    assert "task and size" in note
 
 
 @pytest.mark.parametrize("name", ["", " "])

@@ -179,3 +179,9 @@ def test_a_comparison_has_a_second_interval_only_among_the_diagnostics(diagnosti
     rows = from_rows(seeds({"a": 0.7, "b": 0.72}), n_items=500)
     table = built(rows, study, kind="comparison", baseline="a").presented.files["main.md"]
     assert ("On this test set" in table) == diagnostics
+
+
+def test_an_sd_is_not_said_to_be_over_a_single_run():
+    lone = {"system": "c", "task": None, "seed": 0, "acc": 0.75}
+    note = note_of(built([*seeds({"a": 0.8, "b": 0.7}), lone], style="sd"))
+    assert note.startswith("± SD over 5 seeds; without ±: one run.")

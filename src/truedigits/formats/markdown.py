@@ -103,11 +103,11 @@ def _table(table: Table, templates: Templates) -> str:
 
 
 def _rows(table: Table) -> Iterator[list[str]]:
-    """Markdown has no rules, so an empty row ends a heading that no other follows."""
-    under_heading = False
+    """Markdown has no rules, so an empty row ends a heading, or a group with marks of its own."""
+    needs_end = False
     for group in table.groups:
-        if group.label or under_heading:
+        if group.label or needs_end:
             yield [markdown(group.label.styled("italic")), *[""] * (len(table.columns) - 1)]
-        under_heading = bool(group.label)
+        needs_end = bool(group.label) or table.marks_by_group
         for row in group.rows:
             yield [markdown(cell_text(cell)) for cell in row.cells]

@@ -115,7 +115,7 @@ def render_report(report: Report, folders: Sequence[Path] = ()) -> str:
         },
         target_power=f"{study.rules.power:g}",
         explain=explain,
-        remarks=explanations,  # The name that copies of the template use.
+        remarks=explanations,
         aligner=aligner,
         count=count,
         image=_image,

@@ -94,15 +94,19 @@ def delta_cell(rounded: RoundedComparison, form: DeltaForm, style: Style) -> Cel
     number = rounded.extras.get(part) if part else rounded.number
     if style not in ("pm", "interval"):
         number, style = rounded.bare.get(form), "bare"
-    cell = number_cell(number, rounded.comparison.key, part, style=style, signed=form != "ratio")
-    return replace(cell, text=Text.of(_DELTA_SIGNS[form])) if number else cell
+    return _in_form(number_cell(number, rounded.comparison.key, part, style=style), form)
 
 
 def exact_delta_cell(rounded: RoundedEntry, form: DeltaForm) -> Cell:
     """An exact value's difference in one of its forms."""
-    number = rounded.extras.get(form)
-    cell = number_cell(number, rounded.entry.key, form, style="bare", signed=form != "ratio")
-    return replace(cell, text=Text.of(_DELTA_SIGNS[form])) if number else cell
+    cell = number_cell(rounded.extras.get(form), rounded.entry.key, form, style="bare")
+    return _in_form(cell, form)
+
+
+def _in_form(cell: Cell, form: DeltaForm) -> Cell:
+    if cell.number is None:
+        return cell
+    return replace(cell, text=Text.of(_DELTA_SIGNS[form]), signed=form != "ratio")
 
 
 def p_cell(p: RoundedP | None, key: Key | None = None) -> Cell:

@@ -27,9 +27,14 @@ _DOWN = Text.marked(" ↓", "sign")
 
 
 def factor_name(study: Study, factor: str) -> Text:
-    """`learning rate` for the label `Learning rate`, but `EMA` as it is."""
+    """`learning rate` for the label `Learning rate`, but `EMA` as it is.
+
+    An empty label blanks a heading, but a sentence still needs a word.
+    """
     declared = study.factor(factor)
-    label = factor.replace("_", " ") if declared.label is None else declared.label
+    label = (
+        declared.label if declared.label and declared.label.strip() else factor.replace("_", " ")
+    )
     if label[1:].islower() and declared.print != "check":
         label = label.lower()
     return Text.with_raw(label, declared.raw)
@@ -178,8 +183,8 @@ def comma_list(*parts: Words) -> Text:
 
 
 def series(parts: Iterable[Words], last: str = "and") -> Text:
-    """`a`, `a and b`, `a, b and c`."""
-    every = list(parts)
+    """`a`, `a and b`, `a, b and c`. Empty parts are left out."""
+    every = list(filter(None, parts))
     if len(every) < 2:
         return Text.of(*every)
     return Text.of(Text.join(", ", every[:-1]), f" {last} ", every[-1])

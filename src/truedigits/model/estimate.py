@@ -18,6 +18,9 @@ DIGIT_LEVEL = 0.95
 """The level of the interval from which the digit rule works."""
 
 
+SIZE_FIELDS = ("n_seeds", "n_items", "n_clusters", "n_tasks")
+"""Those of an Estimate that a paper can cite as its sample sizes."""
+
 P_FLOOR = 1e-100
 """A search for a p value stops here, before quantiles with 1 df overflow when they are squared."""
 
@@ -66,7 +69,7 @@ class Estimate:
 
     def __post_init__(self) -> None:
         numbers = (self.value, self.se, self.df, self.p, *(self.ci or ()))
-        if not all(number is None or math.isfinite(number) for number in numbers):
+        if not all(map(math.isfinite, filter(None, numbers))):
             raise ValueError(f"an Estimate must be finite: {self}")
         if self.value is None and not self.reason:
             raise ValueError("an undefined Estimate must give its reason")

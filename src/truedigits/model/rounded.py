@@ -9,6 +9,9 @@ from truedigits.model.estimate import Estimate, Style
 from truedigits.model.findings import BuildWarning, Comparison, Entry, Tuning
 from truedigits.model.text import Face
 
+DIGIT_FIELDS = ("value", "low", "high", "minus", "plus", "sd", "se")
+"""Those of a Rounded that hold digits."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rounded:

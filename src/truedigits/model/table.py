@@ -13,6 +13,8 @@ from truedigits.model.text import Face, Text
 
 Align = Literal["left", "center", "number"]
 
+_DARKEST = 24
+
 
 @dataclass(frozen=True, kw_only=True)
 class Cell:
@@ -43,6 +45,11 @@ class Cell:
     def needs_brackets(self) -> bool:
         """As an aside: a zero or a text has no sign to set it apart from an uncertainty."""
         return self.number is None or is_zero(self.number.value)
+
+    @property
+    def tint(self) -> int:
+        """Its `shade` as a percentage of blue that leaves the digits legible in print."""
+        return round((self.shade or 0) * _DARKEST)
 
     @property
     def bold(self) -> bool:
@@ -95,6 +102,8 @@ class Table:
     """Full sentences, printed as one paragraph."""
     methods: tuple[str, ...] = ()
     """The ids of the methods behind its numbers."""
+    marks_by_group: bool = False
+    """Marks hold within each group of rows, so even a format without rules must part them."""
 
     def __post_init__(self) -> None:
         if any(len(row.cells) != len(self.columns) for row in self.rows):

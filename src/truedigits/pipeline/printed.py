@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from truedigits.formats.numbers import cell_text, number_text
 from truedigits.layout.marks import AHEAD, UNTESTED
+from truedigits.model.estimate import SIZE_FIELDS
 from truedigits.model.findings import Result
 from truedigits.model.keys import Key
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP
@@ -15,7 +16,6 @@ from truedigits.model.table import Cell, Table
 from truedigits.model.text import Sentence, Text
 
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
-_SIZES = ("n_seeds", "n_items", "n_clusters", "n_tasks")
 
 
 class Printed:
@@ -44,7 +44,7 @@ class Printed:
         if rounded.detailed and _numbers([number_text(rounded.detailed)]) <= numbers:
             yield "ci_text"
         counted = digits | self._noted_digits
-        for name in _SIZES:
+        for name in SIZE_FIELDS:
             if (n := getattr(result.estimate, name)) is not None and f"{n:,}" in counted:
                 yield name
         adjusted: RoundedP | None = getattr(rounded, "p_adjusted", None)

@@ -12,7 +12,7 @@ from truedigits.config.table import TableSpec
 from truedigits.formats import MARK
 from truedigits.formats.numbers import interval_text, plain_text
 from truedigits.layout.view import View
-from truedigits.model.estimate import P_FLOOR, Estimate, Style
+from truedigits.model.estimate import P_FLOOR, SIZE_FIELDS, Estimate, Style
 from truedigits.model.findings import BuildWarning, Quantity, Result
 from truedigits.model.keys import KEY_NAMES
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP
@@ -100,10 +100,7 @@ def _common(
         **{name: getattr(result.key, name) for name in KEY_NAMES},
         "factors": result.key.factors,
         **_numbers(estimate),
-        "n_seeds": estimate.n_seeds,
-        "n_items": estimate.n_items,
-        "n_clusters": estimate.n_clusters,
-        "n_tasks": estimate.n_tasks,
+        **{name: getattr(estimate, name) for name in SIZE_FIELDS},
         **({"n_levels": result.n_levels} if result.n_levels else {}),
         **({"crossed": dict(estimate.crossed)} if estimate.crossed else {}),
         **({"test_share": estimate.test_share} if estimate.test_share else {}),

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Literal, TypeVar
 
 from truedigits.errors import count
@@ -74,15 +75,14 @@ def round_findings(
         digits == "strict", decimals, decimals_by_name or {}, alpha, metrics_are_columns
     )
     own_styles = [_by_name(entry.key, styles or {}, style) for entry in findings.estimates]
-    differences = (*findings.comparisons, *findings.summaries)
-    slots = [
-        *(
-            s
-            for pair in zip(findings.estimates, own_styles, strict=True)
-            for s in rounder.slots(*pair)
-        ),
-        *(slot for each in differences for slot in rounder.slots(each, "interval")),
+    of_entries = [
+        list(rounder.slots(*pair)) for pair in zip(findings.estimates, own_styles, strict=True)
     ]
+    of_comparisons, of_summaries = (
+        [list(rounder.slots(each, "interval")) for each in differences]
+        for differences in (findings.comparisons, findings.summaries)
+    )
+    slots = list(chain(*of_entries, *of_comparisons, *of_summaries))
     if rounding == "column":
         exact = rounder.by_cell([slot for slot in slots if slot.number.scale.exact])
         numbers = {slot: _exact_in_powers(slot, number) for slot, number in exact.items()}
@@ -97,29 +97,36 @@ def round_findings(
         numbers |= _like_their_means(numbers, digits_like)
     if skewed == "column":
         numbers = _in_one_form(numbers, by_task=tasks_are_columns)
-    parts: dict[int, _Parts] = defaultdict(lambda: defaultdict(dict))
-    for slot, number in numbers.items():
-        parts[id(slot.result)][slot.part][slot.name] = number
+
+    def digits_of(own: Sequence[_ResultPart]) -> _Parts:
+        found: _Parts = defaultdict(dict)
+        for slot in filter(numbers.__contains__, own):
+            found[slot.part][slot.name] = numbers[slot]
+        return found
+
     estimates = tuple(
-        rounder.entry(entry, its, parts[id(entry)])
-        for entry, its in zip(findings.estimates, own_styles, strict=True)
+        map(rounder.entry, findings.estimates, own_styles, map(digits_of, of_entries))
     )
     scores = {each.entry.key: each.number for each in estimates if each.number}
     comparisons = tuple(
-        rounder.comparison(each, parts[id(each)], scores) for each in findings.comparisons
+        rounder.comparison(each, digits_of(own), scores)
+        for each, own in zip(findings.comparisons, of_comparisons, strict=True)
+    )
+    summaries = tuple(
+        rounder.comparison(each, digits_of(own), {})
+        for each, own in zip(findings.summaries, of_summaries, strict=True)
     )
     if rounding == "column":
         comparisons = _with_relatives_alike(comparisons, rounder)
-    any_digits = rounding == "column"
     return RoundedFindings(
         style=style,
         estimates=estimates,
         comparisons=comparisons,
         warnings=(
             *findings.warnings,
-            *rounder.warnings(estimates, comparisons, any_digits=any_digits),
+            *rounder.warnings(estimates, comparisons, any_digits=rounding == "column"),
         ),
-        summaries=tuple(rounder.comparison(s, parts[id(s)], {}) for s in findings.summaries),
+        summaries=summaries,
         tunings=findings.tunings,
         family=findings.family,
     )
@@ -127,7 +134,7 @@ def round_findings(
 
 @dataclass(frozen=True, eq=False)
 class _ResultPart:
-    """One number of a result."""
+    """One number of a result, and its place there."""
 
     result: Result
     part: Literal["number", "detailed", "extras", "effects"]
@@ -210,19 +217,19 @@ def _with_relatives_alike(
     comparisons: Sequence[RoundedComparison], rounder: _Rounder
 ) -> tuple[RoundedComparison, ...]:
     """Percentages and ratios that stand without an interval get one count of decimals too."""
-    bare = {id(each): dict(each.bare) for each in comparisons}
+    bare = [dict(each.bare) for each in comparisons]
+    results = [each.comparison for each in comparisons]
     for form in RELATIVE:
-        having = (each for each in comparisons if form in each.bare)
-        for own in grouped(having, lambda each: each.comparison.key.metric).values():
-            extras = ((each.comparison.extras[form], each.comparison.key.task) for each in own)
+        having = (pair for pair in zip(results, bare, strict=True) if form in pair[1])
+        for own in grouped(having, lambda pair: pair[0].key.metric).values():
+            extras = ((result.extras[form], result.key.task) for result, _ in own)
             numbers = [
                 Unrounded(q.estimate, q.scale, t, "bare", strict=rounder.strict) for q, t in extras
             ]
-            for each, number in zip(
-                own, alike(numbers, rounder.decimals_by_name.get(form)), strict=True
-            ):
-                bare[id(each)][form] = number
-    return tuple(replace(each, bare=bare[id(each)]) for each in comparisons)
+            rounded = alike(numbers, rounder.decimals_by_name.get(form))
+            for (_, forms), number in zip(own, rounded, strict=True):
+                forms[form] = number
+    return tuple(replace(each, bare=own) for each, own in zip(comparisons, bare, strict=True))
 
 
 def _by_name(key: Key, options: Mapping[str, T], default: T) -> T:
@@ -350,17 +357,13 @@ class _Rounder:
                 "`style: pm` or `style: interval` shows how uncertain they are.",
                 note=f"The data do not support the last digit of {_share(noisy, len(estimates))}.",
             )
-        forced = (
-            len(known)
-            - noisy
-            + sum(
-                number.unsupported
-                for each in comparisons
-                for form, number in each.bare.items()
-                if form in RELATIVE and form in self.decimals_by_name
-            )
+        relatives = sum(
+            number.unsupported
+            for each in comparisons
+            for form, number in each.bare.items()
+            if form in RELATIVE and form in self.decimals_by_name
         )
-        if forced:
+        if forced := len(known) - noisy + relatives:
             yield BuildWarning(
                 "unsupported-digits",
                 f"For {count(forced, 'value')}, `decimals` prints more digits than the data "

@@ -6,9 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from truedigits.model.rounded import Rounded
-
-_PARTS = ("value", "low", "high", "minus", "plus", "sd", "se")
+from truedigits.model.rounded import DIGIT_FIELDS, Rounded
 
 
 def exponent_of(number: Rounded) -> int | None:
@@ -27,5 +25,5 @@ def in_powers_of_ten(number: Rounded, exponent: int) -> Rounded:
         decimals = max(exponent - number.unit, -int(x.as_tuple().exponent), 0)
         return f"{x:.{decimals}f}e{exponent}"
 
-    parts: dict[str, Any] = {name: turned(getattr(number, name)) for name in _PARTS}
+    parts: dict[str, Any] = {name: turned(getattr(number, name)) for name in DIGIT_FIELDS}
     return replace(number, **parts)

@@ -17,6 +17,7 @@ from truedigits.formats.numbers import digits, interval_text, number_text, p_tex
 from truedigits.layout.labels import level_label, series
 from truedigits.layout.tunings import searched
 from truedigits.layout.view import View
+from truedigits.model.estimate import SIZE_FIELDS
 from truedigits.model.findings import Result
 from truedigits.model.keys import TASK, Key, Levels
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedResult
@@ -133,7 +134,7 @@ def _difference(rounded: RoundedComparison) -> _FieldTexts:
 def _common(rounded: RoundedResult, result: Result) -> _FieldTexts:
     if interval := interval_text(rounded.detailed):
         yield "ci", interval
-    for name in ("n_seeds", "n_items", "n_clusters", "n_tasks"):
+    for name in SIZE_FIELDS:
         if (n := getattr(result.estimate, name)) is not None and name not in rounded.extras:
             yield name, Text.of(f"{n:,}")
     yield from _further(rounded.extras)

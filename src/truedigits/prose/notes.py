@@ -66,6 +66,7 @@ def interval_note(
         fixed_digits="unsupported-digits" in view.warning_codes,
         n_tasks=max((each.entry.estimate.n_tasks or 0 for each in sized), default=0),
         has_sd=any(number.sd is not None for number in numbers),
+        **_runs_behind_sd(view, scores),
         scores=_designs(view, [each.entry for each in scores if _has_interval(each)]),
         differences=_designs(
             view, [each.comparison for each in differences if _has_interval(each)]
@@ -75,6 +76,13 @@ def interval_note(
         **sample_sizes(view, [s.entry for s in sized] or [d.comparison for d in differences]),
     )
     return Text.join(" ", filter(None, [note, *exceptions]))
+
+
+def _runs_behind_sd(view: View[TableSpec], scores: Sequence[RoundedEntry]) -> dict[str, object]:
+    """A single run has no SD, so it does not count among the runs that an SD is over."""
+    spread = [each.entry for each in scores if each.number and each.number.sd is not None]
+    lone = (each for each in scores if each.style == "sd" and each.entry.estimate.n_seeds == 1)
+    return {"sd_seeds": sample_sizes(view, spread)["seeds"], "some_lone": any(lone)}
 
 
 def design_notes(view: View[TableSpec]) -> tuple[Text, ...]:

@@ -51,7 +51,7 @@ PALETTE = (BLUE, VERMILION, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 
 Ticks = tuple[list[float], list[str]]
 """Their places on an axis, and their labels."""
-Align = Literal["left", "center", "right"]
+Anchor = Literal["left", "center", "right"]
 _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 # The PDF writer of matplotlib 3.11 reads `ps.fonttype` too, or it embeds the font again for `−`.
@@ -200,7 +200,7 @@ class Canvas:
         text: str,
         size: float = _SIZE,
         *,
-        align: Align = "left",
+        align: Anchor = "left",
         color: str = INK,
         upward: bool = False,
     ) -> None:

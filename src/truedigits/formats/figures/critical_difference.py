@@ -13,7 +13,7 @@ from truedigits.formats.figures.canvas import (
     SMALL,
     TICK,
     WIDTH,
-    Align,
+    Anchor,
     Canvas,
     paper_style,
     shortened,
@@ -102,8 +102,8 @@ def _name(
 ) -> None:
     """Lead a line from each rank down and out to `edge`, where the name stands."""
     leads = []
-    far: Align
-    near: Align
+    far: Anchor
+    near: Anchor
     for index, (system, x) in enumerate(side):
         y = top + _PITCH * index
         outward, far, near = (-1, "right", "left") if edge < x else (1, "left", "right")

@@ -17,6 +17,8 @@ from truedigits.model.findings import BuildWarning
 from truedigits.model.text import Text, Words
 
 _MOST_PAGES = 5
+# The lines that a float of one page leaves free, in case its caption or its note is long.
+_SPARE_LINES = 14
 _NEXT_PAGE = "\\clearpage\\addtocounter{table}{-1}\n"
 
 
@@ -68,7 +70,7 @@ def _pages(file: TableFile, fitted: Fit) -> Iterator[tuple[TableFile, Fit]]:
         for i, line in enumerate(group):
             # A heading, a rule and the first of two lines stay with what follows them.
             ends_row = i > 1 and group[i - 1].endswith("\\\\")
-            if (ends_row or i == 0) and sum(map(len, pages[-1])) >= file.page.lines - 14:
+            if (ends_row or i == 0) and sum(map(len, pages[-1])) >= file.page.lines - _SPARE_LINES:
                 pages.append([[]])
             pages[-1][-1].append(line)
     for i, page in enumerate(pages):

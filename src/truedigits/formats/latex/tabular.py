@@ -27,7 +27,6 @@ _COLUMN_SEPS = (6, 4, 3)
 _LEAST_OFFSET = 4
 
 _SHADE = "{gray!15}"
-_DARKEST = 24
 _CENTERED = r"\multicolumn{1}{c}{"
 _DISTANCES = re.compile(r"\$\^\{\+[\d.]+\}_")
 _DIGIT = re.compile(r"\d")
@@ -287,8 +286,8 @@ def _body(table: Table, columns: Sequence[_SetColumn]) -> Iterator[list[str]]:
 
 
 def _colour(cell: Cell, column: Column) -> str | None:
-    if cell.shade and (strength := round(cell.shade * _DARKEST)):
-        return f"{{blue!{strength}}}"
+    if cell.tint:
+        return f"{{blue!{cell.tint}}}"
     return _SHADE if column.highlight else None
 
 

@@ -9,7 +9,7 @@ from truedigits.formats import PaperFormat, TableFile
 from truedigits.formats.latex.tabular import fit
 from truedigits.formats.misfits import too_small, too_wide
 from truedigits.formats.templates import Templates
-from truedigits.formats.typst.cells import Lines
+from truedigits.formats.typst.cells import TableLines
 from truedigits.formats.typst.markup import label, string, typst
 from truedigits.model.findings import BuildWarning
 from truedigits.model.text import Text, Words
@@ -33,7 +33,7 @@ class Typst(PaperFormat):
         is_long = fitted.environment.startswith("table") and fitted.n_lines > page.lines
         environment = "longtable" if is_long else fitted.environment
         caption, note = file.caption_and_note(environment)
-        lines, own_label = Lines(table, fitted, page), label(file.label)
+        lines, own_label = TableLines(table, fitted, page), label(file.label)
         content = templates.render(
             "typst/table.typ.j2",
             table=table,

@@ -17,12 +17,11 @@ from truedigits.model.table import Cell, Heading, Row, Table
 from truedigits.model.text import Text
 
 _HIGHLIGHT = "luma(92%)"
-_DARKEST = 24
 _BREAK = re.compile(r" |(?<=\w[-/_])(?=\w)")
 
 
 @dataclass(frozen=True)
-class Lines:
+class TableLines:
     """Sets a table in the way that `fitted` found for its page."""
 
     table: Table
@@ -145,8 +144,8 @@ def _spanner(heading: Heading) -> str:
 
 
 def _fill(cell: Cell, highlighted: bool) -> str | None:
-    if cell.shade and (strength := round(cell.shade * _DARKEST)):
-        return f'rgb("#00f").lighten({100 - strength}%)'
+    if cell.tint:
+        return f'rgb("#00f").lighten({100 - cell.tint}%)'
     return _HIGHLIGHT if highlighted else None
 
 

@@ -16,7 +16,7 @@ from truedigits.layout.view import View
 from truedigits.model.estimate import Style
 from truedigits.model.keys import METRIC, TASK, Levels
 from truedigits.model.likeness import grouped, without_noise
-from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry
+from truedigits.model.rounded import DIGIT_FIELDS, Rounded, RoundedComparison, RoundedEntry
 from truedigits.model.table import Cell
 
 CITED, UNRANKED, DIFFERS = "†", "‡", "*"
@@ -230,7 +230,7 @@ def _joined(parts: list[Cell]) -> Cell:
 def _in_thousands(number: Rounded) -> Rounded:
     parts: dict[str, Any] = {
         name: _THOUSANDS.sub(lambda whole: f"{int(whole[0]):,}", digits)
-        for name in ("value", "low", "high", "minus", "plus", "sd", "se")
+        for name in DIGIT_FIELDS
         if (digits := getattr(number, name))
     }
     return replace(number, **parts)

@@ -92,6 +92,7 @@ def layout(view: View[Spec]) -> Table:
             view.say("note-rank-intervals") if has_ranks else Text(),
         ),
         methods=(*methods, RANK_METHOD) if has_ranks else (),
+        marks_by_group=spec.best_within == "group" and arranged.of_systems is rows,
     )
 
 
