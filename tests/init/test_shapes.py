@@ -404,7 +404,7 @@ UNDECIDED = {
             )
         },
         "The runs differ in `lr`",
-        "each in a row",
+        "a row per value",
         (70, 60),
     ),
     "two experiments": (

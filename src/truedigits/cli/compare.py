@@ -102,7 +102,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch("--percent", help="print fractions as percentages")
     add("--n-items", type=int, metavar="N", help="the number of test items behind each accuracy")
     switch("--paired-seeds", help="runs with the same seed share their randomness")
-    share = "with --fold, the part of the data that each random split tests on, such as 0.2"
+    share = "the part of the data that each random split tests on, such as 0.2"
     add("--test-share", type=float, metavar="SHARE", help=share)
     add("--sesoi", type=float, help="the smallest difference that matters, in the printed units")
     add("--level", type=float, help="the confidence level of the intervals (default 0.95)")

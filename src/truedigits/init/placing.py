@@ -116,7 +116,7 @@ def _tune(evidence: Evidence, factors: list[Field]) -> None:
             f"The runs differ in {listing(handles)}. What should the table show?",
             ("tune",),
             Answer(f"the best by `{by.name}`", {"tune": handles}),
-            answer("each in a row", tune="none"),
+            answer("a row per value", tune="none"),
         )
 
 
