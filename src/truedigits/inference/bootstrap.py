@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
@@ -44,6 +44,8 @@ from truedigits.stats.spread import Spread
 _FEW_UNITS = 20
 """Below this, the percentile interval covers less than 93% even on normal scores."""
 
+_AT_ONCE = 2**15
+"""The weights that a metric is given at once. Larger arrays cost more to allocate than to fill."""
 _MOST_UNDEFINED = 0.01
 _REMEDY = "Remove `method` to get an interval that allows for it."
 
@@ -212,14 +214,14 @@ class _Resampler:
 
     def __init__(self, resamples: int) -> None:
         self.resamples = resamples
-        self._waiting: defaultdict[tuple[str, int], list[Observations]] = defaultdict(list)
-        # A cell that was narrowed to one pair's items is of no use to the next.
+        # Weak, since a cell may be replaced by a copy, or be narrowed for just one pair.
+        self._waiting: defaultdict[Hashable, WeakSet[Observations]] = defaultdict(WeakSet)
         self._draws: WeakKeyDictionary[Observations, Floats] = WeakKeyDictionary()
 
     def expect(self, cell: Observations) -> None:
         """Announce a cell, so that one pass over the resamples serves its whole contest."""
-        if cell.grid is not None and not isinstance(cell, Linearized):
-            self._waiting[_batch(cell)].append(cell)
+        if cell.grid is not None:
+            self._waiting[_batch(cell)].add(cell)
 
     def of(self, cell: Observations) -> Resampled | None:
         """None where there is nothing to resample."""
@@ -276,20 +278,35 @@ class _Resampler:
         return Resampled(cell.value, self._draws[cell], influence)
 
     def _draw(self, cell: Observations) -> None:
-        stream, n = _stream(cell), len(cell.by_item)
-        if isinstance(cell, Linearized):
-            units = np.arange(n) if cell.clusters is None else cell.clusters
-            batches = count_batches(cell.n_clusters or n, self.resamples, stream)
-            # A batch of few clusters can stand for very many items.
-            parts = (
-                part for c in batches for part in np.array_split(c, min(n // c.shape[1], len(c)))
-            )
-            self._draws[cell] = np.concatenate([cell.at(c[:, units]) for c in parts])
-            return
         cells = list(dict.fromkeys([cell, *self._waiting.pop(_batch(cell), [])]))
-        rows = [_by_unit(each, each.by_item) for each in cells] + [_by_unit(cell, np.ones(n))]
-        *sums, sizes = resampled_sums(np.array(rows), self.resamples, stream)
-        self._draws.update((each, total / sizes) for each, total in zip(cells, sums, strict=True))
+        computed = [each for each in cells if isinstance(each, Linearized)]
+        draws = (
+            _resampled_metrics(computed, self.resamples)
+            if computed
+            else _resampled_means(cells, self.resamples)
+        )
+        self._draws.update(zip(cells, draws, strict=True))
+
+
+def _resampled_means(cells: Sequence[Observations], resamples: int) -> Floats:
+    """Cells × resamples, for cells of one batch."""
+    first = cells[0]
+    rows = [*(cell.by_item for cell in cells), np.ones(len(first.by_item))]
+    by_unit = np.array([_by_unit(first, row) for row in rows])
+    sums = resampled_sums(by_unit, resamples, _stream(first))
+    return np.asarray(sums[:-1] / sums[-1])
+
+
+def _resampled_metrics(cells: Sequence[Linearized], resamples: int) -> Floats:
+    """The same for a metric that must be computed anew in each resample."""
+    first, n = cells[0], len(cells[0].by_item)
+    draws, step = [], max(_AT_ONCE // n, 1)
+    for batch in count_batches(first.n_clusters or n, resamples, _stream(first)):
+        for start in range(0, len(batch), step):
+            counts = batch[start : start + step]
+            counts = counts if first.clusters is None else counts.take(first.clusters, axis=1)
+            draws.append([cell.at(counts) for cell in cells])
+    return np.hstack(draws)
 
 
 def _upper_limit(cell: Observations, level: float) -> float:
@@ -316,9 +333,10 @@ def _stream(cell: Observations) -> str:
     return f"items/{cell.key.setting.name}/{first}/{cell.n_items}/{cell.n_clusters}"
 
 
-def _batch(cell: Observations) -> tuple[str, int]:
+def _batch(cell: Observations) -> Hashable:
     """Cells that lost different items can have one stream, and yet clusters of other sizes."""
-    return _stream(cell), 0 if cell.clusters is None else hash(cell.clusters.tobytes())
+    clusters = None if cell.clusters is None else cell.clusters.tobytes()
+    return _stream(cell), clusters, isinstance(cell, Linearized)
 
 
 def _is_discrete(cell: Observations, by_item: Floats) -> bool:

@@ -33,6 +33,13 @@ class RunStatistic:
     def value(self) -> float:
         return self.statistic.value(self.weights)
 
+    def at(self, counts: Floats) -> Floats:
+        """For each row of resamples × items."""
+        if len(self.items) > counts.shape[1]:  # Otherwise each item is one row, of weight 1.
+            counts = counts.take(self.items, axis=1)
+            counts *= self.weights
+        return self.statistic.at(counts)
+
     def pseudo_values(self) -> Floats:
         """One number an item. Their mean is the metric, and varies as the metric does."""
         influence = np.bincount(self.items, self.weights * self.statistic.gradient(self.weights))
@@ -82,8 +89,7 @@ class Linearized(Observations):
 
     def at(self, counts: Floats) -> Floats:
         """The mean over the runs, for each row of resamples × items."""
-        each = [run.statistic.at(counts[:, run.items] * run.weights) for run in self.each_run]
-        return normalized(np.mean(each, axis=0), self.ends)
+        return normalized(np.mean([run.at(counts) for run in self.each_run], axis=0), self.ends)
 
 
 def normalized(values: Floats, ends: Interval | None) -> Floats:

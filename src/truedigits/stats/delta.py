@@ -99,20 +99,15 @@ def tally(weights: Floats, codes: Ints, size: int) -> Floats:
     return np.asarray(sums, float).reshape(-1, size)
 
 
-def total(weights: Floats, values: Floats) -> Floats:
-    """The weighted sum over the last axis. BLAS would add in an order that varies with threads."""
-    return np.asarray(np.einsum("...i,...i->...", weights, values))
+def total(*factors: Floats) -> Floats:
+    """The sum of the products along the last axis. BLAS adds in an order that varies by threads."""
+    return np.asarray(np.einsum(",".join(["...i"] * len(factors)) + "->...", *factors))
 
 
 def share(part: Floats, whole: Floats, otherwise: float = np.nan) -> Floats:
     """part / whole, or `otherwise` where the whole is 0."""
     out = np.full(np.broadcast(part, whole).shape, otherwise)
     return np.asarray(np.divide(part, whole, out=out, where=whole != 0))
-
-
-def mid_cumulative(totals: Floats) -> Floats:
-    """The weight below each level, plus half of its own: a midrank."""
-    return np.asarray(np.cumsum(totals, axis=-1) - totals / 2)
 
 
 def shaped(

@@ -10,8 +10,8 @@ from scipy import special
 
 from truedigits.model.estimate import Estimate
 from truedigits.stats.arguments import whole
-from truedigits.stats.arrays import Floats, Ints, Mask, codes, numbers
-from truedigits.stats.delta import Statistic, mid_cumulative, share, tally, total
+from truedigits.stats.arrays import NOISE, Floats, Ints, Mask, numbers
+from truedigits.stats.delta import Statistic, share, tally, total
 from truedigits.stats.spread import SHARE, ItemNoise, Spread, symmetric
 
 
@@ -63,13 +63,17 @@ class _Confusion(Statistic):
         self.label, self.prediction = label, prediction
         self.right = label == prediction
         self.size = int(max(label.max(), prediction.max())) + 1
+        # The filled cells of the confusion matrix. With few classes they are far fewer than rows.
+        cells, self._cell = np.unique(label * self.size + prediction, return_inverse=True)
+        self._true, self._predicted = np.divmod(cells, self.size)
 
     def margins(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """Resamples × classes, three times: the hits, the true items and the predictions."""
+        cells = tally(weights, self._cell, len(self._true))
         return (
-            tally(weights * self.right, self.label, self.size),
-            tally(weights, self.label, self.size),
-            tally(weights, self.prediction, self.size),
+            tally(cells * (self._true == self._predicted), self._true, self.size),
+            tally(cells, self._true, self.size),
+            tally(cells, self._predicted, self.size),
         )
 
 
@@ -163,16 +167,49 @@ class Kappa(_Confusion):
         return float(first.sum() / total(first, first.sum() - second))
 
 
+class _WeightBelow:
+    """The weight of the rows `among` that score below each of the rows `at`.
+
+    The rows are sorted once, so a resample takes only a running sum.
+    """
+
+    def __init__(self, score: Floats, among: Ints, at: Ints) -> None:
+        self._sorted = among[np.argsort(score[among], kind="stable")]
+        self._less = np.searchsorted(score[self._sorted], score[at], "left")
+        self._at_most = np.searchsorted(score[self._sorted], score[at], "right")
+
+    def with_ties(self, weights: Floats) -> Floats:
+        """An equal score counts as below."""
+        return self._running(weights).take(self._at_most, axis=-1).astype(float, copy=False)
+
+    def midranks(self, weights: Floats) -> tuple[Floats, Floats]:
+        """An equal score counts half. The weight of all of `among` comes second."""
+        running = self._running(weights)
+        both = running.take(self._less, axis=-1)
+        both += running.take(self._at_most, axis=-1)
+        return both * 0.5, running[..., -1].astype(float)
+
+    def _running(self, weights: Floats) -> Floats | Ints:
+        """Most weights are counts, and numpy accumulates integers several times as fast."""
+        own = weights.take(self._sorted, axis=-1)
+        counts = own.astype(np.int64)
+        terms = counts if (counts == own).all() else own
+        running = np.zeros((*own.shape[:-1], len(self._sorted) + 1), terms.dtype)
+        np.cumsum(terms, axis=-1, out=running[..., 1:])
+        return running
+
+
 class _ByScore(Statistic):
     form = "wilson"
 
     def __init__(self, positive: Mask, score: Floats) -> None:
-        self.positive, self.levels = positive, codes(score)
-
-    def _by_level(self, weights: Floats) -> tuple[Floats, Floats]:
-        size = int(self.levels.max()) + 1
-        both = tally(weights, self.levels + size * ~self.positive, 2 * size)
-        return both[:, :size], both[:, size:]
+        order = np.argsort(score, kind="stable")
+        self.score, self.positives, self.negatives = (
+            score,
+            order[positive[order]],
+            order[~positive[order]],
+        )
+        self.negatives_below = _WeightBelow(score, self.negatives, self.positives)
 
 
 class AveragePrecision(_ByScore):
@@ -182,30 +219,36 @@ class AveragePrecision(_ByScore):
 
     def __init__(self, positive: Mask, score: Floats) -> None:
         super().__init__(positive, -score)
+        self.positives_below = _WeightBelow(-score, self.positives, self.positives)
 
     def at(self, weights: Floats) -> Floats:
-        good, bad = self._by_level(weights)
-        precision = share(good.cumsum(axis=1), (good + bad).cumsum(axis=1), 0.0)
-        return share(total(good, precision), good.sum(axis=1)).clip(max=1.0)
+        own, hits, ranked = self._of_positives(weights)
+        return share(total(own, share(hits, ranked, 0.0)), own.sum(axis=1)).clip(max=1.0)
 
     def gradient(self, weights: Floats) -> Floats:
-        """A row also moves the precision at every score up to its own."""
-        good, bad = (each[0] for each in self._by_level(weights[None, :]))
-        ranked = (good + bad).cumsum()
-        precision, pull = share(good.cumsum(), ranked, 0.0), share(good, ranked, 0.0)
-        gain, loss = (np.cumsum((pull * p)[::-1])[::-1] for p in (1 - precision, precision))
-        of_good = precision + gain - self.value(weights)
-        change = np.where(self.positive, of_good[self.levels], -loss[self.levels])
-        return np.asarray(change / good.sum())
+        """A row also moves the precision of every positive item that scores no higher."""
+        own, hits, ranked = self._of_positives(weights)
+        precision, pull = share(hits, ranked, 0.0), share(own, ranked, 0.0)
+        change, pulls = np.zeros(len(weights)), np.zeros(len(weights))
+        change[self.positives] = precision - self.value(weights)
+        for rows, hit in ((self.positives, 1), (self.negatives, 0)):
+            pulls[self.positives] = pull * (hit - precision)
+            change[rows] += _WeightBelow(-self.score, self.positives, rows).with_ties(pulls)
+        return np.asarray(change / own.sum())
 
     def resolution(self, weights: Floats) -> float:
-        return 1 / float(weights[self.positive].sum())
+        return 1 / float(weights[self.positives].sum())
 
     def bias(self, weights: Floats) -> float:
         """A positive item counts itself among the hits, which lifts the precision of top ranks."""
-        good, bad = (each[0] for each in self._by_level(weights[None, :]))
-        ranked = (good + bad).cumsum()
-        return float(total(good, share(bad.cumsum(), ranked * ranked, 0.0)) / good.sum())
+        own, hits, ranked = self._of_positives(weights)
+        return float(total(own, share(ranked - hits, ranked * ranked, 0.0)) / own.sum())
+
+    def _of_positives(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """The weight of each, of the positive items that score as high, and of all that do."""
+        hits = self.positives_below.with_ties(weights)
+        ranked = hits + self.negatives_below.with_ties(weights)
+        return weights.take(self.positives, axis=-1), hits, ranked
 
 
 class Auc(_ByScore):
@@ -214,20 +257,21 @@ class Auc(_ByScore):
     undefined = "the items are all positive or all negative"
 
     def at(self, weights: Floats) -> Floats:
-        good, bad = self._by_level(weights)
-        won = share(total(good, mid_cumulative(bad)), good.sum(axis=1) * bad.sum(axis=1))
-        return won.clip(max=1.0)
+        beaten, n = self.negatives_below.midranks(weights)
+        own = weights.take(self.positives, axis=-1)
+        return share(total(own, beaten), own.sum(axis=1) * n).clip(max=1.0)
 
     def gradient(self, weights: Floats) -> Floats:
         """DeLong's placement values, centred and divided by the size of their class."""
-        good, bad = (each[0] for each in self._by_level(weights[None, :]))
-        m, n, area = good.sum(), bad.sum(), self.value(weights)
-        of_good = (mid_cumulative(bad) / n - area) / m
-        of_bad = (1 - mid_cumulative(good) / m - area) / n
-        return np.asarray(np.where(self.positive, of_good[self.levels], of_bad[self.levels]))
+        beaten, n = self.negatives_below.midranks(weights)
+        lost, m = _WeightBelow(self.score, self.positives, self.negatives).midranks(weights)
+        area, change = self.value(weights), np.empty(len(weights))
+        change[self.positives] = (beaten / n - area) / m
+        change[self.negatives] = (1 - lost / m - area) / n
+        return change
 
     def resolution(self, weights: Floats) -> float:
-        return 0.5 / float(min(weights[self.positive].sum(), weights[~self.positive].sum()))
+        return 0.5 / float(min(weights[self.positives].sum(), weights[self.negatives].sum()))
 
 
 def delong(label: ArrayLike, score: ArrayLike, *, level: float = 0.95) -> Estimate:
@@ -378,8 +422,8 @@ class Pearson(Statistic):
         self.x, self.y = x, y
 
     def at(self, weights: Floats) -> Floats:
-        x, y = (_standardized(each, weights) for each in self._columns(weights))
-        return np.clip(share(total(weights, x * y), weights.sum(axis=1)), -1, 1)
+        (x, sd_x), (y, sd_y) = (_centred(each, weights) for each in self._columns(weights))
+        return np.clip(total(weights, x, y) / (weights.sum(axis=1) * sd_x * sd_y), -1, 1)
 
     def gradient(self, weights: Floats) -> Floats:
         """Divided by 1 - leverage, as in the jackknife; else it is too small at n = 100."""
@@ -395,8 +439,7 @@ class Pearson(Statistic):
 
     def _direct(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """The gradient with the columns held fixed, and the columns in standard units."""
-        batch = weights[None, :]
-        x, y = (_standardized(each, batch)[0] for each in self._columns(batch))
+        x, y = (np.divide(*_centred(each, weights)) for each in self._columns(weights))
         return (x * y - self.value(weights) * (x * x + y * y) / 2) / weights.sum(), x, y
 
 
@@ -404,17 +447,17 @@ class Spearman(Pearson):
     """Pearson's r of the midranks."""
 
     def __init__(self, x: Floats, y: Floats) -> None:
-        self.levels = codes(x), codes(y)
+        rows = np.arange(len(x))
+        self.rankings = _WeightBelow(x, rows, rows), _WeightBelow(y, rows, rows)
 
     def gradient(self, weights: Floats) -> Floats:
         """A row also moves the ranks of the rows above it."""
         gradient, x, y = self._direct(weights)
-        r, n = self.value(weights), weights.sum()
-        for levels, own, other in zip(self.levels, (x, y), (y, x), strict=True):
-            ranks = _weighted_midranks(weights[None, :], levels)[0]
+        r = self.value(weights)
+        for ranking, own, other in zip(self.rankings, (x, y), (y, x), strict=True):
+            ranks, n = ranking.midranks(weights)
             sd = math.sqrt(total(weights, (ranks - n / 2) ** 2) / n)
-            pull = weights * (other - r * own) / (n * sd)
-            gradient -= _weighted_midranks(pull[None, :], levels)[0]
+            gradient -= ranking.midranks(weights * (other - r * own) / (n * sd))[0]
         return gradient
 
     def bias(self, weights: Floats) -> float:
@@ -424,21 +467,16 @@ class Spearman(Pearson):
         return 3 * (tau - rho) / (float(weights.sum()) + 1)
 
     def _columns(self, weights: Floats) -> tuple[Floats, Floats]:
-        return _weighted_midranks(weights, self.levels[0]), _weighted_midranks(
-            weights, self.levels[1]
-        )
+        return self.rankings[0].midranks(weights)[0], self.rankings[1].midranks(weights)[0]
 
 
-def _weighted_midranks(weights: Floats, levels: Ints) -> Floats:
-    return mid_cumulative(tally(weights, levels, int(levels.max()) + 1))[:, levels]
-
-
-def _standardized(values: Floats, weights: Floats) -> Floats:
-    """Resamples × rows; NaN throughout a resample in which the values are constant."""
-    n = weights.sum(axis=1, keepdims=True)
-    mean = total(weights, values)[:, None] / n
-    sd = np.sqrt(total(weights, (values - mean) ** 2)[:, None] / n)
-    return share(values - mean, np.where(sd > 1e-12 * np.abs(mean), sd, 0.0))
+def _centred(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The values less their weighted mean, and their SD: NaN where they are constant."""
+    n = weights.sum(axis=-1)
+    mean = total(weights, values) / n
+    centred = values - mean[..., None]
+    sd = np.sqrt(total(weights, centred, centred) / n)
+    return centred, np.where(sd > NOISE * np.abs(mean), sd, np.nan)
 
 
 def pass_at_k(n: ArrayLike, c: ArrayLike, k: int) -> Floats:
