@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -31,6 +32,7 @@ from truedigits.model.findings import (
 from truedigits.model.keys import TASK, Key, Levels
 from truedigits.scores.naming import cell_name
 from truedigits.scores.scores import Scores
+from truedigits.stats.arrays import Floats
 from truedigits.stats.spread import Spread, is_constant, symmetric
 
 
@@ -136,6 +138,10 @@ class Contest:
         p = self.design.p(a, b)
         is_reversed = self.design.pair(a, b).value * (a.value - b.value) < 0
         return 1.0 if p is not None and is_reversed else p
+
+    def known_p(self, systems: Sequence[str]) -> Floats:
+        """Systems × systems: those of `p_of_order` that are quick to find at once, else NaN."""
+        return self.design.test.known_p([self.cells[system] for system in systems])
 
     def _exact_entry(self, cell: Observations) -> Entry:
         if any(leaf.sd if leaf.given else not is_constant(leaf.runs) for leaf, _ in cell.leaves):

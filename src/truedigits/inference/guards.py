@@ -13,6 +13,7 @@ from truedigits.inference.pair import Pair
 from truedigits.model.estimate import Estimate, alpha_of
 from truedigits.model.findings import BuildWarning
 from truedigits.scores.replication import Replication
+from truedigits.stats.arrays import Floats
 
 
 def require_independent_runs(replications: Iterable[Replication], kind: str) -> None:
@@ -100,3 +101,7 @@ class SelectionCorrected(_Guard):
     def p(self, pair: Pair, level: float) -> float | None:
         p = self.test.p(pair, level) if pair.tried else None
         return p and min(p * (pair.tried or 1), 1.0)
+
+    def known_p(self, cells: Sequence[Observations]) -> Floats:
+        is_selected = any(cell.tried != 1 for cell in cells)
+        return super().known_p(cells) if is_selected else self.test.known_p(cells)

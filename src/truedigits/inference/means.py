@@ -6,10 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from truedigits.inference.all_pairs import p_of_totals
 from truedigits.inference.observations import Average, Observations, described
 from truedigits.inference.pair import Pair
 from truedigits.model.estimate import Estimate
 from truedigits.model.keys import TASK
+from truedigits.stats.arrays import Floats
 from truedigits.stats.crossed import bounded_mean
 from truedigits.stats.delta import shaped
 from truedigits.stats.proportions import mcnemar_p, miettinen_nurminen, score_p, tango, wilson
@@ -30,6 +34,10 @@ class StatisticalTest(ABC):
     def p(self, pair: Pair, level: float) -> float | None:
         """The p of `difference`, where a test can find it without the limits."""
         return self.difference(pair, level).p
+
+    def known_p(self, cells: Sequence[Observations]) -> Floats:
+        """Cells × cells: the p values that a test can find all at once. The rest are NaN."""
+        return np.full((len(cells), len(cells)), np.nan)
 
     def expect(self, cell: Observations) -> None:  # noqa: B027
         """Told of each cell before any is estimated, for a test that shares work among them."""
@@ -53,6 +61,9 @@ class MeanTest(StatisticalTest):
         if pair.counts:
             return score_p(*pair.counts)
         return pair.spread.p(pair.value) if pair.has_uncertainty else None
+
+    def known_p(self, cells: Sequence[Observations]) -> Floats:
+        return p_of_totals(cells)
 
 
 def _mean(cell: Observations, level: float) -> Estimate:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import Literal
 
@@ -11,17 +12,18 @@ from truedigits.config.table import ScoresSpec
 from truedigits.errors import listing
 from truedigits.inference.contest import Contest, contests_of
 from truedigits.inference.exact import with_exact_differences
-from truedigits.inference.rank_intervals import with_rank_intervals
+from truedigits.inference.rank_intervals import PairTest, with_rank_intervals
 from truedigits.inference.selection import select_pairs, select_systems
 from truedigits.inference.shown import shown_contests
 from truedigits.inference.summaries import summaries
-from truedigits.inference.ties import Ranking, rank
+from truedigits.inference.ties import PValues, Ranking, rank
 from truedigits.inference.verdicts import adjust_known, judge
 from truedigits.inference.warnings import interval_warnings
 from truedigits.model.findings import BuildWarning, Comparison, Findings
 from truedigits.model.keys import AVERAGE, Key, Levels
 from truedigits.progress import counted
 from truedigits.scores.scores import Scores
+from truedigits.stats.all_pairs import NO_TEST
 
 
 def analyze_scores(
@@ -80,11 +82,23 @@ def analyze_scores(
         family=family,
     )
     placed = {cell.key: c for c in tested for cell in c.cells.values() if rank_intervals(cell.key)}
+    return (
+        with_rank_intervals(findings, _by_key(placed), spec, study, placed) if placed else findings
+    )
+
+
+def _by_key(contest_of: Mapping[Key, Contest]) -> PairTest:
+    @lru_cache(maxsize=1)  # The contests are asked for one after another.
+    def tests_of(contest: Contest) -> tuple[PValues, dict[str | None, int]]:
+        tests = PValues(list(contest.cells), contest.p_of_order, contest.known_p)
+        return tests, {system: place for place, system in enumerate(contest.cells)}
 
     def p(key: Key, other: Key) -> float | None:
-        return placed[key].p_of_order(key.system or "", other.system or "")
+        tests, place = tests_of(contest_of[key])
+        found = tests.p(place[key.system], place[other.system])
+        return None if found == NO_TEST else found
 
-    return with_rank_intervals(findings, p, spec, study, placed) if placed else findings
+    return p
 
 
 def _ranked(contest: Contest, study: Study) -> dict[str, System]:
@@ -121,7 +135,13 @@ def _ranking(contest: Contest, study: Study, within: str) -> Ranking:
         by_group.setdefault(group, {})[name] = contest.cells[name].value
     ranking, rises = Ranking(), contest.higher_is_better
     for values in by_group.values():
-        ranking |= rank(values, contest.p_of_order, higher_is_better=rises, rules=study.rules)
+        ranking |= rank(
+            values,
+            contest.p_of_order,
+            higher_is_better=rises,
+            rules=study.rules,
+            known=contest.known_p,
+        )
     return ranking
 
 

@@ -37,7 +37,7 @@ def adjust_p(p: ArrayLike, method: Adjustment = "holm") -> list[float]:
     order = np.argsort(values, kind="stable")
     adjusted = np.empty_like(values)
     adjusted[order] = np.minimum(_adjust_ascending(values[order], method), 1.0)
-    return [float(value) for value in adjusted]
+    return list(adjusted.tolist())
 
 
 def agreeing_alpha(alpha: float, tests: int, rejected: int, method: Adjustment) -> float:
