@@ -1,11 +1,10 @@
 """A large contest's pairs are tested at once, and must come out as they do one by one."""
 
-from itertools import combinations
+from itertools import combinations, takewhile
 
 import numpy as np
 import pytest
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from tests.make_scores import from_arrays
 from truedigits.config.study import Study
@@ -77,14 +76,15 @@ def test_a_borrowed_variance_is_left_to_the_pair(seeds, rules):
 
 
 @pytest.mark.parametrize("paired", [False, True])
-def test_a_large_leaderboard_ties_as_scipy_and_statsmodels_say(paired):
+def test_a_large_leaderboard_ties_as_holms_rule_on_scipys_tests_says(paired):
     rng = np.random.default_rng(3)
     arrays = {name: 0.3 + 0.01 * i + rng.normal(0, 0.015, 6) for i, name in enumerate(NAMES)}
     order = sorted(arrays, key=lambda name: -arrays[name].mean())
     pairs = list(combinations(order, 2))
     test = stats.ttest_rel if paired else lambda a, b: stats.ttest_ind(a, b, equal_var=False)
-    lost = multipletests([test(arrays[a], arrays[b]).pvalue for a, b in pairs], method="holm")[0]
-    expected = {b for (a, b), own in zip(pairs, lost, strict=True) if a == order[0] and not own}
+    steps = enumerate(sorted((test(arrays[a], arrays[b]).pvalue, a, b) for a, b in pairs))
+    rejected = takewhile(lambda step: step[1][0] < 0.05 / (len(pairs) - step[0]), steps)
+    expected = {*order[1:]} - {b for _, (_, a, b) in rejected if a == order[0]}
     found = analyze(from_arrays(arrays, paired_seeds=paired), table(), Study(metrics=METRICS))
     assert {each.key.system for each in found.estimates if each.rank == "tied"} == expected
     assert 2 < len(expected) < N - 2

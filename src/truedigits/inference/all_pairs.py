@@ -11,7 +11,7 @@ import numpy as np
 
 from truedigits.inference.observations import Average, Observations
 from truedigits.model.likeness import grouped
-from truedigits.stats.all_pairs import means_p, shares_p
+from truedigits.stats.all_pairs import means_p, pairs_of, shares_p
 from truedigits.stats.arrays import Floats
 from truedigits.stats.spread import Spread
 
@@ -25,7 +25,7 @@ def p_of_totals(cells: Sequence[Observations]) -> Floats:
     simple = [i for i, cell in enumerate(cells) if len(cells) >= MANY_SYSTEMS and _is_simple(cell)]
     for alike in grouped(simple, lambda i: _shape(cells[i])).values():
         if len(alike) >= MANY_SYSTEMS:
-            a, b = np.take(alike, np.triu_indices(len(alike), 1))
+            a, b = np.take(alike, pairs_of(len(alike)))
             p[a, b] = p[b, a] = _p_of_alike([cells[i] for i in alike])
     return p
 

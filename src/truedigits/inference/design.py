@@ -61,14 +61,15 @@ class Design:
         """Under the rules in force. None where the cell has no value."""
         if (cell := self.metric.observe(key)) is None:
             return None
-        if (failed := self.study.metric(cell.metric).failed) and (runs := self.metric.runs(key)):
-            cell = converged(cell, failed, runs.info, self.study, self._warnings)
+        declared = self.study.metric(cell.metric)
+        if declared.failed and (runs := self.metric.runs(key)):
+            cell = converged(cell, declared.failed, runs.info, self.study, self._warnings)
             if cell is None:
                 return None
         if self.study.system(key.compared).deterministic:
             cell = replace(cell, deterministic=True)
-        if info := self.scores.info.get((key.levels, cell.metric)):
-            cell = cell if self.study.metric(cell.metric).compute else as_summary(cell, info)
+        if not declared.compute and (info := self.scores.info.get((key.levels, cell.metric))):
+            cell = as_summary(cell, info)
         if cell.tried != 1 and self.rules.selected == "warn":
             cell = replace(cell, tried=1)
         cell = cell.on_fixed_test_set() if self.rules.test_set == "fixed" else cell

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain, compress, pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,8 @@ from truedigits.stats.spread import (
 
 FEW_EVENTS = 8
 """A variance of under this many guards rests on very few items."""
+
+_PLAIN_SEEDS = Replication()
 
 Margin = RunValues | Term
 """Values that can be taken as independent or, of a summary, just the variance of their mean."""
@@ -244,6 +247,8 @@ class Observations:
         """Its runs' variance as it would be for independent seeds."""
         if self.has_summaries:
             return None
+        if not self.moderated and all(leaf.replication == _PLAIN_SEEDS for leaf, _ in self.leaves):
+            return self.terms.get(SEEDS)
         runs: list[Margins] = [{SEEDS: leaf.named(leaf.runs)} for leaf, _ in self.leaves]
         return self.run_terms(runs).get(SEEDS)
 
@@ -635,7 +640,8 @@ def described(estimate: Estimate, *cells: Observations, spread: Spread | None = 
     if spread.items:
         sources.append(first.item_source if isinstance(first, Average) else item_source(*cells))
     return replace(
-        sized(estimate, *cells),
+        estimate,
+        **_sizes(cells),
         varies=tuple(source.plural for source in sources) if estimate.ci else (),
         n_tasks=n_levels(first).get(TASK),
     )
@@ -654,33 +660,38 @@ def n_levels(cell: Observations) -> dict[str, int]:
 
 def sized(estimate: Estimate, *cells: Observations) -> Estimate:
     """With the fewest runs, items and clusters that any of these cells has."""
+    return replace(estimate, **_sizes(cells))
+
+
+def with_provenance(estimate: Estimate, *cells: Observations) -> Estimate:
+    """With the fewest human labels behind these cells, and sacreBLEU's signatures."""
+    return replace(estimate, **_provenance([leaf for cell in cells for leaf, _ in cell.leaves]))
+
+
+def _sizes(cells: Sequence[Observations]) -> dict[str, Any]:
     repeated = next((cell for cell in cells if cell.n_runs > 1), cells[0])
     leaves = [leaf for cell in cells for leaf, _ in cell.leaves]
     shares = (leaf.replication.test_share for leaf in leaves)
     counted = all(leaf.given.summary.n for leaf in leaves if leaf.given)
     crossed = tuple((source.key, int(term.n)) for source, term in repeated.terms.items())
     is_whole = len(crossed) > 1 and math.prod(n for _, n in crossed) == repeated.n_runs
-    return replace(
-        with_provenance(estimate, *cells),
-        replicate=repeated.replicate.key,
-        crossed=crossed if is_whole else (),
-        test_share=next(filter(None, shares), None),
-        assumes=tuple(dict.fromkeys(name for cell in cells for name in cell.assumes)),
-        n_seeds=min(cell.n_runs for cell in cells) if counted else None,
-        step=max(leaf.step or 0 for leaf in leaves) or None,
-        n_items=min(cell.n_items or 0 for cell in cells) or None,
-        n_clusters=min(cell.n_clusters or 0 for cell in cells) or None,
-    )
+    return _provenance(leaves) | {
+        "replicate": repeated.replicate.key,
+        "crossed": crossed if is_whole else (),
+        "test_share": next(filter(None, shares), None),
+        "assumes": tuple(dict.fromkeys(name for cell in cells for name in cell.assumes)),
+        "n_seeds": min(cell.n_runs for cell in cells) if counted else None,
+        "step": max(leaf.step or 0 for leaf in leaves) or None,
+        "n_items": min(cell.n_items or 0 for cell in cells) or None,
+        "n_clusters": min(cell.n_clusters or 0 for cell in cells) or None,
+    }
 
 
-def with_provenance(estimate: Estimate, *cells: Observations) -> Estimate:
-    """With the fewest human labels behind these cells, and sacreBLEU's signatures."""
-    leaves = [leaf for cell in cells for leaf, _ in cell.leaves]
-    return replace(
-        estimate,
-        n_labels=min((leaf.n_labels for leaf in leaves if leaf.n_labels), default=None),
-        signatures=tuple(dict.fromkeys(leaf.signature for leaf in leaves if leaf.signature)),
-    )
+def _provenance(leaves: Sequence[Observations]) -> dict[str, Any]:
+    return {
+        "n_labels": min((leaf.n_labels for leaf in leaves if leaf.n_labels), default=None),
+        "signatures": tuple(dict.fromkeys(leaf.signature for leaf in leaves if leaf.signature)),
+    }
 
 
 def files_of(cells: Iterable[Observations]) -> tuple[str, ...]:

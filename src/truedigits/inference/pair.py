@@ -24,6 +24,7 @@ from truedigits.stats.spread import (
     ItemNoise,
     Spread,
     Term,
+    difference,
     differences,
     noise_bound,
     pooled,
@@ -40,7 +41,7 @@ class Pair:
 
     @cached_property
     def value(self) -> float:
-        return float(differences(np.array([self.a.value]), np.array([self.b.value]))[0])
+        return difference(self.a.value, self.b.value)
 
     @cached_property
     def parts(self) -> tuple[Pair, ...]:
@@ -115,12 +116,14 @@ class Pair:
             return all(part.has_uncertainty for part in self.parts)
         if self.a.is_bare_mean or self.b.is_bare_mean:
             return False
+        if self.spread.items is not None:
+            return True
         prompted = TEMPLATES in (*self.a.terms, *self.b.terms)
         known = all(
             side.n_runs > 1 or lent or (side.deterministic and not prompted)
             for side, lent in zip((self.a, self.b), self.borrowed, strict=True)
         )
-        return (known and bool(self.spread.runs)) or self.spread.items is not None
+        return known and bool(self.spread.runs)
 
     @cached_property
     def borrowed(self) -> tuple[RunTerms, RunTerms]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from statistics import fmean
@@ -38,7 +38,7 @@ def tuned(scores: Scores, spec: TableSpec, study: Study) -> tuple[Scores, tuple[
     """The scores of the chosen runs alone, as if no others had been tried, and the choices."""
     if spec.tune is None:
         return scores, ()
-    tuner = _Tuner(scores, spec, spec.tune, study, [])
+    tuner = _Tuner(scores, spec, spec.tune, study)
     kept: dict[Levels, list[str] | None] = {}
     tunings: list[Tuning] = []
     for place, cells in grouped(tuner.cells, tuner.place_of).items():
@@ -71,7 +71,8 @@ class _Tuner:
     spec: TableSpec
     tune: Tune
     study: Study
-    warnings: list[BuildWarning]
+    warnings: list[BuildWarning] = field(default_factory=list)
+    _candidates: dict[str, dict[Levels, Observations]] = field(default_factory=dict)
 
     @cached_property
     def cells(self) -> list[Levels]:
@@ -194,8 +195,12 @@ class _Tuner:
 
     def _of_candidates(self, metric: str) -> dict[Levels, Observations]:
         """Nothing for a judge's corrected score, since people label only the winner's answers."""
-        is_labelled = self.study.metric(metric).human_column
-        return {} if is_labelled else self._observed(metric, self.validation)
+        if metric not in self._candidates:
+            is_labelled = self.study.metric(metric).human_column
+            self._candidates[metric] = self._observed(
+                metric, () if is_labelled else self.validation
+            )
+        return self._candidates[metric]
 
     def _shared_luck(self, metric: str) -> Iterator[BuildWarning]:
         """A run that is lucky on both scores is chosen for its luck, and then reported with it."""
@@ -285,7 +290,7 @@ class _Tuner:
 
         def fields(name: str) -> set[str]:
             columns = self.study.metric(name).required_columns(name)
-            return {field for column in columns for field in self.study.fields_of(column)}
+            return {each for column in columns for each in self.study.fields_of(column)}
 
         exact = self.spec.is_exact(metric, self.study)
         return metric == self.tune.by or (not exact and fields(metric) <= fields(self.tune.by))

@@ -127,7 +127,7 @@ def _about_cells(cells: Sequence[Observations]) -> Iterator[BuildWarning]:
             f"The clusters of {names} are so few or so unequal that they give under "
             f"{_FEW_CLUSTER_DF} degrees of freedom. The intervals are wide and only approximate.",
         )
-    if names := those(lambda cell: _runs_dominate(cell) and _is_skewed(cell.runs)):
+    if names := those(lambda cell: _is_skewed(cell.runs) and _runs_dominate(cell)):
         yield BuildWarning(
             "skewed-seeds",
             f"The runs of {names} are strongly skewed, or some failed. The interval then covers "

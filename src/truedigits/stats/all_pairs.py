@@ -1,7 +1,7 @@
 """The p values of all pairs of many systems at once.
 
 These are `Spread.p` and `score_p` on arrays, since a large leaderboard has millions of pairs. Each
-function gives one p for each pair, in the order of `np.triu_indices`. It is `NO_TEST` for a pair
+function gives one p for each pair, in the order of `pairs_of`. It is `NO_TEST` for a pair
 that has no test, and NaN for one that must be tested by itself.
 """
 
@@ -9,12 +9,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
 from truedigits.model.estimate import P_FLOOR
-from truedigits.stats.arrays import Floats
+from truedigits.stats.arrays import Floats, Ints
 from truedigits.stats.spread import ItemNoise, Spread, Term
 
 NO_TEST = math.inf
@@ -27,6 +28,12 @@ _CONSTANT = 1e-10
 
 _Part = tuple[Floats, Floats]
 """For each pair, one part of its variance, and that part's degrees of freedom."""
+
+
+@lru_cache(maxsize=1)
+def pairs_of(n: int) -> Ints:
+    """2 × pairs: the first and the second of each pair of n systems."""
+    return np.array(np.triu_indices(n, 1))
 
 
 def shares_p(successes: Floats, trials: Floats) -> Floats:
@@ -57,7 +64,7 @@ def means_p(values: Floats, spreads: Sequence[Spread], paired_runs: Floats | Non
 
 def _sides(values: Floats) -> Floats:
     """2 × pairs: the value of the first system of each pair, and that of the second."""
-    return np.asarray(values.take(np.triu_indices(len(values), 1)))
+    return np.asarray(values.take(pairs_of(len(values))))
 
 
 def _pooled(variances: Floats, dfs: Floats) -> _Part:
@@ -83,7 +90,7 @@ def _paired(runs: Floats) -> _Part:
     n = runs.shape[1]
     covariance = np.cov(runs) / n
     apart = _sides(covariance.diagonal()).sum(axis=0)
-    variance = apart - 2 * covariance[np.triu_indices(len(runs), 1)]
+    variance = apart - 2 * covariance[*pairs_of(len(runs))]
     least = np.maximum(_CANCELLED * apart, (_CONSTANT * np.abs(runs).max()) ** 2)
     return np.where(variance > least, variance, np.nan), np.full(len(variance), n - 1.0)
 

@@ -34,7 +34,7 @@ def adjust_p(p: ArrayLike, method: Adjustment = "holm") -> list[float]:
     values = numbers(p, "p", least=0)
     if ((values < 0) | (values > 1)).any():
         raise ValueError("p values must lie between 0 and 1")
-    order = np.argsort(values, kind="stable")
+    order = np.argsort(values)
     adjusted = np.empty_like(values)
     adjusted[order] = np.minimum(_adjust_ascending(values[order], method), 1.0)
     return list(adjusted.tolist())

@@ -10,7 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -150,6 +150,7 @@ class Spread:
         return min(self.items.residual, self.run_variance) if self.items else 0.0
 
 
+@lru_cache(maxsize=256)
 def _quantile(alpha: float, df: float) -> float:
     return normal_quantile(alpha / 2) if df == math.inf else t_quantile(alpha / 2, df)
 
@@ -158,6 +159,11 @@ def is_constant(values: Floats, size: float = 0.0) -> bool:
     """Whether values differ by float noise alone; `size` is that of what they were made from."""
     low, high = float(values.min()), float(values.max())
     return high - low <= _FLOAT_NOISE * max(size, abs(low), abs(high))
+
+
+def difference(a: float, b: float) -> float:
+    """a - b, exactly 0 where they differ by float noise alone."""
+    return a - b if abs(a - b) > _FLOAT_NOISE * abs(a) else 0.0
 
 
 def differences(a: Floats, b: Floats) -> Floats:
@@ -176,7 +182,10 @@ def mean_term(values: Floats) -> tuple[Term, ...]:
     n = len(values)
     if n < 2:
         return ()
-    return (Term(0.0 if is_constant(values) else float(values.var(ddof=1)) / n, n - 1, n),)
+    if is_constant(values):
+        return (Term(0.0, n - 1, n),)
+    deviations = values - values.sum() / n  # As `var` does, at a third of its cost for a few runs.
+    return (Term(float((deviations * deviations).sum()) / (n - 1) / n, n - 1, n),)
 
 
 def satterthwaite(parts: Iterable[tuple[float, float]]) -> float:

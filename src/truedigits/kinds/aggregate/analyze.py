@@ -61,7 +61,7 @@ from truedigits.stats.aggregate import (
 )
 from truedigits.stats.arrays import Floats
 from truedigits.stats.bootstrap import BootstrapDistribution, Resampled, independent_sum
-from truedigits.stats.spread import ItemNoise, Spread, Term, differences, pooled, summed, symmetric
+from truedigits.stats.spread import ItemNoise, Spread, Term, difference, pooled, summed, symmetric
 
 _UNSEEN = "a task has one run and no items; `task_set: sampled` gives an interval over tasks"
 _STRATIFIED = BuildWarning(
@@ -167,7 +167,7 @@ class Summarized:
         if self._as_average and self._as_average == other._as_average and pair.has_uncertainty:
             sides = (self.scores, other.scores)[:: self._as_average]
             return self.design.difference(*sides), pair.spread
-        value = float(differences(np.array([self.value]), np.array([other.value]))[0])
+        value = difference(self.value, other.value)
         spread, drawn = self._spread_of_difference(other, pair), None
         if self._bootstraps and other._bootstraps:
             paired = pair.paired_runs or self.sampled
@@ -336,14 +336,14 @@ class Summaries:
         for a in self.systems.values():
             if a is b:
                 continue
-            difference, spread = a.minus(b)
+            gap, spread = a.minus(b)
             # More runs or items are no remedy where the tasks are what varies.
             target = None if a.sampled else sesoi
             pair = _SummaryPair(a.scores, b.scores, spread)
             extras, labels = power_check(pair, target, contest.multiplier, self.study.rules)
             yield Comparison(
                 key=_over_tasks(pair.key, self.name),
-                estimate=difference.scaled(contest.multiplier),
+                estimate=gap.scaled(contest.multiplier),
                 scale=POINTS if contest.percent else DIFFERENCE,
                 extras=extras,
                 labels={} if a.sampled else labels,
