@@ -20,7 +20,11 @@ from truedigits.model.keys import AVERAGE, TASK
 from truedigits.model.likeness import grouped
 
 _UNLIKE_SCALES = 20
+"""The ratio of two tasks' scores from which their average gets a warning."""
 _MOSTLY = 0.5
+"""The share of their item ids that levels must have in common to be taken for translations."""
+_BEYOND_CHANCE = 4
+"""The standard errors by which a variance must exceed that of independent levels."""
 
 
 def average_contests(
@@ -266,4 +270,4 @@ def _are_related(average: Average, factor: str) -> bool:
         observed += len(shared) * scores.sum(axis=0).var()
         expected += len(shared) * scores.var(axis=1).sum()
         n += len(shared)
-    return expected > 0 and observed > expected * (1 + 4 * math.sqrt(2 / n))
+    return expected > 0 and observed > expected * (1 + _BEYOND_CHANCE * math.sqrt(2 / n))

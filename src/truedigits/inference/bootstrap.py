@@ -47,6 +47,7 @@ _FEW_UNITS = 20
 _AT_ONCE = 2**15
 """The weights that a metric is given at once. Larger arrays cost more to allocate than to fill."""
 _MOST_UNDEFINED = 0.01
+"""The share of the resamples that may leave a metric undefined without a warning."""
 _REMEDY = "Remove `method` to get an interval that allows for it."
 
 

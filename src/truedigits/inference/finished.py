@@ -12,11 +12,13 @@ from truedigits.config.table import TableSpec
 from truedigits.errors import listing, refusal
 from truedigits.inference.observations import GivenMean, Observations
 from truedigits.model.findings import BuildWarning
-from truedigits.model.keys import system_name
 from truedigits.model.variance import FOLDS, SPLITS
 from truedigits.scores.naming import cell_name
 from truedigits.scores.replication import Replication
 from truedigits.scores.scores import ColumnInfo, GridIds, Scores
+
+_ROUNDED_SHARE = 0.02
+"""Test sets that add up to the data set within this share are folds, as three of 0.33 are."""
 
 
 def as_summary(cell: Observations, info: ColumnInfo) -> Observations:
@@ -30,7 +32,7 @@ def as_summary(cell: Observations, info: ColumnInfo) -> Observations:
     cell = replace(cell, ids=GridIds(), runs=np.empty(0), given=given)
     if not (share := info.test_share):
         return cell
-    source = FOLDS if abs(share * cell.n_runs - 1) < 0.02 else SPLITS
+    source = FOLDS if abs(share * cell.n_runs - 1) < _ROUNDED_SHARE else SPLITS
     return replace(cell, replication=Replication(source, share), n_items=None, bounded=False)
 
 
@@ -67,8 +69,7 @@ def summary_warnings(cells: Sequence[Observations]) -> Iterator[BuildWarning]:
     given = [(cell, cell.given) for cell in cells if cell.given]
 
     def names(some: Sequence[Observations]) -> str:
-        places = ((system_name(cell.key.levels), cell.task) for cell in some)
-        return listing(dict.fromkeys("` on `".join(filter(None, each)) for each in places), 5)
+        return listing(dict.fromkeys(cell.place for cell in some), 5)
 
     def metrics(some: Sequence[Observations]) -> str:
         return listing(dict.fromkeys(cell.metric for cell in some))

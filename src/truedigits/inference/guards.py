@@ -1,4 +1,4 @@
-"""What stands between a test and data that would mislead it: dependent runs, and selection."""
+"""Checks and corrections for data that would mislead a test: dependent runs, and selection."""
 
 from __future__ import annotations
 
@@ -33,6 +33,11 @@ def require_unselected(selected: Iterable[str], kind: str) -> None:
             "Choose by a validation metric. To print the tests all the same, with a note that "
             "they are optimistic, set `selected: warn` on the table.",
         )
+
+
+def method_not_applied(message: str) -> BuildWarning:
+    note = "Where the chosen method does not suit the data, the default one is used."
+    return BuildWarning("method-not-applied", message, note)
 
 
 def selection_corrected(pair: Pair, at: Callable[[float], Estimate], level: float) -> Estimate:
@@ -86,8 +91,7 @@ class IndependentRuns(_Guard):
         else:
             return self.test
         message = f"`method: {self.method}` {why}. The default method is used there."
-        note = "Where the chosen method does not suit the data, the default one is used."
-        self.warnings.append(BuildWarning("method-not-applied", message, note))
+        self.warnings.append(method_not_applied(message))
         return self.default
 
 

@@ -6,7 +6,7 @@ into differences, clusters and averages, whichever items each system had labelle
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -199,7 +199,7 @@ class JudgedMetric(MetricReader):
             within=(low, high),
         )
         return Corrected(
-            **{field.name: getattr(cell, field.name) for field in fields(cell)},
+            **cell.field_values(),
             each_run=tuple(each),
             is_share=is_share,
             span=ends[1] - ends[0] if ends else 1.0,

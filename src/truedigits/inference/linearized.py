@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -120,7 +120,7 @@ def linearized(cell: CellRows, runs: tuple[RunStatistic, ...], ends: Interval | 
     within = limits[0], limits[1]
     plain = replace(plain, runs=exact, linearized=True, stderr=None, within=within)
     return Linearized(
-        **{field.name: getattr(plain, field.name) for field in fields(plain)},
+        **plain.field_values(),
         each_run=runs,
         limits=within,
         ends=ends or (0.0, 1.0),

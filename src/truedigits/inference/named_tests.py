@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from truedigits.config.study import Rules
 from truedigits.config.table import MethodName
+from truedigits.inference.guards import method_not_applied
 from truedigits.inference.linearized import is_calibration
 from truedigits.inference.means import StatisticalTest
 from truedigits.inference.observations import Observations, described
@@ -135,8 +136,7 @@ class NamedTest(StatisticalTest):
             f"`method: {self.method}` needs {needs}. "
             f"Where `{cell.metric}` lacks that, the default method is used."
         )
-        note = "Where the chosen method does not suit the data, the default one is used."
-        self.warnings.append(BuildWarning("method-not-applied", message, note))
+        self.warnings.append(method_not_applied(message))
 
 
 def _units(pair: Pair) -> _Exchangeable | None:

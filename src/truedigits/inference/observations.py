@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import accumulate, chain, compress, pairwise
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from truedigits.model.estimate import Estimate, Interval
-from truedigits.model.keys import AVERAGE, TASK, Key
+from truedigits.model.keys import AVERAGE, TASK, Key, system_name
 from truedigits.model.variance import (
     CLUSTERS,
     ITEMS,
@@ -165,6 +165,11 @@ class Observations:
     def metric(self) -> str:
         return self.key.metric or ""
 
+    @property
+    def place(self) -> str:
+        """The system and its task, for `listing` to quote."""
+        return "` on `".join(filter(None, (system_name(self.key.levels), self.task)))
+
     @cached_property
     def value(self) -> float:
         return self.given.value if self.given else float(self.runs.mean())
@@ -288,6 +293,10 @@ class Observations:
     @property
     def has_uncertainty(self) -> bool:
         return not self.is_bare_mean and (self.n_runs > 1 or self.spread.items is not None)
+
+    def field_values(self) -> dict[str, Any]:
+        """To make a subclass from."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def of_runs(self, kept: Mask) -> Observations:
         ids = replace(self.ids, runs=tuple(compress(self.ids.runs, kept)))

@@ -15,8 +15,6 @@ from truedigits.model.likeness import grouped
 from truedigits.scores.naming import cell_name
 from truedigits.scores.scores import GridIds, Scores, common_items
 
-_ONE_SET = "Set `missing: drop` on the source to use only the items that every system has."
-
 
 def on_shared_items(a: Observations, b: Observations) -> tuple[Observations, Observations]:
     """Both cells on the items that both have. An average is narrowed part by part."""
@@ -71,7 +69,8 @@ def require_common_items(scores: Scores, spec: TableSpec, study: Study) -> None:
                 raise refusal(
                     f"{needer} needs the same items for every system, but `missing: drop-own` "
                     f"leaves {cell_name(fewest.cell)} with others than its rivals.",
-                    _ONE_SET,
+                    "Set `missing: drop` on the source to use only the items that every "
+                    "system has.",
                 )
 
 

@@ -59,9 +59,8 @@ def analyze_scores(
         contest.comparison(*pair, spec.delta_form(contest.metric))
         for contest, pair in counted(wanted, "comparisons made")
     ]
-    comparisons, family = judge(made, study.rules), None
-    if spec.against:
-        comparisons, family = _judged_among_all(made, wanted, study)
+    adjusted, family = _adjusted_among_all(wanted, study) if spec.against else (None, None)
+    comparisons = judge(made, study.rules, adjusted)
     shown = {*contests}
     behind = [contest for contest in measured if contest not in shown]
     warnings += interval_warnings([*behind, *contests], comparisons, study)
@@ -114,10 +113,13 @@ def _against_best(contest: Contest, study: Study) -> Iterator[tuple[str, str]]:
             yield system, best
 
 
-def _judged_among_all(
-    made: Sequence[Comparison], wanted: Sequence[tuple[Contest, tuple[str, str]]], study: Study
-) -> tuple[tuple[Comparison, ...], int]:
-    """The best of the rest was picked after the fact, so the family is that of all pairs."""
+def _adjusted_among_all(
+    wanted: Sequence[tuple[Contest, tuple[str, str]]], study: Study
+) -> tuple[list[float | None], int]:
+    """The adjusted p of each wanted pair, and the size of its family.
+
+    The best of the rest was picked after the fact, so the family is that of all pairs.
+    """
     p = {
         (contest, frozenset(pair)): contest.p(*pair)
         for contest in dict.fromkeys(contest for contest, _ in wanted)
@@ -125,7 +127,7 @@ def _judged_among_all(
     }
     adjusted = dict(zip(p, adjust_known([*p.values()], study.rules.multiplicity), strict=True))
     own = [adjusted[contest, frozenset(pair)] for contest, pair in wanted]
-    return judge(made, study.rules, own), sum(each is not None for each in p.values())
+    return own, sum(each is not None for each in p.values())
 
 
 def _ranking(contest: Contest, study: Study, within: str) -> Ranking:

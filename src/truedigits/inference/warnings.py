@@ -22,7 +22,7 @@ from truedigits.inference.own_items import (
 from truedigits.inference.pair import Pair
 from truedigits.inference.power import underpowered
 from truedigits.model.findings import BuildWarning, Comparison
-from truedigits.model.keys import Key, system_name
+from truedigits.model.keys import Key
 from truedigits.model.variance import CLUSTERS, SEEDS
 from truedigits.scores.scores import common_items
 from truedigits.stats.arrays import Floats
@@ -82,7 +82,8 @@ def _unused_n(cells: Sequence[Observations], study: Study) -> Iterator[BuildWarn
 
 def _about_cells(cells: Sequence[Observations]) -> Iterator[BuildWarning]:
     def those(
-        test: Callable[[Observations], object], name: Callable[[Observations], str] = _place
+        test: Callable[[Observations], object],
+        name: Callable[[Observations], str] = lambda cell: cell.place,
     ) -> str:
         return listing(dict.fromkeys(name(cell) for cell in cells if test(cell)))
 
@@ -93,7 +94,7 @@ def _about_cells(cells: Sequence[Observations]) -> Iterator[BuildWarning]:
         return cell.n_runs == 1 and (cell.borrows or not cell.deterministic)
 
     def system(cell: Observations) -> str:
-        return cell.system or _place(cell)
+        return cell.system or cell.place
 
     runs = next((cell.replicate for cell in cells if cell.n_runs > 1), SEEDS).plural
     if names := those(lacks_n, _contest_name):
@@ -231,10 +232,6 @@ def _shares_some_items(contest: Contest) -> bool:
 def _has_unpaired_runs(contest: Contest) -> bool:
     cells = [cell for cell in contest.cells.values() if not isinstance(cell, Average)]
     return len({cell.ids.runs for cell in cells if cell.ids.paired}) > 1
-
-
-def _place(cell: Observations) -> str:
-    return "` on `".join(filter(None, (system_name(cell.key.levels), cell.task)))
 
 
 def _contest_name(cell: Observations) -> str:

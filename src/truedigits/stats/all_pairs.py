@@ -114,14 +114,14 @@ def _inverted(variances: Floats, dfs: Floats, bracket: tuple[Floats, Floats]) ->
     """`p_by_inversion` for a distance of 1. It is NaN where the bracket misses the root."""
     from scipy.optimize import elementwise
 
-    def excess(depth: Floats, pairs: Floats) -> Floats:
-        own = pairs.astype(np.intp)
+    def excess(depth: Floats, pairs: Ints) -> Floats:
+        own = pairs.astype(np.intp)  # The search may hand them on as floats.
         quantiles = special.stdtrit(dfs[:, own], np.exp(-depth * depth) / 2)
         reach = np.sqrt((quantiles**2 * variances[:, own]).sum(axis=0))
         return np.asarray(np.log1p(reach) - math.log(2))
 
-    depths = tuple(np.sqrt(-np.log(np.maximum(p, P_FLOOR))) for p in bracket)
+    low, high = (np.sqrt(-np.log(np.maximum(p, P_FLOOR))) for p in bracket)
     found = elementwise.find_root(
-        excess, depths, args=(np.arange(dfs.shape[1]),), tolerances={"xatol": 1e-11}
+        excess, (low, high), args=(np.arange(dfs.shape[1]),), tolerances={"xatol": 1e-11}
     )
     return np.where(found.success, np.exp(-(found.x**2)), np.nan)

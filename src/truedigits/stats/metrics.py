@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from truedigits.model.estimate import Estimate
@@ -187,9 +188,9 @@ class _WeightBelow:
         running = self._running(weights)
         both = running.take(self._less, axis=-1)
         both += running.take(self._at_most, axis=-1)
-        return both * 0.5, running[..., -1].astype(float)
+        return np.asarray(both * 0.5), running[..., -1].astype(float)
 
-    def _running(self, weights: Floats) -> Floats | Ints:
+    def _running(self, weights: Floats) -> NDArray[Any]:
         """Most weights are counts, and numpy accumulates integers several times as fast."""
         own = weights.take(self._sorted, axis=-1)
         counts = own.astype(np.int64)
@@ -423,7 +424,7 @@ class Pearson(Statistic):
 
     def at(self, weights: Floats) -> Floats:
         (x, sd_x), (y, sd_y) = (_centred(each, weights) for each in self._columns(weights))
-        return np.clip(total(weights, x, y) / (weights.sum(axis=1) * sd_x * sd_y), -1, 1)
+        return share(total(weights, x, y), weights.sum(axis=1) * sd_x * sd_y).clip(-1, 1)
 
     def gradient(self, weights: Floats) -> Floats:
         """Divided by 1 - leverage, as in the jackknife; else it is too small at n = 100."""

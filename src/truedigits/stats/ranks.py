@@ -305,14 +305,15 @@ def critical_difference(n_systems: int, n_tasks: int, *, alpha: float = 0.05) ->
         1.25...
     """
     se, alpha = _rank_se(n_systems, n_tasks), probability(alpha, "alpha")
-    return se * find_root(lambda q: _range_sf(q, n_systems) - alpha, 0.0, 40.0)
+    return se * _critical_range(n_systems, alpha)
 
 
 @cache
 def elimination_cut(n_systems: int, *, alpha: float = 0.05) -> float:
     """The p value below which a pair's gap exceeds what the range of so many systems allows."""
-    width = find_root(lambda q: _range_sf(q, n_systems) - alpha, 0.0, 40.0)
-    return float(2 * special.ndtr(-width / math.sqrt(2))) if n_systems > 2 else alpha
+    if n_systems <= 2:
+        return alpha
+    return float(2 * special.ndtr(-_critical_range(n_systems, alpha) / math.sqrt(2)))
 
 
 def nemenyi_p(gap: float, n_systems: int, n_tasks: int) -> float:
@@ -336,6 +337,10 @@ def nemenyi_p(gap: float, n_systems: int, n_tasks: int) -> float:
 def _rank_se(n_systems: int, n_tasks: int) -> float:
     k, n = whole(n_systems, "n_systems", least=2), whole(n_tasks, "n_tasks", least=1)
     return math.sqrt(k * (k + 1) / (12 * n))
+
+
+def _critical_range(k: int, alpha: float) -> float:
+    return find_root(lambda q: _range_sf(q, k) - alpha, 0.0, 40.0)
 
 
 def _range_sf(q: float, k: int) -> float:

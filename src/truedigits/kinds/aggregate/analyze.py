@@ -61,7 +61,16 @@ from truedigits.stats.aggregate import (
 )
 from truedigits.stats.arrays import Floats
 from truedigits.stats.bootstrap import BootstrapDistribution, Resampled, independent_sum
-from truedigits.stats.spread import ItemNoise, Spread, Term, difference, pooled, summed, symmetric
+from truedigits.stats.spread import (
+    ItemNoise,
+    RunValues,
+    Spread,
+    Term,
+    difference,
+    pooled,
+    summed,
+    symmetric,
+)
 
 _UNSEEN = "a task has one run and no items; `task_set: sampled` gives an interval over tasks"
 _STRATIFIED = BuildWarning(
@@ -71,11 +80,13 @@ _STRATIFIED = BuildWarning(
 )
 
 
-def _suite_of(
-    cells: tuple[Observations, ...], weights: tuple[float, ...], *, shared: bool
-) -> Suite:
-    runs = [cell.by_run or {"": cell.value} for cell in cells]
-    return Suite(runs, weights, shared)
+def _suite_of(scores: Average, *, shared: bool) -> Suite:
+    return Suite([_runs_of(part) for part in scores.parts], scores.weights, shared)
+
+
+def _runs_of(cell: Observations) -> RunValues:
+    """A cell whose run has no name has just the one."""
+    return cell.by_run or {"": cell.value}
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +115,7 @@ class Summarized:
     def suite(self) -> Suite:
         # Whoever asks for the bootstrap expects it to be stratified by task.
         shared = self.scores.shares_runs and (self.spec.same_runs or not self.spec.method)
-        return _suite_of(self.scores.parts, self.scores.weights, shared=bool(shared))
+        return _suite_of(self.scores, shared=bool(shared))
 
     @cached_property
     def value(self) -> float:
@@ -280,9 +291,7 @@ class _SummaryPair(Pair):
 
 def _chosen_statistics(contest: Contest, spec: Spec, study: Study) -> tuple[SummaryName, ...]:
     """The optimality gap needs a scale on which 1 is the goal."""
-    first = next(iter(_averages(contest).values()))
-    scaled = study.task(first.parts[0].task).normalize or first.within[1] == 1
-    has_goal = bool(scaled) and contest.higher_is_better
+    has_goal = _ends_at_one(contest, study) and contest.higher_is_better
     if spec.statistics is None:
         return tuple(name for name in get_args(SummaryName) if has_goal or name != "optimality_gap")
     if "optimality_gap" in spec.statistics and not has_goal:
@@ -291,6 +300,12 @@ def _chosen_statistics(contest: Contest, spec: Spec, study: Study) -> tuple[Summ
             "Give every task `normalize: [worst, goal]`, or remove it from `statistics`.",
         )
     return tuple(dict.fromkeys(spec.statistics))
+
+
+def _ends_at_one(contest: Contest, study: Study) -> bool:
+    """Whether its tasks have one scale: they are normalised, or their scores are shares."""
+    first = next(iter(_averages(contest).values()))
+    return bool(study.task(first.parts[0].task).normalize) or first.within[1] == 1
 
 
 def _averages(contest: Contest) -> dict[str, Average]:
@@ -481,7 +496,7 @@ class HeadToHead:
         cells = self._cells(system)
         weights = [self.study.task(cell.task).weight or 1.0 for cell in cells]
         runs = [
-            {run: _sign(contest) * x for run, x in (cell.by_run or {"": cell.value}).items()}
+            {run: _sign(contest) * x for run, x in _runs_of(cell).items()}
             for contest, cell in zip(self.contests, cells, strict=True)
         ]
         return Suite(
@@ -594,8 +609,8 @@ def _common_scale(
 
 def _warnings(contest: Contest, spec: Spec, study: Study) -> Iterator[BuildWarning]:
     systems = _averages(contest)
-    first, n_tasks = next(iter(systems.values())), len(next(iter(systems.values())).parts)
-    if not (study.task(first.parts[0].task).normalize or first.within[1] == 1):
+    n_tasks = len(next(iter(systems.values())).parts)
+    if not _ends_at_one(contest, study):
         yield BuildWarning(
             "not-normalized",
             f"`{contest.metric}` is pooled as it is, so tasks with large scores count for more. "
@@ -636,7 +651,7 @@ def _of_bootstrap(systems: Sequence[Average], spec: Spec) -> Iterator[BuildWarni
 def _profiles(contest: Contest) -> dict[str, tuple[float, ...]]:
     curves = {}
     for system, scores in _averages(contest).items():
-        levels, shares = _suite_of(scores.parts, scores.weights, shared=False).profile()
+        levels, shares = _suite_of(scores, shared=False).profile()
         curves[f"{system}/score"] = tuple((levels * contest.multiplier).tolist())
         curves[f"{system}/share_above"] = tuple(shares.tolist())
     return curves
