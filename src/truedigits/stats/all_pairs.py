@@ -26,7 +26,7 @@ _CANCELLED = 1e-6
 _CONSTANT = 1e-10
 """Paired differences that vary by less than this share of the scores may be float noise."""
 
-_Part = tuple[Floats, Floats]
+_Variance = tuple[Floats, Floats]
 """For each pair, one part of its variance, and that part's degrees of freedom."""
 
 
@@ -67,7 +67,7 @@ def _sides(values: Floats) -> Floats:
     return np.asarray(values.take(pairs_of(len(values))))
 
 
-def _pooled(variances: Floats, dfs: Floats) -> _Part:
+def _pooled(variances: Floats, dfs: Floats) -> _Variance:
     """The sum of the two sides, with Satterthwaite's degrees of freedom."""
     total = variances.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -75,7 +75,7 @@ def _pooled(variances: Floats, dfs: Floats) -> _Part:
     return total, np.where(total > 0, df, dfs.min(axis=0))
 
 
-def _independent(spreads: Sequence[Spread]) -> list[_Part]:
+def _independent(spreads: Sequence[Spread]) -> list[_Variance]:
     """As in `Spread.terms`, only equally many runs share Welch's degrees of freedom."""
     terms = (spread.runs[0] if spread.runs else Term(0.0, math.inf, 1) for spread in spreads)
     variances, dfs, sizes = map(_sides, np.array([(t.variance, t.df, t.n) for t in terms]).T)
@@ -86,7 +86,7 @@ def _independent(spreads: Sequence[Spread]) -> list[_Part]:
     ]
 
 
-def _paired(runs: Floats) -> _Part:
+def _paired(runs: Floats) -> _Variance:
     n = runs.shape[1]
     covariance = np.cov(runs) / n
     apart = _sides(covariance.diagonal()).sum(axis=0)
@@ -95,7 +95,7 @@ def _paired(runs: Floats) -> _Part:
     return np.where(variance > least, variance, np.nan), np.full(len(variance), n - 1.0)
 
 
-def _p(distance: Floats, parts: Sequence[_Part]) -> Floats:
+def _p(distance: Floats, parts: Sequence[_Variance]) -> Floats:
     """The alpha at which each interval reaches 0, where each part has its own t quantile."""
     parts = [part for part in parts if part[0].any()] or parts
     variances, dfs = np.array(parts).swapaxes(0, 1)
