@@ -54,9 +54,11 @@ class Spec(TableSpec):
     adjusts_intervals = False
 
     metrics: Names = ()
-    """Any of `selection_rate`, `base_rate`, `accuracy`, `tpr`, `tnr`, `fpr`, `fnr`, `ppv`, `npv`
-    and `calibration`. By default `selection_rate`, `fpr`, `fnr` and `ppv`, and with a `threshold`
-    also `calibration`."""
+    """The rates to compare: `selection_rate` (predicted positive), `base_rate` (truly positive),
+    `accuracy`, `tpr` and `tnr` (true positive and negative rate), `fpr` and `fnr` (false positive
+    and negative rate), `ppv` and `npv` (positive and negative predictive value), and `calibration`.
+    By default `selection_rate`, `fpr`, `fnr` and `ppv`, and with a `threshold` also
+    `calibration`."""
     by: Names = ("group",)
     """The field that makes the groups, whose labels go under `factors`. Several fields give their
     intersections, as in `[race, sex]`."""
