@@ -48,12 +48,11 @@ def _marked(rivals: Sequence[RoundedEntry], rules: Rules, *, stars: bool) -> Ite
 
     def look(each: RoundedEntry) -> object:
         """A star that calls a value worse outranks its likeness to a better one."""
-        if by_rank_alone:
-            return each.entry.key
         return each.number and each.number.value, stars and each.entry.beaten
 
     leads = rules.bold == "highest" and sum(not each.entry.beaten for each in rivals) == 1
-    for place, alike in enumerate(grouped(order, look).values()):
+    places = [[each] for each in order] if by_rank_alone else grouped(order, look).values()
+    for place, alike in enumerate(places):
         face = _face([each.entry for each in alike], place, rules, separates=separates)
         for each in alike:
             signs = {

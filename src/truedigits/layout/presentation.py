@@ -57,20 +57,19 @@ def page_warnings(view: View[TableSpec], table: Table, assumed: Text) -> Iterato
         said = Text.join(" ", dict.fromkeys(hidden)).plain
         message = f"`notes: none` keeps this from the reader, so say it in your caption: {said}"
         yield BuildWarning("hidden-note", message)
-    ranked = {each.entry.key for each in view.results.estimates if each.entry.rank}
-    cells = [cell for cell in table.cells if cell.key in ranked]
-    if (
-        cells
-        and view.spec.kind in ("leaderboard", "arena")
-        and rules.bold != "none"
-        and not any(c.face for c in cells)
-    ):
+    asks_for_bold = view.spec.kind in ("leaderboard", "arena") and rules.bold != "none"
+    if asks_for_bold and not any(cell.face for cell in table.cells) and _has_ranked(view, table):
         withheld = any("withheld" in each.assumes for each in view.results.all_estimates)
         why = "a score that was selected on itself is not tested" if withheld else _NONE_WORSE
         yield BuildWarning(
             "nothing-bold",
             f"Nothing is bold, because {why}. `bold: highest` marks the best value all the same.",
         )
+
+
+def _has_ranked(view: View[TableSpec], table: Table) -> bool:
+    ranked = {each.entry.key for each in view.results.estimates if each.entry.rank}
+    return any(cell.key in ranked for cell in table.cells)
 
 
 def _warning_notes(view: View[TableSpec], table: Table) -> Iterator[Text]:
@@ -106,6 +105,8 @@ def _in_labels(warning: BuildWarning, study: Study) -> Text:
 
 
 def _require_columns(view: View[TableSpec]) -> None:
+    if not (view.spec.column_styles or isinstance(view.spec.decimals, dict)):
+        return
     spec, levels = view.spec, (level for key in view.keys for level in key.levels.values())
     known = [*dict.fromkeys((*view.metrics, *levels))]
     view.require("styles", spec.column_styles, known)

@@ -53,6 +53,9 @@ def assumption_note(view: View[TableSpec], table: Table) -> Text:
 def with_failures_named(sentences: Iterable[Sentence], view: View[TableSpec]) -> Iterator[Sentence]:
     """A sentence is pasted without the note, so one that sums up several cells must say it too."""
     failed = {(k.compared, k.metric) for k, each in view.entries.items() if failures_of(each.entry)}
+    if not failed:
+        yield from sentences
+        return
     for each in sentences:
         key = each.key
         is_one_cell = key.statistic == "mean" and (key in view.entries or key in view.comparisons)

@@ -73,7 +73,9 @@ def macros(view: View[TableSpec], table: Table, sentences: Sequence[Sentence]) -
     against = getattr(view.spec, "against", None)
     by_key = {sentence.key: sentence.text for sentence in sentences}
     for key, fields in results:
-        own = dict(fields) | ({"sentence": by_key.pop(key)} if key in by_key else {})
+        own = dict(fields)
+        if (sentence := by_key.pop(key, None)) is not None:
+            own["sentence"] = sentence
         # Which system is the best of the rest can change with the results, and a key must not.
         aliases = (
             [replace(key, against=Levels.of(system=against))] if against and key.against else []

@@ -93,7 +93,7 @@ def table_methods(view: View[TableSpec], table: Table) -> TableMethods:
     printed = {cell.key for cell in cells if not cell.part}
     uncertain = [result for result in results if result.estimate.ci and result.key in printed]
     designs = filter(None, commonest_first(uncertain, lambda result: result.estimate.varies))
-    own = [(c, view.entries[c.key]) for c in cells if c.key in view.entries and not c.part]
+    own = [(c, each) for c in cells if c.key and not c.part and (each := view.entries.get(c.key))]
     styles: list[str] = [
         *dict.fromkeys(
             c.style for c, each in own if c.style == each.style and not each.entry.scale.exact
@@ -251,7 +251,7 @@ def _reference(view: View[TableSpec]) -> Text:
 
 def _of_effects(view: View[TableSpec], table: Table) -> list[str]:
     """The methods of the effect sizes in the table."""
-    printed = {(cell.key, cell.part) for cell in table.cells}
+    printed = {(cell.key, cell.part) for cell in table.cells if cell.part}
     methods = (
         each.comparison.effects[name].estimate.method
         for key, each in view.comparisons.items()

@@ -143,7 +143,8 @@ def sample_sizes(view: View[TableSpec], results: Sequence[Result]) -> dict[str, 
     counts = {result.estimate.n_seeds for result in per_task}
     runs = labels.run_source(result.estimate for result in per_task)
     seeds = Text() if counts <= {1, None} else _amount(view, per_task, "n_seeds", runs)
-    crossings = {crossing(result.estimate) for result in per_task}
+    designs = {result.estimate.crossed: result.estimate for result in per_task}
+    crossings = {*map(crossing, designs.values())}
     return {
         "one_run": counts == {1},
         "seeds": Text.of(*crossings) if len(crossings) == 1 and all(crossings) else seeds,

@@ -31,8 +31,10 @@ WORKED_OUT = "It is the mean of the published digits, and has no more than they 
 def cited_cells(view: View[Spec]) -> dict[Levels, Cell]:
     """Of the systems that the table lists or, if it lists none, of all with a number for it."""
     spec, found = view.spec, dict[Levels, Cell]()
+    if not (systems := view.study.cited(spec.compared)):
+        return found
     places = dict.fromkeys(point_of(key).only(TASK, METRIC, GROUP) for key in view.entries)
-    for name, system in view.study.cited(spec.compared).items():
+    for name, system in systems.items():
         if spec.systems and name not in spec.systems:
             continue
         own: dict[Levels, Cell] = {}
