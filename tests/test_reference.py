@@ -23,9 +23,8 @@ def keys_in_the_schema():
 
 
 def test_every_key_has_a_description():
-    # `truedigits schema` writes the entry of `standard` itself.
     bare = [(model, key) for model, key, own in keys_in_the_schema() if "description" not in own]
-    assert {*bare} <= {("Config", "standard")}
+    assert bare == []
 
 
 def test_the_page_has_every_key_of_the_schema():

@@ -101,6 +101,14 @@ def test_a_standards_decimals_hold_where_a_table_has_none(tmp_path, table, expec
     assert spec.digit_options(project.study)["decimals_by_name"] == expected
 
 
+def test_a_kinds_own_default_breaks_no_lock(tmp_path):
+    locking = {"style": "pm", "locked": ["style"]}
+    anova = {"kind": "anova", "source": "runs", "metrics": ["acc"]}
+    assert not load(tmp_path, standard=locking, tables={"main": anova}).standard.overrides
+    with pytest.raises(InputError, match="changes `style`, which the standard locks"):
+        load(tmp_path, standard=locking, tables={"main": anova | {"style": "interval"}})
+
+
 def test_restating_a_locked_value_breaks_nothing(tmp_path):
     project = load(tmp_path, {"style": "interval"}, metrics={"acc": {"sesoi": "1.0"}})
     assert not project.standard.overrides

@@ -57,8 +57,8 @@ def run(args: argparse.Namespace) -> int:
             else _described(source, scores.describe())
         )
         print(*lines, sep="\n")
-    for message in warnings:
-        print(f"warning: {with_codes_shown(message)}")
+    for message, code in warnings.items():
+        print(f"warning: {with_codes_shown(message)} [{code}]")
     print(f"No errors. `truedigits build` would make {count(len(project.tables), 'table')}.")
     return 0
 

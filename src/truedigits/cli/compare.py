@@ -135,7 +135,7 @@ def run(args: argparse.Namespace) -> int:
         print(presented.files[file_name(NAME, "markdown")].partition("\n")[2])
         print(*(sentence.text.plain for sentence in presented.sentences), sep="\n")
     for warning in worst_first(presented.warnings):
-        print(f"warning: {_as_flags(warning.message)}", file=sys.stderr)
+        print(f"warning: {_as_flags(warning.message)} [{warning.code}]", file=sys.stderr)
     return 0
 
 

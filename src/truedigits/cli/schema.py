@@ -37,7 +37,8 @@ def schema(*, standard: bool = False) -> dict[str, Any]:
     reference = {model: found[model, "validation"] for model in models}
     if not standard:
         keys = whole["$defs"]["Config"]["properties"]
-        keys["standard"] = {"anyOf": [{"type": "string"}, reference[Standard]]}
+        either = [{"type": "string"}, reference[Standard]]
+        keys["standard"] = {"description": keys["standard"]["description"], "anyOf": either}
         keys["tables"]["additionalProperties"] = {
             "required": ["kind"],
             "properties": {"kind": {"enum": list(specs)}},
