@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from truedigits.codec import from_data, load, to_json
+from truedigits.codec import from_data, load, save, to_json
 from truedigits.pipeline.files import Digests, write_archive
 from truedigits.pipeline.job import Job
 
@@ -57,7 +57,7 @@ def analyze(job: Job, root: Path, findings: Path) -> None:
     from truedigits.scores.scores import Scores
 
     scores = join([Scores.load(root / source) for source in job.inputs])
-    findings.write_text(to_json(analyze(scores, job.name, *_table_of(job))), encoding="utf-8")
+    save(analyze(scores, job.name, *_table_of(job)), findings)
 
 
 def round(job: Job, root: Path, rounded: Path) -> None:
@@ -66,7 +66,7 @@ def round(job: Job, root: Path, rounded: Path) -> None:
     from truedigits.precision.findings import round_findings
 
     findings = load(Findings, root / job.inputs[0])
-    rounded.write_text(to_json(round_findings(findings, **job.settings)), encoding="utf-8")
+    save(round_findings(findings, **job.settings), rounded)
 
 
 def render(job: Job, root: Path, presented: Path) -> None:
@@ -78,7 +78,7 @@ def render(job: Job, root: Path, presented: Path) -> None:
 
     view = View(job.name, *_table_of(job), load(RoundedFindings, root / job.inputs[0]))
     with compiled_in(root / job.compiled_templates):
-        presented.write_text(to_json(present_with_result(view, root)), encoding="utf-8")
+        save(present_with_result(view, root), presented)
 
 
 def draw(job: Job, root: Path, archive: Path) -> None:
