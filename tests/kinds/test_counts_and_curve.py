@@ -1,18 +1,15 @@
 import json
-import math
 
 import pandas as pd
 import pytest
 import yaml
 
 from tests import gallery
-from tests.drawings import scale, shapes, texts
 from tests.pages import grid
 from tests.projects import build, outcomes
 from tests.support import write
 from truedigits.errors import InputError
 from truedigits.formats.figures.canvas import log_ticks
-from truedigits.formats.figures.shapes import Area, Dots
 
 TEXTS = pd.DataFrame(
     [("a", "train", 4, "x"), ("a", "train", 5, "y"), ("a", "test", 9, "z"), ("b", "train", 2, "x")],
@@ -129,15 +126,13 @@ def scaling(sizes=("125M", "1.3B", "13B")):
 def test_a_scaling_curve_is_drawn_at_the_sizes_on_a_log_axis(tmp_path):
     outcome = made(tmp_path, scaling(), kind="curve", metrics="loss", x="size", log="x")
     figure = gallery.drawn(outcome)["curve"]
-    sizes = {"125M": 1.25e8, "1.3B": 1.3e9, "13B": 1.3e10}
-    exponent = scale(figure, value=lambda name: math.log10(sizes[name]))
-    loss, points = scale(figure, axis=1), shapes(figure, Dots)[0].points
-    assert [10 ** exponent(x) for x, _ in points] == pytest.approx([*sizes.values()])
-    assert [loss(y) for _, y in points] == pytest.approx([101, 51, 100 / 3 + 1])
-    assert {*sizes} <= {*texts(figure)}
+    line = figure.axes[0].lines[0]
+    assert [10**x for x in line.get_xdata()] == pytest.approx([1.25e8, 1.3e9, 1.3e10])
+    assert list(line.get_ydata()) == pytest.approx([101, 51, 100 / 3 + 1])
+    assert {"125M", "1.3B", "13B"} <= {text.get_text() for text in figure.texts}
     # Three seeds with an SD of 1: the band reaches 4.303 / √3 to each side.
-    band = [loss(y) for _, y in shapes(figure, Area)[0].corners]
-    assert max(band) == pytest.approx(101 + 4.3027 / 3**0.5, abs=1e-3)
+    band = figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
+    assert band.max() == pytest.approx(101 + 4.3027 / 3**0.5, abs=1e-3)
 
 
 def test_a_long_curve_tests_and_prints_a_few_points(tmp_path):

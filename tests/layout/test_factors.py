@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.drawings import texts
 from tests.pages import ACCURACY, grid
 from truedigits import kinds
 from truedigits.config.study import Study
@@ -150,7 +149,7 @@ def test_the_figure_and_the_report_name_the_setting():
     view = view_of(findings())
     forest = plots.figures(findings(), view.results, view.spec, view.study)["forest"]
     labels = {f"{task} with size {size}" for task, size in product(("CB", "rte"), ("7b", "13b"))}
-    assert labels <= set(texts(forest))
+    assert labels <= {text.get_text() for text in forest.texts}
     shown = ReportedTable(name="main", table=present(view, Path()).table, results=view.results)
     assert "ours · size 7b · CB · Accuracy" in render_report(
         Report(tables=(shown,), study=view.study)

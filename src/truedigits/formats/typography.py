@@ -68,8 +68,9 @@ def in_unicode(words: Words, raised: tuple[str, ...] = ("°",)) -> Text:
     )
 
 
-def in_figure(text: Text) -> str:
+def in_figure(number: Text | str) -> str:
     """Numbers as bare characters, with true minus signs and raised powers: `−2.1×10¹⁵`."""
+    text = Text.marked(number, "number") if isinstance(number, str) else number
     return with_powers(text).plain.replace("-", "−")
 
 

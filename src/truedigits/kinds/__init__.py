@@ -4,7 +4,7 @@ spec      `Spec`, its config keys. Imports only `config`, `model` and `errors`.
 analyze   `analyze(scores, spec, study) -> Findings`.
 layout    `layout(view) -> Table` and `sentences(view) -> Iterable[Sentence]`, and `METHODS`
           if it has methods that `prose.methods` lacks. Uses neither numpy nor pandas.
-figures   optional: `figures(findings, rounded, spec, study) -> dict[str, Canvas]`.
+figures   optional: `figures(findings, rounded, spec, study) -> dict[str, Figure]`.
 """
 
 from __future__ import annotations

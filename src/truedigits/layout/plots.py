@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from matplotlib.figure import Figure
+
 from truedigits.config.study import Study
 from truedigits.config.table import TableSpec
-from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.rows import PlotRow, RowPanel, dots, forest
 from truedigits.formats.numbers import number_text
 from truedigits.formats.typography import in_figure
@@ -25,7 +26,7 @@ _PDF_POINTS = 72 / 72.27
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: TableSpec, study: Study
-) -> dict[str, Canvas]:
+) -> dict[str, Figure]:
     """`forest` where systems are compared, and `seeds` where any has several runs."""
     made = {
         "forest": _forest(rounded.comparisons, study),
@@ -56,12 +57,12 @@ def bars_note(study: Study, *, adjusted: bool = False) -> str:
     return f"Bars are {level} confidence intervals."
 
 
-def drawn(figures: Mapping[str, Canvas | None]) -> dict[str, Canvas]:
+def drawn(figures: Mapping[str, Figure | None]) -> dict[str, Figure]:
     """Without those that had nothing to show."""
     return {name: figure for name, figure in figures.items() if figure is not None}
 
 
-def _forest(comparisons: Sequence[RoundedComparison], study: Study) -> Canvas | None:
+def _forest(comparisons: Sequence[RoundedComparison], study: Study) -> Figure | None:
     """Differences against the sesoi band. Tasks share an axis only for a metric in percent."""
     keys = [each.comparison.key for each in comparisons]
     one_baseline = len({key.against for key in keys}) == 1
@@ -104,7 +105,7 @@ def _axis(comparison: Comparison, study: Study) -> str:
     return f"{name} ({', '.join(hints)})" if hints else name
 
 
-def _runs(entries: Sequence[Entry], study: Study) -> Canvas | None:
+def _runs(entries: Sequence[Entry], study: Study) -> Figure | None:
     systems = dict.fromkeys(entry.key.compared for entry in entries)
     names = {system: levels_label(study, system).plain for system in systems}
 

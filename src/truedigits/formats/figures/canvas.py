@@ -7,28 +7,28 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import cache
-from io import BytesIO
+from io import BytesIO, StringIO
 from itertools import pairwise
-from typing import Any, Literal
-from xml.etree import ElementTree
+from typing import Any
 
 import matplotlib
-from matplotlib.artist import Artist
-from matplotlib.backend_bases import RendererBase
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D
 
 from truedigits.formats import MARK
-from truedigits.formats.figures.shapes import BROWSER_FONTS, FONTS, Label, Lines, Point, Shape
 from truedigits.formats.typography import in_figure
 from truedigits.model.estimate import Interval
-from truedigits.model.text import Text, printable
+from truedigits.model.text import printable
 
+_FONTS = ["STIXGeneral", "DejaVu Sans"]
+"""They ship with matplotlib, so every machine embeds the same glyphs. The first matches the Times
+of most venues, and is the quickest to embed; the second supplies what it lacks."""
 _SIZE = 8.5
 SMALL = 7.5
 _LEAST_TYPE = ContextVar("least type", default=0.0)
@@ -36,8 +36,6 @@ WIDTH = 397.0
 MARGIN = 3.0
 LINE = 9.0
 TICK = 2.5
-THIN, THICK = 0.6, 1.1
-"""The widths of an axis, and of a line that shows data."""
 AXIS_HEIGHT = 24.0
 """The room under a plot for its ticks and their title."""
 
@@ -51,20 +49,35 @@ PALETTE = (BLUE, VERMILION, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 
 Ticks = tuple[list[float], list[str]]
 """Their places on an axis, and their labels."""
-Anchor = Literal["left", "center", "right"]
-_ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
-# The PDF writer of matplotlib 3.11 reads `ps.fonttype` too, or it embeds the font again for `−`.
-_OURS = {"pdf.fonttype": 42, "ps.fonttype": 42}
+_OURS: dict[str, Any] = {
+    "font.family": _FONTS,
+    "font.size": _SIZE,
+    "text.color": INK,
+    "text.parse_math": False,
+    "lines.linewidth": 1.1,
+    "lines.solid_capstyle": "butt",
+    "pdf.fonttype": 42,
+    # The PDF writer of matplotlib 3.11 reads this too, or it embeds the font again for `−`.
+    "ps.fonttype": 42,
+    "svg.hashsalt": "truedigits",
+}
 # Setting `backend` would load pyplot.
 _SETTINGS: Any = {
     key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"
 } | _OURS
+# Since matplotlib 3.11, one ligature makes a PDF embed its font twice, which is most of its cost.
+_NO_LIGATURES: dict[str, Any] = (
+    {"fontfeatures": ["-liga"]} if hasattr(Text, "set_fontfeatures") else {}
+)
 
 
 @contextmanager
 def paper_style() -> Iterator[None]:
-    """Our settings, and not the user's, for the length of a block or of a decorated call."""
+    """Our settings for the length of a block or, as a decorator, of a call.
+
+    matplotlib reads them both when it makes an artist and when it draws one.
+    """
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         # The PDF shows a box there, which says so more plainly than a Python warning does.
         warnings.filterwarnings("ignore", message="Glyph .* missing from")
@@ -87,15 +100,13 @@ def _allowed(size: float) -> float:
 
 def _one_line(text: str) -> str:
     """Without line breaks, or the control characters that an SVG file may not hold."""
-    if text.isprintable():
-        return text
     return "".join(char if char.isprintable() else " " for char in printable(text))
 
 
 @cache
 def _advance(char: str) -> float:
     """A character's width at size 1, between two bars so that its side bearings count."""
-    font = FontProperties(family=FONTS, size=1)
+    font = FontProperties(family=_FONTS, size=1)
     with_it, without = (
         text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
         for text in (f"|{char}|", "||")
@@ -136,100 +147,84 @@ def _tick_labels(ticks: Sequence[float]) -> list[str]:
     else:
         digits = max(math.floor(math.log10(largest)) - place, 0)
         texts = [f"{tick:.{digits}e}" if abs(tick) > step / 2 else "0" for tick in ticks]
-    return [in_figure(Text.marked(text, "number")) for text in texts]
-
-
-@dataclass(frozen=True)
-class Plot:
-    """A part of the canvas that has scales. Values grow to the right and upward."""
-
-    left: float
-    top: float
-    width: float
-    height: float
-    x_limits: Interval
-    y_limits: Interval
-
-    @property
-    def right(self) -> float:
-        return self.left + self.width
-
-    @property
-    def bottom(self) -> float:
-        return self.top + self.height
-
-    def x(self, value: float) -> float:
-        first, last = self.x_limits
-        return self.left + self.width * (value - first) / (last - first)
-
-    def y(self, value: float) -> float:
-        first, last = self.y_limits
-        return self.bottom - self.height * (value - first) / (last - first)
-
-    def at(self, x: float, y: float) -> Point:
-        return self.x(x), self.y(y)
-
-    def upright(self, x: float) -> tuple[Point, Point]:
-        """The ends of a line from top to bottom at this value."""
-        return (self.x(x), self.top), (self.x(x), self.bottom)
-
-    def level(self, y: float) -> tuple[Point, Point]:
-        """The ends of a line from left to right at this value."""
-        return (self.left, self.y(y)), (self.right, self.y(y))
+    return [in_figure(text) for text in texts]
 
 
 class Canvas:
-    """A figure whose parts are placed in points from its top left corner, the last on top."""
+    """A figure whose parts are placed in points from its top left corner.
+
+    matplotlib's layout engines would draw it several times over.
+    """
 
     def __init__(self, width: float, height: float, note: str = "") -> None:
         lines = _wrapped(note, width - 2 * MARGIN, SMALL)
         leading = LINE * (_allowed(SMALL) / SMALL)
         self.width = width
         self.height = height + leading * len(lines) + MARGIN * (2 if lines else 1)
-        self.shapes: list[Shape] = []
+        self.figure = Figure(figsize=(width / 72, self.height / 72), dpi=72)
         for index, line in enumerate(lines):
-            self.text(MARGIN, height + MARGIN + leading * (index + 0.5), line, SMALL, color=GREY)
+            self.text(
+                MARGIN, height + MARGIN + leading * (index + 0.5), line, size=SMALL, color=GREY
+            )
 
-    def add(self, shape: Shape) -> None:
-        self.shapes.append(shape)
-
-    def text(
-        self,
-        x: float,
-        y: float,
-        text: str,
-        size: float = _SIZE,
-        *,
-        align: Anchor = "left",
-        color: str = INK,
-        upward: bool = False,
-    ) -> None:
-        """One line, with half its height at this point and aligned to it."""
+    def text(self, x: float, y: float, text: str, size: float = _SIZE, **looks: Any) -> None:
+        """One line, with its middle at `y`."""
         if text:
-            size, width = _allowed(size), width_of(text, size)
-            back, drop = width * _ALIGNMENTS[align], 0.3 * size
-            start = (x + drop, y + back) if upward else (x - back, y + drop)
-            self.add(Label(_one_line(text), start, width, size, color, upward))
+            size = _allowed(size)
+            baseline = 1 - (y + 0.3 * size) / self.height
+            self.figure.text(
+                x / self.width, baseline, _one_line(text), size=size, **_NO_LIGATURES, **looks
+            )
 
-    def rules(self, paths: Iterable[Sequence[Point]], color: str = GREY) -> None:
-        self.add(Lines(list(paths), THIN, color))
+    def plot(self, left: float, top: float, width: float, height: float) -> Axes:
+        """An empty, transparent plot area. Its ticks come from `x_axis` and `y_axis`."""
+        bottom = self.height - top - height
+        box = (left / self.width, bottom / self.height, width / self.width, height / self.height)
+        axes = self.figure.add_axes(box)
+        axes.set_axis_off()
+        return axes
 
-    def x_axis(self, plot: Plot, title: str, own: Ticks | None = None) -> None:
+    def x_axis(
+        self,
+        axes: Axes,
+        limits: Interval,
+        title: str,
+        *,
+        whole: bool = False,
+        own: Ticks | None = None,
+    ) -> None:
         """A rule under the plot, with as many ticks as have room."""
-        ticks, labels = own or ticks_for(plot.x_limits, plot.width)
-        places, y = [*map(plot.x, ticks)], plot.bottom
-        self.rules([((plot.left, y), (plot.right, y)), *(((x, y), (x, y + TICK)) for x in places)])
+        left, top, width, height = self._box(axes)
+        axes.set_xlim(limits)
+        ticks, labels = own or ticks_for(limits, width, whole=whole)
+        places = [left + width * (tick - limits[0]) / (limits[1] - limits[0]) for tick in ticks]
+        y = top + height
+        self.rules([((left, y), (left + width, y)), *(((x, y), (x, y + TICK)) for x in places)])
         for x, label in zip(places, labels, strict=True):
-            self.text(self._inside(x, label, SMALL), y + 7.5, label, SMALL, align="center")
-        middle = self._inside(plot.left + plot.width / 2, title, _SIZE)
-        self.text(middle, y + 17.5, title, align="center")
+            self.text(self._inside(x, label, SMALL), y + 7.5, label, SMALL, ha="center")
+        self.text(self._inside(left + width / 2, title, _SIZE), y + 17.5, title, ha="center")
 
-    def y_axis(self, plot: Plot, own: Ticks) -> None:
-        ticks, labels = own
-        places, x = [*map(plot.y, ticks)], plot.left
-        self.rules([((x, plot.top), (x, plot.bottom)), *(((x - TICK, y), (x, y)) for y in places)])
+    def y_axis(self, axes: Axes, limits: Interval, *, own: Ticks | None = None) -> None:
+        left, top, _, height = self._box(axes)
+        axes.set_ylim(limits)
+        ticks, labels = own or ticks_for(limits, 1.6 * height)
+        places = [top + height * (limits[1] - tick) / (limits[1] - limits[0]) for tick in ticks]
+        marks = (((left - TICK, y), (left, y)) for y in places)
+        self.rules([((left, top), (left, top + height)), *marks])
         for y, label in zip(places, labels, strict=True):
-            self.text(x - TICK - 2, y, label, SMALL, align="right")
+            self.text(left - TICK - 2, y, label, SMALL, ha="right")
+
+    def rules(
+        self, paths: Iterable[Sequence[tuple[float, float]]], width: float = 0.6, **looks: Any
+    ) -> None:
+        """Lines through points of the canvas."""
+        lines = [[(x / self.width, 1 - y / self.height) for x, y in path] for path in paths]
+        looks.setdefault("color", GREY)
+        self.figure.add_artist(LineCollection(lines, linewidths=width, **looks))
+
+    def _box(self, axes: Axes) -> tuple[float, float, float, float]:
+        left, bottom, width, height = axes.bbox.bounds
+        return left, self.height - bottom - height, width, height
 
     def _inside(self, middle: float, text: str, size: float) -> float:
         half = width_of(text, size) / 2 + 1
@@ -288,38 +283,22 @@ def log_ticks(limits: Interval, length: float, named: Mapping[float, str] | None
 def _in_short(value: float) -> str:
     """`20k` or `1B`."""
     thousands = min(int(math.log10(value) + 1e-9) // 3, 4) if 1e3 <= value < 1e15 else 0
-    digits = Text.marked(f"{value / 1000**thousands:.6g}", "number")
-    return in_figure(digits).removeprefix("1×") + " kMBT"[thousands].strip()
-
-
-class _Shapes(Artist):
-    """A whole canvas as one of matplotlib's artists."""
-
-    def __init__(self, canvas: Canvas) -> None:
-        super().__init__()
-        self._canvas = canvas
-
-    def draw(self, renderer: RendererBase) -> None:
-        page = Affine2D().scale(1, -1).translate(0, self._canvas.height)
-        for shape in self._canvas.shapes:
-            shape.draw(renderer, page)
+    digits = in_figure(f"{value / 1000**thousands:.6g}")
+    return digits.removeprefix("1×") + " kMBT"[thousands].strip()
 
 
 @paper_style()
-def as_pdf(canvas: Canvas) -> bytes:
+def as_pdf(figure: Figure) -> bytes:
     """With its fonts embedded as TrueType, since many venues refuse Type 3."""
-    figure, out = Figure(figsize=(canvas.width / 72, canvas.height / 72), dpi=72), BytesIO()
-    figure.add_artist(_Shapes(canvas))
+    out = BytesIO()
     metadata = {"Creator": MARK, "Producer": None, "CreationDate": None}
     figure.savefig(out, format="pdf", metadata=metadata)
     return out.getvalue()
 
 
-def as_svg(canvas: Canvas) -> str:
-    """From its `<svg>` tag on, with its text as text."""
-    width, height = f"{canvas.width:.2f}", f"{canvas.height:.2f}"
-    size = {"width": f"{width}pt", "height": f"{height}pt", "viewBox": f"0 0 {width} {height}"}
-    looks = {"font-family": BROWSER_FONTS, "style": "background: white"}
-    svg = ElementTree.Element("svg", {"xmlns": "http://www.w3.org/2000/svg", **size, **looks})
-    svg.extend([shape.svg() for shape in canvas.shapes])
-    return ElementTree.tostring(svg, encoding="unicode")
+@paper_style()
+def as_svg(figure: Figure) -> str:
+    """From its `<svg>` tag on, with glyphs as outlines: few browsers have our font."""
+    out = StringIO()
+    figure.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return "<svg" + out.getvalue().partition("<svg")[2]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from matplotlib.figure import Figure
+
 from truedigits.formats.figures.canvas import (
     BLUE,
     GREY,
@@ -13,14 +15,12 @@ from truedigits.formats.figures.canvas import (
     SMALL,
     TICK,
     WIDTH,
-    Anchor,
     Canvas,
     paper_style,
     shortened,
     ticks_for,
     width_of,
 )
-from truedigits.formats.figures.shapes import Lines
 
 _PITCH, _BAR, _ARM = 11.5, 4.5, 24.0
 _LABEL_ROOM, _LEAST_AXIS = 150.0, 110.0
@@ -43,7 +43,7 @@ def critical_difference(
     difference_label: str = "CD",
     note: str = "",
     width: float = WIDTH,
-) -> Canvas:
+) -> Figure:
     """Mean ranks on a line, best at the left. A bar joins each group's first and last rank."""
     ordered = sorted(systems, key=lambda system: system.rank)
     half = (len(ordered) + 1) // 2
@@ -70,20 +70,20 @@ def critical_difference(
     marks = (((x(tick), axis), (x(tick), axis - TICK)) for tick in ticks)
     canvas.rules([((x(1), axis), (x(len(ordered)), axis)), *marks], color=INK)
     for tick in ticks:
-        canvas.text(x(tick), axis - 8, f"{tick:g}", SMALL, align="center")
+        canvas.text(x(tick), axis - 8, f"{tick:g}", SMALL, ha="center")
     if difference:
         y, ends = axis - 17, (x(1), x(1 + difference))
         caps = (((end, y - 2), (end, y + 2)) for end in ends)
         canvas.rules([((ends[0], y), (ends[1], y)), *caps], color=INK)
-        canvas.text(sum(ends) / 2, y - 6.5, difference_label, SMALL, align="center")
+        canvas.text(sum(ends) / 2, y - 6.5, difference_label, SMALL, ha="center")
     _name(canvas, [(s, x(s.rank)) for s in sides[0]], axis, first_row, left - arm)
     _name(canvas, [(s, x(s.rank)) for s in sides[1]], axis, first_row, width - right + arm)
     bars = [
         ((x(first) - 0.3, axis + _BAR * (tier + 1)), (x(last) + 0.3, axis + _BAR * (tier + 1)))
         for (first, last), tier in zip(groups, tiers, strict=True)
     ]
-    canvas.add(Lines(bars, 2.2, BLUE, ends="round"))
-    return canvas
+    canvas.rules(bars, 2.2, color=BLUE, capstyle="round")
+    return canvas.figure
 
 
 def _tiers(bars: Sequence[tuple[float, float]]) -> list[int]:
@@ -102,12 +102,10 @@ def _name(
 ) -> None:
     """Lead a line from each rank down and out to `edge`, where the name stands."""
     leads = []
-    far: Anchor
-    near: Anchor
     for index, (system, x) in enumerate(side):
         y = top + _PITCH * index
         outward, far, near = (-1, "right", "left") if edge < x else (1, "left", "right")
         leads.append(((x, axis), (x, y), (edge, y)))
-        canvas.text(edge + 3 * outward, y, shortened(system.label, _LABEL_ROOM), align=far)
-        canvas.text(edge - outward, y - 4.2, system.text, SMALL, align=near, color=GREY)
+        canvas.text(edge + 3 * outward, y, shortened(system.label, _LABEL_ROOM), ha=far)
+        canvas.text(edge - outward, y - 4.2, system.text, SMALL, ha=near, color=GREY)
     canvas.rules(leads, color=INK)

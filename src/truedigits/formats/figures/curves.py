@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from typing import Any
+
+from matplotlib.figure import Figure
 
 from truedigits.formats.figures.canvas import (
     AXIS_HEIGHT,
@@ -14,11 +16,8 @@ from truedigits.formats.figures.canvas import (
     MARGIN,
     PALETTE,
     SMALL,
-    THICK,
-    THIN,
     WIDTH,
     Canvas,
-    Plot,
     log_ticks,
     paper_style,
     shortened,
@@ -26,11 +25,9 @@ from truedigits.formats.figures.canvas import (
     ticks_for,
     width_of,
 )
-from truedigits.formats.figures.shapes import Area, Dots, Lines, Point
 from truedigits.model.estimate import Interval
 
-_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2))
-_DOTTED = (1, 2)
+_DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
 MAX_CURVES = 14
 MAX_PANELS = 12
 _KEY, _GAP, _LEAST_PANEL = 16.0, 10.0, 125.0
@@ -74,12 +71,12 @@ def curves(
     note: str = "",
     width: float = WIDTH,
     most_panels: int = MAX_PANELS,
-) -> Canvas:
+) -> Figure:
     """A grid of panels over one legend."""
     kept = panels[:most_panels]
     labels = list(dict.fromkeys(curve.label for panel in kept for curve in panel.curves))
     looks = {
-        label: (PALETTE[index % len(PALETTE)], _DASHES[index % len(_DASHES)])
+        label: {"color": PALETTE[index % len(PALETTE)], "linestyle": _DASHES[index % len(_DASHES)]}
         for index, label in enumerate(labels[:MAX_CURVES])
     }
     shown = sum(curve.label in looks for panel in kept for curve in panel.curves)
@@ -98,9 +95,9 @@ def curves(
         _draw(canvas, panel, looks, (left, top, step - _GAP, height))
     for label, x, y in legend:
         middle = down * pitch + MARGIN + y + LINE / 2
-        canvas.add(Lines([((x, middle), (x + _KEY - 3, middle))], THICK, *looks[label]))
+        canvas.rules([((x, middle), (x + _KEY - 3, middle))], 1.1, **looks[label])
         canvas.text(x + _KEY, middle, shortened(label, width - _KEY - 2 * MARGIN))
-    return canvas
+    return canvas.figure
 
 
 def _legend(labels: Sequence[str], width: float) -> list[tuple[str, float, float]]:
@@ -118,7 +115,7 @@ def _legend(labels: Sequence[str], width: float) -> list[tuple[str, float, float
 def _draw(
     canvas: Canvas,
     panel: CurvePanel,
-    looks: Mapping[str, tuple[str, Sequence[float]]],
+    looks: dict[str, dict[str, Any]],
     box: tuple[float, float, float, float],
 ) -> None:
     left, top, width, height = box
@@ -128,39 +125,32 @@ def _draw(
     y_limits = (
         span(panel.y_limits, 0.02) if panel.y_limits else span(y for y in ys if y is not None)
     )
-    y_ticks = (log_ticks if "y" in panel.log else ticks_for)(y_limits, 1.6 * height)
-    inset = MARGIN + LINE + max((width_of(label, SMALL) for label in y_ticks[1]), default=0) + 8
+    y_ticks = log_ticks(y_limits, 1.6 * height) if "y" in panel.log else None
+    widest = max(
+        (width_of(t, SMALL) for t in (y_ticks or ticks_for(y_limits, height))[1]), default=0
+    )
+    inset = MARGIN + LINE + widest + 8
+    axes = canvas.plot(left + inset, top, width - inset, height)
     x_limits = span((x for x in xs if x is not None), 0.04 * any(c.marked for c in drawn))
-    plot = Plot(left + inset, top, width - inset, height, x_limits, y_limits)
-    x_ticks = log_ticks(x_limits, plot.width, panel.x_ticks) if "x" in panel.log else None
+    x_ticks = log_ticks(x_limits, width - inset, panel.x_ticks) if "x" in panel.log else None
+    canvas.x_axis(axes, x_limits, shortened(panel.x_axis, width), own=x_ticks)
+    canvas.y_axis(axes, y_limits, own=y_ticks)
+    turned: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor", "ha": "center"}
     y_title = shortened(panel.y_axis, height + 10)
-    canvas.text(left + MARGIN + 3.5, top + height / 2, y_title, align="center", upward=True)
-    middle = plot.left + plot.width / 2
-    canvas.text(middle, top - LINE + 1, shortened(panel.title, plot.width), align="center")
-
-    def path(x: Sequence[float], y: Sequence[float]) -> list[Point]:
-        points = [*map(plot.at, x, y)]
-        return _in_steps(points) if panel.steps else points
-
-    for curve in drawn:
-        if len(curve.low):
-            outline = path(curve.x, curve.low) + path(curve.x, curve.high)[::-1]
-            canvas.add(Area(outline, looks[curve.label][0], opacity=0.15))
-    for mark, ends in ((panel.x_mark, plot.upright), (panel.y_mark, plot.level)):
+    canvas.text(left + MARGIN + 6, top + height / 2 - 2.5, y_title, **turned)
+    middle = left + (inset + width) / 2
+    canvas.text(middle, top - LINE + 1, shortened(panel.title, width - inset), ha="center")
+    for mark, line in ((panel.x_mark, axes.axvline), (panel.y_mark, axes.axhline)):
         if mark is not None:
-            canvas.add(Lines([ends(mark)], THIN, GREY, _DOTTED))
+            line(mark, color=GREY, linewidth=0.6, linestyle=(0, (1, 2)))
     for curve in drawn:
-        color, dashes = looks[curve.label]
-        canvas.add(Lines([path(curve.x, curve.y)], THICK, color, dashes))
-        if curve.marked and len(curve.x):
-            canvas.add(Dots([*map(plot.at, curve.x, curve.y)], 2.2, color, color))
-    canvas.x_axis(plot, shortened(panel.x_axis, width), x_ticks)
-    canvas.y_axis(plot, y_ticks)
-
-
-def _in_steps(points: list[Point]) -> list[Point]:
-    corners = (((x, before), (x, y)) for (_, before), (x, y) in pairwise(points))
-    return points[:1] + [point for pair in corners for point in pair]
+        look = looks[curve.label]
+        if len(curve.low):
+            band: dict[str, Any] = {"color": look["color"], "step": "post" if panel.steps else None}
+            axes.fill_between(curve.x, curve.low, curve.high, alpha=0.15, linewidth=0, **band)
+        dots: dict[str, Any] = {"marker": "o", "markersize": 2.2} if curve.marked else {}
+        style = "steps-post" if panel.steps else "default"
+        axes.plot(curve.x, curve.y, drawstyle=style, **dots, **look)
 
 
 def _on_axes(curve: Curve, log: Collection[str]) -> Curve:

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
 from truedigits.formats.figures.canvas import (
     AXIS_HEIGHT,
     BAND,
@@ -15,17 +18,14 @@ from truedigits.formats.figures.canvas import (
     INK,
     MARGIN,
     RULE,
-    THICK,
     VERMILION,
     WIDTH,
     Canvas,
-    Plot,
     paper_style,
     shortened,
     span,
     width_of,
 )
-from truedigits.formats.figures.shapes import Area, Dots, Lines, Marker, Point
 from truedigits.model.estimate import Interval
 
 MAX_ROWS = 120
@@ -33,12 +33,12 @@ MAX_PANELS = 30
 
 Tone = Literal["plain", "better", "worse", "unresolved", "summary"]
 # Shape and fill repeat what colour says, for print in grey.
-_MARKERS: dict[Tone, tuple[Marker, str, str]] = {
-    "plain": ("circle", INK, INK),
-    "better": ("circle", BLUE, BLUE),
-    "worse": ("square", VERMILION, VERMILION),
-    "unresolved": ("circle", GREY, "white"),
-    "summary": ("diamond", INK, INK),
+_MARKERS: dict[Tone, tuple[str, str, str]] = {
+    "plain": ("o", INK, INK),
+    "better": ("o", BLUE, BLUE),
+    "worse": ("s", VERMILION, VERMILION),
+    "unresolved": ("o", GREY, "white"),
+    "summary": ("D", INK, INK),
 }
 _PITCH, _GAP, _INDENT = 11.5, 8.0, 6.0
 _LABEL_ROOM, _LEAST_PLOT = 190.0, 80.0
@@ -71,7 +71,7 @@ class RowPanel:
 
 
 @paper_style()
-def forest(panels: Sequence[RowPanel], *, note: str = "", width: float = WIDTH) -> Canvas:
+def forest(panels: Sequence[RowPanel], *, note: str = "", width: float = WIDTH) -> Figure:
     """Estimates with their intervals and digits, in panels one under the other."""
     panels, note = _within_limits(panels, note, MAX_ROWS)
     lines = [_with_headings(panel.rows) for panel in panels]
@@ -93,13 +93,13 @@ def forest(panels: Sequence[RowPanel], *, note: str = "", width: float = WIDTH) 
             else:
                 y = top + _PITCH * (index + 0.5)
                 _label(canvas, y, line)
-                canvas.text(width - MARGIN, y, line.text, align="right")
+                canvas.text(width - MARGIN, y, line.text, ha="right")
         top += _PITCH * len(own) + AXIS_HEIGHT + MARGIN
-    return canvas
+    return canvas.figure
 
 
 @paper_style()
-def dots(panels: Sequence[RowPanel], *, note: str = "", width: float = WIDTH) -> Canvas:
+def dots(panels: Sequence[RowPanel], *, note: str = "", width: float = WIDTH) -> Figure:
     """Each row's dots around its estimate, in a grid. Every panel must list the same rows."""
     kept = [replace(panel, rows=panel.rows[:MAX_ROWS]) for panel in panels]
     left = _label_room(kept[0].rows)
@@ -115,15 +115,13 @@ def dots(panels: Sequence[RowPanel], *, note: str = "", width: float = WIDTH) ->
     for index, panel in enumerate(kept):
         x, top = left + step * (index % across), MARGIN + title + pitch * (index // across)
         room = step - (2 * _GAP if across > 1 else _GAP)
-        canvas.text(
-            x + room / 2, top - _PITCH / 2, shortened(panel.title, step - 4), align="center"
-        )
+        canvas.text(x + room / 2, top - _PITCH / 2, shortened(panel.title, step - 4), ha="center")
         _draw(
             canvas, replace(panel, axis=shortened(panel.axis, step - 4)), panel.rows, x, top, room
         )
         for place, row in enumerate(panel.rows if index % across == 0 else ()):
             _label(canvas, top + _PITCH * (place + 0.5), row)
-    return canvas
+    return canvas.figure
 
 
 def _within_limits(panels: Sequence[RowPanel], note: str, room: int) -> tuple[list[RowPanel], str]:
@@ -170,35 +168,35 @@ def _draw(
     top: float,
     width: float,
 ) -> None:
+    axes = canvas.plot(left, top, width, _PITCH * len(lines))
     placed = {y: line for y, line in enumerate(lines) if isinstance(line, PlotRow)}
     shown = [x for row in panel.rows for x in (row.value, *(row.ci or ()), *row.dots)]
     null, sesoi = panel.null, panel.sesoi
     band = (null - sesoi, null + sesoi) if null is not None and sesoi else ()
     limits = span(x for x in (*shown, null, *band) if x is not None)
-    plot = Plot(left, top, width, _PITCH * len(lines), limits, (len(lines) - 0.5, -0.5))
+    canvas.x_axis(axes, limits, shortened(panel.axis, canvas.width - 2 * MARGIN))
+    axes.set_ylim(len(lines) - 0.5, -0.5)
     if band:
-        canvas.add(Area([*plot.upright(band[0]), *plot.upright(band[1])[::-1]], BAND))
-    canvas.add(Lines([*map(plot.level, placed)], 0.4, RULE))
+        axes.axvspan(band[0], band[1], color=BAND, linewidth=0, zorder=0)
+    axes.hlines(list(placed), *limits, color=RULE, linewidth=0.4, zorder=0.5)
     if null is not None:
-        canvas.rules([plot.upright(null)])
-    if runs := _scattered(plot, placed):
-        canvas.add(Dots(runs, 2.8, BLUE, opacity=0.6))
-    for tone, (marker, edge, fill) in _MARKERS.items():
-        own = [
-            (y, r.value, r.ci) for y, r in placed.items() if r.tone == tone and r.value is not None
-        ]
-        if own:
-            bars = [[plot.at(end, y) for end in ci] for y, _, ci in own if ci]
-            canvas.add(Lines(bars, THICK, edge))
-            canvas.add(Dots([plot.at(value, y) for y, value, _ in own], 3.6, fill, edge, marker))
-    canvas.x_axis(plot, shortened(panel.axis, canvas.width - 2 * MARGIN))
+        axes.axvline(null, color=GREY, linewidth=0.6, zorder=1)
+    _scatter(axes, placed)
+    for tone, (shape, edge, fill) in _MARKERS.items():
+        own = {y: row for y, row in placed.items() if row.tone == tone and row.value is not None}
+        if bars := [(y, *row.ci) for y, row in own.items() if row.ci]:
+            axes.hlines(*zip(*bars, strict=True), color=edge, zorder=3)
+        if points := [(row.value, y) for y, row in own.items()]:
+            axes.plot(*zip(*points, strict=True), shape, ms=3.6, mec=edge, mfc=fill, zorder=4)
 
 
-def _scattered(plot: Plot, placed: dict[int, PlotRow]) -> list[Point]:
+def _scatter(axes: Axes, placed: dict[int, PlotRow]) -> None:
     """Spread a row's dots over its height in a fixed pattern, so that equal values stay apart."""
     golden = (math.sqrt(5) - 1) / 2
-    return [
-        plot.at(value, y + 0.66 * ((index * golden + 0.2) % 1 - 0.5))
+    points = [
+        (value, y + 0.66 * ((index * golden + 0.2) % 1 - 0.5))
         for y, row in placed.items()
         for index, value in enumerate(sorted(row.dots))
     ]
+    if points:
+        axes.plot(*zip(*points, strict=True), "o", ms=2.8, mew=0, color=BLUE, alpha=0.6, zorder=2)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import numpy as np
+from matplotlib.figure import Figure
+
 from truedigits.config.study import Study
-from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.curves import Curve, CurvePanel, curves
 from truedigits.formats.figures.rows import PlotRow, RowPanel, forest
 from truedigits.kinds.aggregate.layout import score_name
@@ -19,11 +21,11 @@ _MOST_STEPS = 400
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
-) -> dict[str, Canvas]:
+) -> dict[str, Figure]:
     return drawn({"forest": _forest(rounded, study), "profile": _profile(findings, rounded, study)})
 
 
-def _forest(rounded: RoundedFindings, study: Study) -> Canvas | None:
+def _forest(rounded: RoundedFindings, study: Study) -> Figure | None:
     panels = []
     for pooled in rounded.comparisons:
         key, estimate = pooled.comparison.key, pooled.comparison.estimate
@@ -56,7 +58,7 @@ def _forest(rounded: RoundedFindings, study: Study) -> Canvas | None:
     return forest(panels, note=note, width=figure_width(study)) if panels else None
 
 
-def _profile(findings: Findings, rounded: RoundedFindings, study: Study) -> Canvas | None:
+def _profile(findings: Findings, rounded: RoundedFindings, study: Study) -> Figure | None:
     systems = [name.removesuffix("/score") for name in findings.curves if name.endswith("/score")]
     if not systems:
         return None
@@ -65,7 +67,7 @@ def _profile(findings: Findings, rounded: RoundedFindings, study: Study) -> Canv
     named = {each.entry.key.system: each.entry.key.compared for each in rounded.estimates}
     lines = []
     for system, (x, y) in zip(systems, steps, strict=True):
-        kept = sorted({round(i * (len(x) - 1) / (_MOST_STEPS - 1)) for i in range(_MOST_STEPS)})
+        kept = np.unique(np.linspace(0, len(x) - 1, _MOST_STEPS).round().astype(int)).tolist()
         xs, ys = [low, *(x[i] for i in kept), high], [1.0, *(y[i] for i in kept), 0.0]
         lines.append(Curve(levels_label(study, named[system]).plain, xs, ys))
     name = score_name(rounded, study).plain

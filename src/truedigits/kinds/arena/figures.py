@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from matplotlib.figure import Figure
+
 from truedigits.config.study import Study
-from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.rows import PlotRow, RowPanel, forest
 from truedigits.formats.numbers import rank_text
 from truedigits.kinds.arena.spec import Spec
@@ -16,7 +17,7 @@ from truedigits.model.rounded import RoundedEntry, RoundedFindings
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
-) -> dict[str, Canvas]:
+) -> dict[str, Figure]:
     several = len({entry.key.metric for entry in findings.estimates}) > 1
 
     def row(each: RoundedEntry) -> PlotRow:

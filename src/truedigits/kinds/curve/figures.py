@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from matplotlib.figure import Figure
+
 from truedigits.config.study import Study
-from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.curves import Curve, CurvePanel, curves
 from truedigits.kinds.curve.spec import Spec
 from truedigits.layout import labels
@@ -22,7 +23,7 @@ _MOST_MARKED = 12
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
-) -> dict[str, Canvas]:
+) -> dict[str, Figure]:
     def panel_of(entry: Entry) -> Key:
         key = entry.key
         return Key(setting=key.setting.without(spec.x), metric=key.metric, group=key.group)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
+from matplotlib.figure import Figure
+
 from truedigits.config.study import Study
-from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.rows import PlotRow, RowPanel, Tone, forest
 from truedigits.kinds.fairness.layout import rate_label
 from truedigits.kinds.fairness.spec import Spec
@@ -21,7 +22,7 @@ _TONES: dict[str, Tone] = {"disparity": "worse", "negligible": "better", "attent
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
-) -> dict[str, Canvas]:
+) -> dict[str, Figure]:
     several = len({each.key.compared for each in findings.comparisons}) > 1
     blocks: dict[tuple[Key, float | None], list[PlotRow]] = defaultdict(list)
     for each in rounded.comparisons:

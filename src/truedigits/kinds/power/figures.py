@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from matplotlib.figure import Figure
+
 from truedigits.config.study import Study
-from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.curves import Curve, CurvePanel, curves
 from truedigits.kinds.power.spec import Spec, curve_names
 from truedigits.layout.grid import by_block
@@ -16,7 +17,7 @@ from truedigits.model.rounded import RoundedFindings
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
-) -> dict[str, Canvas]:
+) -> dict[str, Figure]:
     def curve(key: Key) -> Curve:
         x, y = (findings.curves[name] for name in curve_names(key))
         return Curve(levels_label(study, key.compared).plain, x, y)

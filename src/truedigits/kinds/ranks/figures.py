@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from matplotlib.figure import Figure
+
 from truedigits.config.study import Study
-from truedigits.formats.figures.canvas import Canvas
 from truedigits.formats.figures.critical_difference import MeanRank, critical_difference
 from truedigits.kinds.ranks.spec import Spec
 from truedigits.layout.labels import levels_label
@@ -17,7 +18,7 @@ from truedigits.prose.methods import ADJUSTMENTS
 
 def figures(
     findings: Findings, rounded: RoundedFindings, spec: Spec, study: Study
-) -> dict[str, Canvas]:
+) -> dict[str, Figure]:
     ranked = {
         key.system: MeanRank(
             levels_label(study, key.compared).plain,
