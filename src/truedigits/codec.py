@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 T = TypeVar("T")
 
@@ -29,31 +29,15 @@ def from_json(kind: type[T], text: str) -> T:
 
 
 def save(value: object, path: Path) -> None:
-    """A large dataclass for `load`. pydantic writes it several times faster than `json` does."""
-    try:
-        content = _stored(cast(Any, type(value))).dump_json(
-            value, exclude_defaults=True, warnings="error"
-        )
-    except ValueError:
-        content = None
-    if content is None or b"NaN" in content or b"Infinity" in content:
-        content = to_json(value).encode()
-    path.write_bytes(content)
+    """A large dataclass for `load`. Without its defaults, it is read in half the time."""
+    data = _adapter(cast(Any, type(value))).dump_python(
+        value, exclude_defaults=True, warnings=False
+    )
+    path.write_text(to_json(data), encoding="utf-8")
 
 
 def load(kind: type[T], path: Path) -> T:
-    content = path.read_bytes()
-    try:
-        return cast(T, _stored(cast(Any, kind)).validate_json(content))
-    except ValidationError:
-        # pydantic's parser refuses the escapes of a file name that is not Unicode.
-        return from_json(kind, content.decode())
-
-
-@cache
-def _stored(kind: Any) -> TypeAdapter[Any]:
-    # By default NaN would be written as null. Only a type that is no dataclass takes a config.
-    return TypeAdapter(kind | None, config=ConfigDict(ser_json_inf_nan="constants"))
+    return from_json(kind, path.read_text(encoding="utf-8"))
 
 
 def _plain(value: Any) -> Any:

@@ -5,8 +5,8 @@ import os
 import sys
 
 if __name__ == "__main__":
-    # A short job would spend a fifth of its time searching imported modules for garbage,
-    gc.set_threshold(500_000)
+    # A job would spend a fifth of its time searching its modules and results for garbage,
+    gc.set_threshold(5_000_000)
     # and more on searching every installed package for plugins that it has no use for.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
 

@@ -108,7 +108,7 @@ def _reported(
         table=presented.table,
         results=results,
         sentences=presented.sentences,
-        warnings=tuple(warning.message for warning in worst_first(presented.warnings)),
+        warnings=tuple(f"{each.message} [{each.code}]" for each in worst_first(presented.warnings)),
         macros={key: text.plain for key, text in presented.macros.items()},
         figures={
             Path(file).stem: svg.decode() for file, svg in figures.items() if file.endswith(".svg")
