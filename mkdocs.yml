@@ -35,17 +35,18 @@ nav:
       - Overview: index.md
       - Tutorial: tutorial.md
       - Gallery: gallery.md
+      - Glossary: glossary.md
   - Your results:
-      - Drafting a config: init.md
+      - "Init: a first config": init.md
       - The config: config.md
       - Recipes for each tool: recipes.md
       - Sources: sources.md
       - Logs and settings files: inputs.md
       - Metrics: metrics.md
-      - Seeds, folds and prompts: designs.md
+      - "Designs: folds, prompts, few runs": designs.md
   - Your paper:
       - Kinds of table: tables.md
-      - Rows, columns and tuning: factors.md
+      - "Factors: rows, columns, tuning": factors.md
       - Layout: layout.md
       - Numbers in the text: paper.md
       - Templates: templates.md
@@ -56,7 +57,7 @@ nav:
       - The audit: audit.md
       - Checks on every push: ci.md
   - Statistics:
-      - Reading the results: methods.md
+      - "Methods: reading the results": methods.md
       - Digits: digits.md
       - Power: power.md
       - Formulas: formulas.md

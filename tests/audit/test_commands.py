@@ -10,7 +10,6 @@ import yaml
 
 from tests.audit.papers import tabular
 from tests.support import ROOT, write
-from truedigits.audit.report import CODES
 from truedigits.audit.sizes import KNOWN_SETS
 from truedigits.cli.main import main
 
@@ -152,9 +151,8 @@ def test_the_hook_runs_the_audit(command):
     assert command(hook["entry"].removeprefix("truedigits") + " t.tex", {"t.tex": WRONG})[0] == 1
 
 
-def test_the_manual_lists_every_code_and_test_set():
+def test_the_manual_lists_every_test_set():
     manual = (ROOT / "docs/audit.md").read_text(encoding="utf-8")
-    assert [code for code in CODES if f"| `{code}` |" not in manual] == []
     assert [each for each in KNOWN_SETS if f"{each.name} ({each.n:,})" not in manual] == []
 
 

@@ -1,4 +1,4 @@
-"""`average_over`, against numpy, scipy and the formulas in docs/methods.md."""
+"""`average_over`, against numpy, scipy and the formulas in docs/formulas.md."""
 
 import numpy as np
 import pandas as pd
