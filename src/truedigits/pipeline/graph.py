@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 import shlex
 import sys
@@ -142,8 +141,6 @@ class Graph:
 
 def load_graph(workflow: Any, config: Mapping[str, Any]) -> Graph:
     """Plan the build. A job on a cluster parses the Snakefile again, and only reads that plan."""
-    # Snakemake's modules live to the end, and searching them for garbage slows every short run.
-    gc.freeze()
     try:
         prefix = prefix_of(workflow)
         stored = Path(prefix, BUILD, _GRAPH)

@@ -39,7 +39,7 @@ def recognises(path: str, head: Head) -> bool:
     name = tools.file_name(path)
     if name == "meta.yaml":
         return "lifecycle_stage:" in head.text or "mlruns/" in path
-    rows = tools.top_rows(head) if name.endswith(_TABLES) else []
+    rows = tools.header_rows(head, "Status", "status") if name.endswith(_TABLES) else []
     return any(columns <= row for columns in _EXPORTS for row in rows)
 
 

@@ -57,9 +57,9 @@ def file_name(path: str) -> str:
     return path.rpartition("/")[2].removesuffix(".gz")
 
 
-def top_rows(head: Head) -> list[set[str]]:
-    """The cells of each row that may be a header, however a spreadsheet saved the file again."""
-    lines = head.text.split("\n", 10)[:10]
+def header_rows(head: Head, *words: str) -> list[set[str]]:
+    """The cells of each top row that has one of the words, however a spreadsheet saved it."""
+    lines = (line for line in head.text.split("\n", 10)[:10] if any(w in line for w in words))
     return [{cell.strip('" \r') for cell in re.split("[,;\t]", line)} for line in lines]
 
 

@@ -18,7 +18,7 @@ _FINISHED = re.compile(r"\bfinished\b")
 def recognises(path: str, head: Head) -> bool:
     if not tools.file_name(path).lower().endswith((".csv", ".tsv")):
         return False
-    rows = tools.top_rows(head)
+    rows = tools.header_rows(head, "State", "__MIN")
     # Other tables have a name and a state too, but not this one.
     is_resaved = any({"Name", "State"} <= row for row in rows) and _FINISHED.search(head.text)
     bands = (cell for row in rows for cell in row if cell.endswith("__MIN"))
