@@ -12,9 +12,11 @@ from truedigits.model.findings import (
     PERCENT,
     PLAIN,
     POINTS,
+    RATIO,
     Comparison,
     Entry,
     Findings,
+    Quantity,
 )
 from truedigits.model.keys import Key
 from truedigits.precision.findings import round_findings
@@ -157,3 +159,45 @@ def test_percentages_of_metrics_that_share_a_column_share_its_decimals(are_colum
     options = {**BY_COLUMN, "metrics_are_columns": are_columns}
     found = round_findings(Findings(estimates=entries), **options).estimates
     assert plain_text(found[-1].number, "pm") == expected
+
+
+def gap(row, value, half, **extras):
+    estimate = Estimate(value=value, ci=(value - half, value + half), method="t")
+    key = Key.of(system=str(row), baseline="base", metric="m", statistic="difference")
+    return Comparison(key=key, estimate=estimate, scale=POINTS, extras=extras)
+
+
+def relatives(form, scale, *cells):
+    own = (Quantity(gap(0, *cell).estimate, scale) for cell in cells)
+    gaps = tuple(gap(row, 1.0, 0.5, **{form: each}) for row, each in enumerate(own))
+    return round_findings(Findings(comparisons=gaps), **BY_COLUMN).comparisons
+
+
+@pytest.mark.parametrize(
+    ("form", "scale", "cells", "expected"),
+    [
+        ("ratio", RATIO, [(1.56, 0.03), (3.53, 0.1), (4.33, 0.3)], ["1.6", "3.5", "4.3"]),
+        ("ratio", RATIO, [(1.56, 0.03), (41.2, 25)], ["1.6", "41"]),
+        ("ratio", RATIO, [(23.4, 0.3), (41.2, 25)], ["23", "41"]),
+        ("percent", POINTS, [(0.62, 0.1), (1.44, 0.1), (30.2, 5)], ["0.6", "1.4", "30.2"]),
+        ("percent", POINTS, [(3.4, 2), (30.2, 5)], ["3", "30"]),
+    ],
+)
+def test_a_noisy_relative_difference_does_not_wipe_out_the_others(form, scale, cells, expected):
+    assert [each.bare[form].value for each in relatives(form, scale, *cells)] == expected
+
+
+def test_a_ratio_with_its_limits_keeps_two_digits_too():
+    found = relatives("ratio", RATIO, (1.56, 0.03), (40, 12), (50, 15))
+    assert plain_text(found[0].extras["ratio"]) == "1.6 [1.5, 1.6]"
+
+
+@pytest.mark.parametrize(
+    ("of_score", "of_gap", "expected"),
+    [(0.3, 0.4, "2.04"), (0.5, 0.7, "2.0"), (0.5, 0.1, "2.04"), (0.03, 0.4, "2.0")],
+)
+def test_differences_gain_one_digit_to_match_their_scores(of_score, of_gap, expected):
+    findings = Findings(
+        estimates=(entry(0, 78.151, of_score),), comparisons=(gap(0, 2.041, of_gap),)
+    )
+    assert round_findings(findings, **BY_COLUMN).comparisons[0].number.value == expected

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import cached_property
@@ -70,12 +70,22 @@ class Unrounded:
     def exponent(self) -> int:
         return max(abs(self.x), decimal(self.shown or 0)).adjusted() if self.x or self.shown else 0
 
+    @cached_property
+    def _unit_of_size(self) -> int | None:
+        """The unit that keeps its first two digits, if it is read by its size."""
+        two_digits = unit_for_digits(self.x, 2)
+        supported = two_digits if self.own_unit is None else max(self.own_unit, two_digits)
+        if self.scale.null == 0:
+            # A change in percent that stands alone has no limits to show what rounding hides.
+            return supported if self.style == "bare" else None
+        if self.scale.null in (None, 1) and not rule.is_percentage(self.scale):
+            return supported if self.shown else two_digits
+        return None
+
     def coarsest(self, unit: int, *, keep_size: bool = True) -> int:
         """The unit, from this one down, at which it is neither wiped out nor passes for perfect."""
-        if keep_size and self.x and self.scale.null is None and not rule.is_percentage(self.scale):
-            two_digits = unit_for_digits(self.x, 2)
-            own = self.own_unit if self.shown else None
-            unit = min(unit, two_digits if own is None else max(own, two_digits))
+        if keep_size and self.x and (needed := self._unit_of_size) is not None:
+            unit = min(unit, needed)
         # A ratio of 0 would be an infinite effect, and `0.00 ± 0.00` would be no result at all.
         vanishes = self.scale.null is None and not at_unit(decimal(self.shown or 1), unit)
         zero = [Decimal(0)] * (self.scale.null == 1 or vanishes)
@@ -109,12 +119,21 @@ class Unrounded:
         return in_powers_of_ten(self.at(unit, "As a power of ten, it prints"), self.exponent)
 
 
-def alike(numbers: Sequence[Unrounded], decimals: int | None = None) -> list[Rounded]:
-    """The numbers of one quantity in a table. Tasks of like precision share their unit too."""
+def alike(
+    numbers: Sequence[Unrounded],
+    decimals: int | None = None,
+    beside: Mapping[Unrounded, int] | None = None,
+) -> list[Rounded]:
+    """The numbers of one quantity in a table. Tasks of like precision share their unit too.
+
+    `beside` has the unit of each difference's scores, for which its column may gain one digit.
+    """
     by_task = grouped(numbers, lambda number: number.task)
     columns = list(filter(None, (_ordinary(every, decimals) for every in by_task.values())))
     rounded: dict[Unrounded, Rounded] = {}
     for column, unit in _units(columns) if decimals is None else ((c, -decimals) for c in columns):
+        if beside and decimals is None and max(beside.get(n, unit) for n in column) == unit - 1:
+            unit -= 1
         rounded |= {
             number: _in_column(number, unit, fixed=decimals is not None) for number in column
         }

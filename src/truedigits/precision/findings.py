@@ -20,7 +20,7 @@ from truedigits.model.findings import (
     Result,
     Scale,
 )
-from truedigits.model.keys import NO_LEVELS, Key
+from truedigits.model.keys import AVERAGE, NO_LEVELS, Key
 from truedigits.model.likeness import grouped
 from truedigits.model.rounded import (
     Rounded,
@@ -86,10 +86,7 @@ def round_findings(
     if rounding == "column":
         exact = rounder.by_cell([slot for slot in slots if slot.number.scale.exact])
         numbers = {slot: _exact_in_powers(slot, number) for slot, number in exact.items()}
-        for own in grouped(
-            (slot for slot in slots if slot not in exact), lambda s: s.quantity
-        ).values():
-            numbers.update(zip(own, alike([s.number for s in own], own[0].decimals), strict=True))
+        numbers |= _by_column([slot for slot in slots if slot not in exact])
     else:
         numbers = rounder.by_cell(slots)
     numbers = {slot: _within_the_files(slot, number) for slot, number in numbers.items()}
@@ -154,6 +151,28 @@ class _ResultPart:
 
 
 _Parts = dict[str, dict[str, Rounded]]
+
+
+def _by_column(slots: Sequence[_ResultPart]) -> dict[_ResultPart, Rounded]:
+    """The scores come first among `slots`, so that their differences can take their decimals."""
+    found: dict[_ResultPart, Rounded] = {}
+    score_units: dict[tuple[str | None, str | None], int] = {}
+    for own in grouped(slots, lambda slot: slot.quantity).values():
+        first, keys = own[0], [slot.result.key for slot in own]
+        on_scale = first.part == "number" and keys[0].statistic in _ON_THE_METRICS_SCALE
+        beside = {}
+        if on_scale and isinstance(first.result, Comparison):
+            for slot, key in zip(own, keys, strict=True):
+                # A summary has no task, and must agree with the average.
+                if (place := (key.metric, key.task or AVERAGE)) in score_units:
+                    beside[slot.number] = score_units[place]
+        rounded = alike([slot.number for slot in own], first.decimals, beside)
+        found.update(zip(own, rounded, strict=True))
+        if on_scale and isinstance(first.result, Entry):
+            for key, number in zip(keys, rounded, strict=True):
+                place = key.metric, key.task or AVERAGE
+                score_units[place] = max(number.unit, score_units.get(place, number.unit))
+    return found
 
 
 def _exact_in_powers(slot: _ResultPart, number: Rounded) -> Rounded:
