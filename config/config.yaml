@@ -51,6 +51,7 @@ tables:
     compare: [shift, flip, noise]
     baseline: {shift: 0, flip: 0, noise: 0}
     tune: {over: [lr], by: val_acc, shared: [task]}
+    same_items: true
     caption: Test accuracy (%) with each augmentation on or off, at training size 5000.
 
   versus:
@@ -61,6 +62,7 @@ tables:
     systems: [dropout, augment]
     baseline: dropout
     tune: {over: [lr], by: val_acc, shared: [task]}
+    same_items: true
     show: [p, verdict]
     caption: Augmentation against dropout.
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
-from itertools import islice, product
+from itertools import product
 
 import numpy as np
 
@@ -199,9 +199,7 @@ def about_noise(averages: Sequence[Average], spec: TableSpec) -> Iterator[BuildW
             f"The average's interval has test-set noise only from {nouns} whose items are known.",
         )
     if related := [f for f in over if any(_are_related(each, f) for each in averages)]:
-        stated = spec.sharing_items if isinstance(spec, ScoresSpec) else ()
-        wanted = dict.fromkeys((*stated, *related))
-        key = "true" if {*wanted} == {*(spec.averaged or [TASK])} else f"[{', '.join(wanted)}]"
+        key = _sharing(spec, related)
         yield BuildWarning(
             "related-tasks",
             f"The {' and '.join(map(plural, related))} have the same item ids, and their scores go "
@@ -209,8 +207,8 @@ def about_noise(averages: Sequence[Average], spec: TableSpec) -> Iterator[BuildW
             f"{' and '.join(related)}, set `same_items: {key}` on the table: without it the "
             "average's interval is too narrow.",
         )
-    if TASK not in over and "same_items" not in spec.model_fields_set:
-        yield from islice(_about_totals(averages), 1)
+    else:
+        yield from about_equal_sizes(averages, spec)
     if any(a.is_bound and all(p.grid is not None for p, _ in a.leaves) for a in averages):
         yield BuildWarning(
             "unmatched-items",
@@ -226,29 +224,45 @@ def _along(average: Average, factor: str) -> list[list[tuple[Observations, float
     return [each for each in sets if len(each) > 1]
 
 
-def _about_totals(averages: Sequence[Average]) -> Iterator[BuildWarning]:
-    """Totals cannot show whether their items are shared, but equal sizes suggest it."""
-    for average in averages:
-        for noun in average.over:
+def about_equal_sizes(averages: Sequence[Average], spec: TableSpec) -> Iterator[BuildWarning]:
+    """Levels that all have one size may well have the same items, so the config should say."""
+    stated = spec.sharing_items if isinstance(spec, ScoresSpec) else ()
+    # `true` speaks only of the factors under `average_over`, and so may leave the tasks open.
+    says_all = not stated or getattr(spec, "same_items", None) is not True
+    if says_all and "same_items" in spec.model_fields_set:
+        return
+    for average in (each for each in averages if not each.same_items):
+        for noun in (factor for factor in average.over if factor not in stated):
             sets = [[part for part, _ in each] for each in _along(average, noun)]
-            if not (sets and all(map(_are_equal_totals, sets))):
+            if not (sets and all(map(_have_one_size, sets))):
                 continue
             sizes = {parts[0].n_items or 0 for parts in sets}
-            size = f"{max(sizes):,} " if len(sizes) == 1 else ""
-            key = "true" if len(average.over) == 1 else f"[{noun}]"
+            size = f"{max(sizes):,} items" if len(sizes) == 1 else "the same number of items"
+            otherwise = f"[{', '.join(stated)}]" if stated else "false"
+            is_per_level = noun != TASK and sets[0][0].grid is None
             yield BuildWarning(
                 "same-items",
-                f"Every {noun} is taken to have {size}items of its own. If they are the "
-                "same items, as in a translated benchmark, the intervals are too narrow: set "
-                f"`same_items: {key}`. If not, state `same_items: false`, and check that `n_items` "
-                "is the size of one level.",
-                f"Intervals take each {noun} to have items of its own.",
+                f"Every {noun} has {size}. If they are versions of the same items, such as "
+                f"translations or corrupted copies, any interval of an average over {plural(noun)} "
+                f"is too narrow: set `same_items: {_sharing(spec, [noun])}` on the table. If they "
+                f"only have the same size, `same_items: {otherwise}` settles it."
+                + " Check too that `n_items` is the size of one level."
+                * is_per_level,
+                f"Intervals take each {noun} to have items of its own." if is_per_level else None,
             )
+            return
 
 
-def _are_equal_totals(parts: Sequence[Observations]) -> bool:
-    totals = all(part.grid is None and part.spread.items for part in parts)
-    return totals and len({part.n_items for part in parts} - {None}) == 1 and bool(parts[0].n_items)
+def _sharing(spec: TableSpec, factors: Sequence[str]) -> str:
+    """The value of `same_items` under which these factors share their items too."""
+    stated = spec.sharing_items if isinstance(spec, ScoresSpec) else ()
+    wanted = dict.fromkeys((*stated, *factors))
+    return "true" if {*wanted} == {*(spec.averaged or [TASK])} else f"[{', '.join(wanted)}]"
+
+
+def _have_one_size(parts: Sequence[Observations]) -> bool:
+    counted = all(part.n_items and part.spread.items for part in parts)
+    return counted and len({part.n_items for part in parts}) == 1
 
 
 def _are_related(average: Average, factor: str) -> bool:

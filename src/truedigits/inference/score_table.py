@@ -73,10 +73,12 @@ def analyze_scores(
         for (contest, pair), each in zip(wanted, comparisons, strict=True)
         if all(contest.cells[name].tried for name in pair)
     ]
+    summed_up, said = summaries(judged, spec, study) if study.rules.summaries else ((), [])
+    warnings += said
     findings = Findings(
         estimates=with_exact_differences(entries, spec, study),
         comparisons=comparisons,
-        summaries=tuple(summaries(judged, spec, study)) if study.rules.summaries else (),
+        summaries=summed_up,
         warnings=tuple(dict.fromkeys(warnings)),
         family=family,
     )

@@ -9,9 +9,9 @@ from functools import partial
 from truedigits.config.study import Study
 from truedigits.config.table import ScoresSpec
 from truedigits.errors import refusal
-from truedigits.inference.averages import average_contests
+from truedigits.inference.averages import about_equal_sizes, average_contests
 from truedigits.inference.contest import Contest
-from truedigits.inference.observations import Observations, average_of
+from truedigits.inference.observations import Average, Observations, average_of
 from truedigits.inference.rollups import rolled_up
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK
@@ -83,5 +83,7 @@ def _overall(
                 continue
             cell = own[0] if len(own) == 1 else mean(own, [1.0] * len(own), own[0].metric)
             cells[system] = replace(cell, key=replace(cell.key, setting=setting))
+        over_tasks = [c for c in cells.values() if isinstance(c, Average) and TASK in c.over]
+        warnings += about_equal_sizes(over_tasks, spec)
         if cells:
             yield replace(parts[0], setting=setting, cells=cells)
