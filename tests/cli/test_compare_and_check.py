@@ -6,6 +6,7 @@ from importlib import import_module
 import pytest
 from scipy import stats
 
+from tests.arrays import frame
 from tests.projects import SEEDS, project
 from tests.support import write
 from truedigits.cli.main import COMMANDS, main
@@ -150,3 +151,42 @@ def test_every_argument_has_help(name):
     import_module(f"truedigits.cli.{name}").add_arguments(parser := ArgumentParser())
     assert [action.dest for action in parser._actions if not action.help] == []
     assert parser.format_help()
+
+
+@pytest.mark.parametrize(
+    ("files", "factors", "gap"), [("share percent", "1 0.01", 3), ("percent share", "0.01 1", -3)]
+)
+def test_a_file_in_percent_and_one_in_fractions(here, capsys, files, factors, gap):
+    values = {"share": [0.81, 0.82, 0.8], "percent": [83, 84, 85]}
+    write(here, {f"{name}.csv": seeds("seed,acc", own) for name, own in values.items()})
+    words = ["compare", *(f"{name}.csv" for name in files.split())]
+    assert main(words) == 1
+    assert f"`--scale {factors}`" in capsys.readouterr().err
+    words += ["--scale", *factors.split()]
+    assert main(words) == 0
+    assert "mixed-scales" not in capsys.readouterr().err
+    assert comparison(capsys, *words[1:])["value"] == pytest.approx(gap)
+
+
+def test_an_unknown_metric_may_really_differ_a_hundredfold(here, capsys):
+    write(here, {"a.csv": seeds("seed,x", [0.8, 0.9]), "b.csv": seeds("seed,x", [83, 84])})
+    assert main(["compare", "a.csv", "b.csv"]) == 0
+    assert "use `--scale`" in capsys.readouterr().err
+
+
+def test_check_counts_only_what_competes_as_systems(here, capsys):
+    axes = {"system": ["a", "b"], "size": [1, 2], "lr": [1, 2, 3], "seed": 2}
+    rows = frame(axes, acc=[0.5, 0.6], val=[[0.1], [0.2], [0.3]])
+    config = """version: 2
+sources: {runs: {files: runs.csv}}
+metrics: {val: {higher_is_better: true}}
+tables:
+  main:
+    {kind: leaderboard, source: runs, metrics: acc, rows: [size, system], tune: {over: lr, by: val}}
+"""
+    write(here, {"runs.csv": rows.to_csv(index=False), "config/config.yaml": config})
+    assert main(["check"]) == 0
+    first, second, *_ = capsys.readouterr().out.splitlines()
+    sizes = {"2 systems", "2 levels of `size`", "3 candidates of `lr`", "1 task", "2 seeds"}
+    assert {*first.partition(": ")[2].split(" × ")} == sizes
+    assert second == "  systems: `a`, `b`"

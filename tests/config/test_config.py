@@ -91,6 +91,8 @@ def test_anchors_share_keys_between_tables(tmp_path):
             "csv\n    missing: skip\n",
             r"line 10: .*one of `error`, `drop`, `drop-own` or a number",
         ),
+        ("csv\n", "csv\n    missing: zero\n", r"is `zero`.*Did you mean `0`"),
+        ("csv\n", "csv\n    missing: eror\n", r"Did you mean `error`"),
         ("csv\n", "csv\n    select: {bset: x}\n", r"unknown key `bset`.*Did you mean `best`"),
         ("csv\n", "csv\n    columns:\n      acc: {seed}\n", r'quotes around it: "\{seed\}"'),
         ("csv\n", "csv\n    rows: FILL_IN  # seeds or items\n", r"line 10: .*seeds or items"),

@@ -159,3 +159,14 @@ def test_an_axis_needs_numbers(tmp_path):
 def test_log_ticks_are_round_and_stay_apart():
     assert log_ticks((2.9, 6.1), 100)[1] == ["1k", "10k", "100k", "1M"]
     assert log_ticks((0, 1), 200)[1] == ["1", "2", "5", "10"]
+
+
+def test_rows_that_are_runs_are_no_items_to_count(tmp_path):
+    runs = pd.DataFrame({"seed": [0, 1, 2], "acc": [0.8, 0.7, 0.9]})
+    with pytest.raises(InputError, match=r"(?s)the rows are runs.*`kind: leaderboard`"):
+        made(tmp_path, runs, kind="counts", metrics=["acc"])
+    aside = {"columns": {"unused": "seed"}}
+    assert cells(made(tmp_path, runs, aside, kind="counts", metrics=["acc"]))[1][-2:] == [
+        "3",
+        "0.8",
+    ]

@@ -12,8 +12,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from truedigits.config.source import Roles
 from truedigits.errors import InputError, Problem, count, listing
 from truedigits.model.keys import TASK, system_name
+from truedigits.model.levels import NO_LEVEL
 from truedigits.model.text import with_codes_shown
 from truedigits.pipeline.claims import judge_claims
 from truedigits.pipeline.direct import read_sources, run_tables
@@ -51,11 +53,7 @@ def run(args: argparse.Namespace) -> int:
         request = project.requests[name]
         reader = f", as table `{request.table}` reads it" if request.table else ""
         source = f"`{request.name}`{reader}"
-        lines = (
-            _battles(source, scores)
-            if request.has_battles
-            else _described(source, scores.describe())
-        )
+        lines = _battles(source, scores) if request.has_battles else _described(source, scores)
         print(*lines, sep="\n")
     for message, code in warnings.items():
         print(f"warning: {with_codes_shown(message)} [{code}]")
@@ -69,26 +67,41 @@ def _shapes_as_json(scores: Scores) -> Iterator[dict[str, object]]:
         yield levels | {name: size for name, size in vars(shape).items() if name != "cell"}
 
 
-def _described(source: str, shapes: Sequence[CellShape]) -> Iterator[str]:
+def _described(source: str, scores: Scores) -> Iterator[str]:
     """Systems × tasks × seeds × items: for the whole source, and then task by task."""
-    if not shapes:
+    roles = scores.roles
+    if not (shapes := scores.describe()):
         yield f"source {source}: no scores, only rows to count"
         return
     by_task: dict[str | None, list[CellShape]] = defaultdict(list)
     for shape in shapes:
         by_task[shape.cell.get(TASK)].append(shape)
-    systems = list(dict.fromkeys(system_name(shape.cell) for shape in shapes))
-    sizes = [count(len(systems), "system"), count(len(by_task), "task"), *_sizes(shapes)]
+    sizes = [*_levels(shapes, roles), count(len(by_task), "task"), *_sizes(shapes)]
     yield f"source {source}: {' × '.join(sizes)}"
-    yield f"  systems: {listing(systems, 20)}"
+    if roles.compared:
+        yield f"  systems: {listing(_systems(shapes, roles), 20)}"
     for task, own in list(by_task.items())[:_MAX_TASKS]:
         columns = listing(dict.fromkeys(column for shape in own for column in shape.columns))
-        sizes = [count(len(own), "system"), *_sizes(own)]
+        sizes = [*_levels(own, roles), *_sizes(own)]
         yield f"  {task or 'fields'}: " + (
             f"{' × '.join(sizes)}, with {columns}" if task else columns
         )
     if len(by_task) > _MAX_TASKS:
         yield f"  ... and {count(len(by_task) - _MAX_TASKS, 'more task')}; --json lists all."
+
+
+def _systems(shapes: Sequence[CellShape], roles: Roles) -> list[str | None]:
+    return list(dict.fromkeys(system_name(shape.cell.only(*roles.compared)) for shape in shapes))
+
+
+def _levels(shapes: Sequence[CellShape], roles: Roles) -> Iterator[str]:
+    """Only what competes is a system. A setting or a tuned factor is counted by itself."""
+    if roles.compared:
+        yield count(len(_systems(shapes, roles)), "system")
+    for factor in (each for each in roles.factors if each not in (TASK, *roles.compared)):
+        if levels := {shape.cell[factor] for shape in shapes if factor in shape.cell} - {NO_LEVEL}:
+            noun = "candidate" if factor in roles.tuned else "level"
+            yield f"{count(len(levels), noun)} of `{factor}`"
 
 
 def _battles(source: str, scores: Scores) -> Iterator[str]:

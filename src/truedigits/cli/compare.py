@@ -62,6 +62,7 @@ _PASSED_ON = (
     "encoding",
     "version",
 )
+_SCALE = "`--scale`, which takes a factor for each file, as in `--scale 1 0.01`"
 _KEYS_AS_FLAGS = (
     (
         r"Give `(.+?)` a role in the table: .*?`columns: \{(\w+): .*",
@@ -76,7 +77,11 @@ _KEYS_AS_FLAGS = (
     (r"`(?:standard|sources\.[ab]|metrics\..+?)\.(level|sesoi|missing)`", r"`--\1`"),
     (r"`sources\.[ab]\.n_items`", "`--n-items`"),
     (r"`(?:sources\.[ab]\.)?test_share(?::( .+?))?`", r"`--test-share\1`"),
-    (r"set `scale: \{.+: 0\.01\}`", "divide them by 100 in both files"),
+    (r"[Ss]et `scale: \{[^`]+: 0\.01\}`", f"divide them by 100 with {_SCALE}"),
+    (r"read each in a source of its own and set `scale`", f"use {_SCALE}"),
+    (r"read each kind in a source with its own `scale`", "bring the file to one scale"),
+    (r"`scale: \{[^`]+: 1\}`", "`--scale 1 1`"),
+    (r"`scale`", "`--scale`"),
     (r"Map it as `(fold|template)`", r"Pass it as `--\1`"),
     (r"Declare `n_items` on the task or the source", "Set `--n-items`"),
     (
@@ -100,6 +105,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     lower = "a lower score is better"
     switch("--lower-is-better", action="store_false", dest="higher_is_better", help=lower)
     switch("--percent", help="print fractions as percentages")
+    scale = "multiply each file's scores by a factor, such as 0.01 for a file in percent"
+    add("--scale", type=float, nargs=2, metavar=("OF_A", "OF_B"), help=scale)
     add("--n-items", type=int, metavar="N", help="the number of test items behind each accuracy")
     switch("--paired-seeds", help="runs with the same seed share their randomness")
     share = "the part of the data that each random split tests on, such as 0.2"
@@ -168,7 +175,11 @@ def _load(args: argparse.Namespace) -> tuple[Project, Scores]:
     columns = _columns(args, raw, metric)
     options = {name: value for name in _PASSED_ON if (value := getattr(args, name)) is not None}
     options = {**_by_name(metric, raw, args.n_items), **options, "columns": columns}
-    sources = {side: {"files": [], "constants": {"system": names[side]}} for side in paths}
+    sources: dict[str, dict[str, Any]] = {
+        side: {"files": [], "constants": {"system": names[side]}} for side in paths
+    }
+    for source, factor in zip(sources.values(), args.scale or (), strict=False):
+        source["scale"] = {metric: factor}
     table = {"kind": "comparison", "systems": [*names.values()], "baseline": names["a"]}
     project = one_table(sources, metric, {**options, **table}, root)
     # Each file is its source's only one, so a field that it lacks is nowhere else.
@@ -177,9 +188,16 @@ def _load(args: argparse.Namespace) -> tuple[Project, Scores]:
         side: request.model_copy(update={"column_uses": uses})
         for side, request in project.requests.items()
     }
-    return project, join(
-        [load_source(requests[side], [RawFile(paths[side])], root) for side in paths]
-    )
+    scores = join([load_source(requests[side], [RawFile(paths[side])], root) for side in paths])
+    # A was taken for percent by its values alone, which does not show that B is in percent too.
+    is_guessed = "scale" in options and not args.scale
+    if is_guessed and any(each.code == "mixed-scales" for each in scores.warnings):
+        raise refusal(
+            f"`{metric}` looks like fractions here, but like percentages in {args.a}.",
+            "If so, pass `--scale 0.01 1`. If both are in percent, pass `--scale 0.01 0.01`.",
+            file=args.b,
+        )
+    return project, scores
 
 
 def how_read(project: Project) -> str:

@@ -40,6 +40,7 @@ _EXPECTED = {
     "tuple": "a list",
     "list": "a list",
 }
+_NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 def parse(model: type[Model], data: object, document: Document, at: KeyPath = ()) -> Model:
@@ -105,7 +106,9 @@ def _reword(
     message = f"`{name}` is {_shown(found)}, but must be {expected}."
     percent = name.endswith(("level", "power")) and first["type"] == "less_than"
     fraction = "Give it as a fraction, such as 0.9." if percent else None
-    return document.problem(path, message, fraction or _remedy(found, choices))
+    return document.problem(
+        path, message, fraction or _in_digits(found, details) or _remedy(found, choices)
+    )
 
 
 def _for_unknown(key: str, value: object, valid: list[str]) -> str:
@@ -137,6 +140,15 @@ def _shown(found: object) -> str:
     if isinstance(found, dict | list):
         return "a mapping" if isinstance(found, dict) else "a list"
     return "empty" if found in (None, "") else f"`{found}`"
+
+
+def _in_digits(found: object, details: list[ErrorDetails]) -> str | None:
+    """The remedy for a number that is spelt out, where a number would do."""
+    word = str(found).lower().removesuffix("es").removesuffix("s")
+    takes_number = any(each["type"].startswith(("int_", "float_")) for each in details)
+    if takes_number and word in _NUMBER_WORDS:
+        return f"Did you mean `{_NUMBER_WORDS.index(word)}`?"
+    return None
 
 
 def _remedy(found: object, choices: list[str]) -> str | None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from truedigits import vocabulary
 from truedigits.config.source import ColumnUse, Request, Roles
-from truedigits.errors import Problem, count, listing
+from truedigits.errors import Problem, count, listing, plural
 from truedigits.model.findings import BuildWarning
 from truedigits.model.keys import TASK, Key, Levels, system_name
 from truedigits.model.variance import CLUSTERS, FOLDS, ITEMS, SEEDS, TEMPLATES
@@ -261,7 +261,27 @@ def incomplete_runs(
     found = list(_overlaps_in(frame, name, expected, request))
     misspelt = misspelling(frame, request) if found else None
     for overlap in found:
-        yield overlap.problem(frame, request.roles, name, misspelt or _remedy(overlap, request))
+        if request.source.rows == "items" and _has_a_row_a_run(overlap):
+            yield _runs_as_items(frame, overlap, request)
+        else:
+            yield overlap.problem(frame, request.roles, name, misspelt or _remedy(overlap, request))
+
+
+def _has_a_row_a_run(overlap: Overlap) -> bool:
+    return all(run.rows.stop - run.rows.start == 1 for run in overlap.runs)
+
+
+def _runs_as_items(frame: pd.DataFrame, overlap: Overlap, request: Request) -> Problem:
+    row, keys = overlap.runs[0].rows.start, request.roles.replicates
+    key = next((key for key in keys if name_at(frame, key, row) is not None), keys[0])
+    return Problem(
+        f"each row has a {key} of its own, so the rows are runs. But `kind: counts` and "
+        "`rows: items` take each row for one item of a data set.",
+        f"For the mean over the {plural(key)}, use `kind: leaderboard`, without `rows: items`. If "
+        f"the rows are items after all, set `columns: {{unused: {key}}}` on source "
+        f"`{request.name}`.",
+        name_at(frame, FILE, row),
+    )
 
 
 def intersect(frame: pd.DataFrame, name: str, has: Mask, request: Request, log: ReadLog) -> Mask:

@@ -253,6 +253,11 @@ def _mixed_scales(grids: Sequence[Runs]) -> Iterator[BuildWarning]:
     """Runs whose top scores fall into two camps, a factor of 100 apart."""
     if grids[0].info.normalized or any(grid.values.min() < 0 for grid in grids):
         return
+    if len(by_scale := grouped(grids, lambda grid: grid.info.scale)) > 1:
+        # Sources with scales of their own are meant to differ in their files.
+        for own in by_scale.values():
+            yield from _mixed_scales(own)
+        return
     tops = [grid.values.max(axis=1) / abs(grid.info.scale) for grid in grids]
     every = np.concatenate(tops)
     low, high = every[(every > 0) & (every <= 1)], every[every > 1]
