@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from tests import common_tables
+from tests.audit.papers import document
 from tests.pages import grid
 from tests.support import ROOT, pdflatex
 
@@ -58,3 +59,22 @@ def test_the_tables_compile_and_fit(built, root):
     tables = [common_tables.pictured(name, outcome) for name, (outcome, _) in built.items()]
     log = pdflatex(root, r"~\clearpage".join(tables), r"\usepackage{times}\textwidth=397pt")
     assert "Overfull" not in log
+
+
+def test_a_short_note_is_as_wide_as_its_table(built, root):
+    table = built["data"][0].presented.files["data.tex"]
+    table = table.replace("Words: mean", r"\typeout{NOTE \the\hsize}Words: mean")
+    tabular = re.search(r"\\begin{tabular}.*\\end{tabular}", table, re.DOTALL)[0]
+    log = pdflatex(root, table + rf"\sbox0{{\small {tabular}}}\typeout{{TABLE \the\wd0}}")
+    assert re.search(r"NOTE (\S+)", log)[1] == re.search(r"TABLE (\S+)", log)[1]
+
+
+def test_the_note_says_that_cited_rows_are_never_bold(built):
+    assert "Bold: best (excluding †)." in built["cited"][0].presented.files["cited.md"]
+
+
+def test_the_audit_reads_a_note_that_is_set_to_its_table(built, root):
+    (found,) = document(root, built["main"][0].presented.files["main.tex"]).grids
+    assert found.caption.replace("  ", " ").endswith(
+        "held-out domain. ± 95% CI over 5 seeds. Bold: best; underlined: not significantly worse."
+    )

@@ -1,5 +1,7 @@
 """`average_over`, against numpy, scipy and the formulas in docs/formulas.md."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -299,3 +301,54 @@ class TestOtherDesigns:
             errors = np.ravel(stats.sem(scores.mean(axis=shared), axis=-1))
             assert got.method == "bootstrap"
             assert np.ptp(got.ci) == approx(2 * Z * np.linalg.norm(errors) / len(errors), rel=0.06)
+
+
+class TestTasksOfOneSize:
+    @staticmethod
+    def rows(sizes=10_000):
+        return totals([[0.5], [0.6]], sizes).rename(columns={"language": "task"})
+
+    @pytest.mark.parametrize("keys", [{"average": True}, {"baseline": "a"}, {"kind": "aggregate"}])
+    def test_an_average_or_a_summary_asks_until_the_table_says(self, tmp_path, keys):
+        asked = findings(tmp_path, self.rows(), SHARE, **keys)
+        assert "Every task has 10,000 items" in message(asked, "same-items")
+        assert "`same_items: false` settles it" in message(asked, "same-items")
+        settled = findings(tmp_path, self.rows(), SHARE, same_items=False, **keys)
+        assert replace(asked, warnings=()) == replace(settled, warnings=())
+        shared = findings(tmp_path, self.rows(), SHARE, same_items=True, **keys)
+        assert "same-items" not in codes(settled) | codes(shared)
+
+    def test_nothing_is_asked_where_it_cannot_matter(self, tmp_path):
+        assert "same-items" not in codes(findings(tmp_path, self.rows(), SHARE))
+        unlike = self.rows([100, 100, 50])
+        assert "same-items" not in codes(findings(tmp_path, unlike, SHARE, average=True))
+        fixed = {"standard": {"test_set": "fixed"}}
+        found = findings(tmp_path, self.rows(), SHARE, config=fixed, average=True)
+        assert "same-items" not in codes(found)
+
+    def test_the_same_ids(self, tmp_path, rng):
+        rows = by_item(rng.normal(size=(2, 3, 60))).rename(columns={"language": "task"})
+        assert "same-items" in codes(findings(tmp_path, rows, PLAIN, baseline="a"))
+
+    def test_true_beside_average_over_leaves_the_tasks_open(self, run):
+        rows = frame(
+            {"system": ["a"], "task": ["x", "y"], "language": LANGUAGES}, m=0.5, n_items=99
+        )
+        said = message(run(rows, SHARE, average=True, same_items=True), "same-items")
+        assert "`same_items: [language, task]`" in said
+        assert "`same_items: [language]` settles it" in said
+        assert "same-items" not in codes(run(rows, SHARE, average=True, same_items=["language"]))
+
+
+def test_a_warning_names_the_factor_of_a_setting(tmp_path):
+    axes = {"system": ["a", "b"], "task": ["shifted"], "size": [500]}
+    rows, metrics = frame(axes, m=0.5, n_items=20), {"m": {"type": "proportion", "sesoi": 0.01}}
+    found = findings(tmp_path, rows, metrics, rows=["size", "system"], baseline="a")
+    assert "`shifted, size 500`" in message(found, "underpowered")
+
+
+def test_skewed_folds_do_not_call_for_more_folds(tmp_path):
+    rows = frame({"system": ["a"], "fold": 5}, m=[0.9, 0.91, 0.89, 0.9, 0.5])
+    said = message(findings(tmp_path, rows, PLAIN), "skewed-seeds")
+    assert "More folds of the same data add little" in said
+    assert "Add folds" not in said

@@ -130,7 +130,7 @@ def test_each_block_gets_its_row_of_differences():
 def test_a_ratio_of_times_is_a_speed_up():
     made = table(("ms",), **SIZED, delta="inline", delta_as="ratio", style="bare", tasks=["cb"])
     assert [row[2] for row in grid(made.to_markdown())[1:4]] == ["200", "100 (2.0×)", "80 (2.5×)"]
-    assert "the score of base divided by this one" in made.to_markdown()
+    assert "Beside scores: how many times as fast as base" in made.to_markdown()
     assert (
         made._outcome.presented.macros["results/ours/vs/base/cb/ms/size/7b:ratio.value"].plain
         == "2.50"
@@ -254,3 +254,22 @@ def test_the_api_has_a_column_for_each_factor():
     assert found[(found["factors.method"] == "ours") & (found["size"] == "13b")].value.round(
         6
     ).tolist() == [10, 10]
+
+
+@pytest.mark.parametrize(
+    ("metric", "heading", "note"),
+    [("ms", "Speed-up", "how many times as fast as base"), ("acc", "Ratio", "relative to base")],
+)
+def test_a_column_of_ratios_has_its_own_heading(metric, heading, note):
+    options = {"delta": "column", "delta_as": {metric: "ratio"}, "tasks": ["cb"]}
+    text = table(("acc", "ms"), **SIZED, **PAIR, **options).to_markdown()
+    header, _, ours, *_ = grid(text)
+    (place,) = (i for i, name in enumerate(header) if name.endswith(heading))
+    assert re.fullmatch(r"[\d.]+ ± [\d.]+", ours[place])
+    assert f"{heading}: {note}, with its 95% CI." in text
+    assert "Δ: difference from base" in text
+
+
+def test_a_row_of_ratios_and_differences_keeps_its_signs():
+    options = {"delta": "row", "delta_as": {"ms": "ratio"}, "tasks": ["cb"], "style": "bare"}
+    assert cells("acc", "ms", **SIZED, **PAIR, **options)[3] == ["", "Δ", "+10", "2.5×"]

@@ -72,3 +72,17 @@ def test_the_sentence():
 def test_refuses_scores_that_do_not_vary():
     with pytest.raises(InputError, match="nothing here varies"):
         view_of(from_arrays({"a": [0.7], "b": [0.8]}), kind="power")
+
+
+@pytest.mark.parametrize("kind", ["power", "comparison"])
+def test_no_difference_of_proportions_exceeds_100_points(kind):
+    # With 2 df, 80% power takes 5.65 standard errors, and one is 0.3 × √2 here.
+    scores = from_arrays({"a": np.array([0.2, 0.8]), "b": np.array([0.25, 0.85])})
+    keys = {"kind": kind, "baseline": "a"} | ({"show": ["mde"]} if kind == "comparison" else {})
+    page = presented(scores, {"metrics": {"acc": ACCURACY}}, **keys)
+    assert grid(page.files["main.md"])[1][-1] == "none"
+    sentence = page.sentences[0].text.plain
+    assert "a difference of about" not in sentence
+    assert ("cannot reach 80% power for any possible difference" in sentence) == (kind == "power")
+    unbounded = presented(scores, {"metrics": {"acc": {"type": "continuous"}}}, **keys)
+    assert grid(unbounded.files["main.md"])[1][-1] == "2.4"

@@ -30,7 +30,7 @@ from truedigits.model.findings import (
     Scale,
 )
 from truedigits.model.keys import TASK, Key, Levels
-from truedigits.scores.naming import cell_name
+from truedigits.scores.naming import cell_name, setting_name
 from truedigits.scores.scores import Scores
 from truedigits.stats.arrays import Floats
 from truedigits.stats.spread import Spread, is_constant, symmetric
@@ -61,7 +61,9 @@ class Contest:
     @property
     def place(self) -> str:
         """`acc` on `mnli`, for a message."""
-        return " on ".join(f"`{name}`" for name in (self.metric, self.setting.name) if name)
+        return " on ".join(
+            f"`{name}`" for name in (self.metric, setting_name(self.setting)) if name
+        )
 
     @property
     def key(self) -> Key:

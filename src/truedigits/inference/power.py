@@ -19,6 +19,7 @@ from truedigits.model.findings import (
     Quantity,
 )
 from truedigits.model.variance import ITEMS, SOURCES, VarianceSource
+from truedigits.scores.naming import setting_name
 from truedigits.stats.power import (
     detectable,
     detectable_ncp,
@@ -48,7 +49,14 @@ def power_check(
     if sesoi is not None:
         extras |= _at_sesoi(pair, sesoi / multiplier, rules)
     by_runs = limited_by(spread, alpha=alpha) != ITEMS.plural
-    return extras, {"limited_by": (pair.a.replicate if by_runs else ITEMS).plural}
+    labels = {"limited_by": (pair.a.replicate if by_runs else ITEMS).plural}
+    return extras, labels | ({"detectable": "none"} if mde > largest_difference(pair) else {})
+
+
+def largest_difference(pair: Pair) -> float:
+    """The width of the metric's range: 1 for a proportion, and infinite if it has no bounds."""
+    low, high = pair.a.within
+    return high - low
 
 
 def expected_spread(pair: Pair, effect: float) -> Spread:
@@ -95,7 +103,7 @@ def underpowered(comparisons: Sequence[Comparison], target: float) -> Iterator[B
     for metric, found in weak.items():
         power, worst = min(found, key=lambda pair: pair[0])
         key = worst.key
-        where = f" on `{key.setting.name}`" if key.setting else ""
+        where = f" on `{setting_name(key.setting)}`" if key.setting else ""
         yield BuildWarning(
             "underpowered",
             f"In {count(len(found), 'comparison')} of `{metric}`, the power to detect the sesoi "

@@ -23,6 +23,7 @@ from truedigits.inference.pair import Pair
 from truedigits.inference.power import underpowered
 from truedigits.model.findings import BuildWarning, Comparison
 from truedigits.model.keys import Key
+from truedigits.model.likeness import grouped
 from truedigits.model.variance import CLUSTERS, SEEDS
 from truedigits.scores.scores import common_items
 from truedigits.stats.arrays import Floats
@@ -128,11 +129,12 @@ def _about_cells(cells: Sequence[Observations]) -> Iterator[BuildWarning]:
             f"The clusters of {names} are so few or so unequal that they give under "
             f"{_FEW_CLUSTER_DF} degrees of freedom. The intervals are wide and only approximate.",
         )
-    if names := those(lambda cell: _is_skewed(cell.runs) and _runs_dominate(cell)):
+    skewed = (cell for cell in cells if _is_skewed(cell.runs) and _runs_dominate(cell))
+    for remedy, own in grouped(skewed, _remedy_for_skew).items():
         yield BuildWarning(
             "skewed-seeds",
-            f"The runs of {names} are strongly skewed, or some failed. The interval then covers "
-            f"less often than it says. Add {runs} and report the failures; do not drop them.",
+            f"The runs of {listing(dict.fromkeys(cell.place for cell in own))} are strongly "
+            f"skewed, or some failed. The interval then covers less often than it says. {remedy}",
         )
     if names := those(_has_skewed_items):
         yield BuildWarning(
@@ -140,6 +142,16 @@ def _about_cells(cells: Sequence[Observations]) -> Iterator[BuildWarning]:
             f"A few extreme items or clusters dominate the mean of {names}. The interval then "
             "covers less often than it says. Check them, or use more.",
         )
+
+
+def _remedy_for_skew(cell: Observations) -> str:
+    runs = cell.replicate.plural
+    if cell.replication.test_share:
+        return (
+            f"Look at the {runs} that stand out, and report any failures; do not drop them. "
+            f"More {runs} of the same data add little."
+        )
+    return f"Add {runs} and report the failures; do not drop them."
 
 
 def _one_cluster(contests: Sequence[Contest]) -> Iterator[BuildWarning]:

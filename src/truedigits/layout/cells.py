@@ -8,7 +8,7 @@ from dataclasses import replace
 from truedigits.config.table import DeltaForm
 from truedigits.formats.numbers import rank_text
 from truedigits.model.estimate import Style
-from truedigits.model.findings import Entry
+from truedigits.model.findings import Entry, Result
 from truedigits.model.keys import Key
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP
 from truedigits.model.table import Cell
@@ -107,6 +107,17 @@ def _in_form(cell: Cell, form: DeltaForm) -> Cell:
     if cell.number is None:
         return cell
     return replace(cell, text=Text.of(_DELTA_SIGNS[form]), signed=form != "ratio")
+
+
+def detects_nothing(result: Result) -> bool:
+    """Whether its minimum detectable effect is larger than any difference can be."""
+    return result.labels.get("detectable") == "none"
+
+
+def detectable_cell(result: Result, mde: Rounded | None, part: str | None = "mde") -> Cell:
+    if detects_nothing(result):
+        return Cell(text=Text.of("none"), key=result.key, part=part)
+    return number_cell(mde, result.key, part)
 
 
 def p_cell(p: RoundedP | None, key: Key | None = None) -> Cell:

@@ -17,7 +17,7 @@ from truedigits.model.findings import EXACT, Result
 from truedigits.model.keys import AVERAGE, TASK, Key
 from truedigits.model.likeness import grouped
 from truedigits.model.rounded import RoundedComparison, RoundedEntry, RoundedResult
-from truedigits.model.text import Text, Words
+from truedigits.model.text import BLANK, Text, Words
 from truedigits.model.variance import CLUSTERS, ITEMS, VarianceSource
 from truedigits.prose.sentences import adjustment, crossing, deciding_adjustment, levels_in_words
 
@@ -160,10 +160,11 @@ def bold_note(
     within: Sequence[str] = (),
     within_group: bool = False,
     ranked_only: bool = False,
+    unranked: Text = BLANK,
 ) -> Text:
     """What the marks mean, in each `per` and for each level of `within`.
 
-    `ranked_only` says that some rows take no part.
+    `ranked_only` says that some rows take no part, and `unranked` has their marks, if any.
     """
     rules, contests = (
         view.study.rules,
@@ -182,6 +183,7 @@ def bold_note(
         within=labels.series(labels.factor_name(view.study, factor) for factor in within),
         within_group=within_group,
         ranked_only=ranked_only,
+        unranked=unranked,
         bold="bold" in faces,
         bold_rule=rules.bold,
         second="underline" in faces and rules.underlined == "second",

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from truedigits.errors import Problem
-from truedigits.model.keys import TASK, Levels, system_name
+from truedigits.model.keys import TASK, Key, Levels, system_name
 from truedigits.readers.sheet import FILE, LINE
 from truedigits.scores.tidy import FIELD, ids
 
@@ -56,3 +56,8 @@ def problem_at(
     if line < 0:
         file = f"{file}, row {-1 - line} (from 0)"
     return Problem(message, remedy, file, max(line, 0) or None, tuple(filter(None, details)))
+
+
+def setting_name(setting: Levels) -> str:
+    """`shifted, size 500`. It is empty where a table has only one setting."""
+    return ", ".join(Key(setting=setting).place)

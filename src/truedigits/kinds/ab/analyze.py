@@ -26,6 +26,7 @@ from truedigits.model.findings import (
     Result,
 )
 from truedigits.model.keys import Key, Levels
+from truedigits.scores.naming import setting_name
 from truedigits.scores.scores import Scores
 from truedigits.stats.association import sample_ratio
 from truedigits.stats.normal import normal_quantile, z_critical
@@ -64,7 +65,7 @@ class Split:
             return []
         sizes = ", ".join(f"`{arm}` {size:,}" for arm, size in self.sizes.items())
         plan = ":".join(f"{share:g}" for share in self.planned.values())
-        where = f" of `{self.setting.name}`" if self.setting else ""
+        where = f" of `{setting_name(self.setting)}`" if self.setting else ""
         split = f"The arms{where} hold {sizes}, where {plan} was planned"
         remedy = "If another split was planned, state it as the table's `allocation`."
         if self.mismatched:
@@ -200,7 +201,7 @@ def analyze(scores: Scores, spec: Spec, study: Study) -> Findings:
 def _independent(contest: Contest, arms: Sequence[str], spec: Spec) -> Contest:
     """The control first. Without ids, nothing can pair a unit with one in another arm."""
     if spec.baseline not in contest.cells:
-        where = f" on `{contest.setting.name}`" if contest.setting else ""
+        where = f" on `{setting_name(contest.setting)}`" if contest.setting else ""
         raise refusal(
             f"the control `{spec.baseline}` has no `{contest.metric}`{where}.",
             "Add those results, or narrow the table's `metrics` or `tasks`.",

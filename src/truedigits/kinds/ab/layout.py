@@ -95,7 +95,7 @@ def _row(view: View[Spec], arm: RoundedEntry) -> Row:
             cells.difference_cell(rounded),
             _lift(rounded),
             cells.p_cell(rounded.p_adjusted, against),
-            cells.number_cell(rounded.extras.get("mde"), against, "mde"),
+            cells.detectable_cell(rounded.comparison, rounded.extras.get("mde")),
             Cell(text=Text.of(words), key=against),
         )
     )

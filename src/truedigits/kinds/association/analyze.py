@@ -29,6 +29,7 @@ from truedigits.model.keys import NO_LEVELS, SYSTEM, Key, Levels
 from truedigits.model.variance import CLUSTERS, ITEMS
 from truedigits.scores import tidy
 from truedigits.scores.categoricals import used
+from truedigits.scores.naming import setting_name
 from truedigits.scores.scores import Scores
 from truedigits.stats.anova import Untestable, one_way_anova
 from truedigits.stats.arrays import Floats, Ints
@@ -323,7 +324,7 @@ def _complete_rows(
 
 
 def _measures(units: Units, key: Key, spec: Spec, level: float) -> list[Association]:
-    names = {"for": key.system, "on": key.setting.name}
+    names = {"for": key.system, "on": setting_name(key.setting)}
     where = "".join(f" {word} `{name}`" for word, name in names.items() if name)
     n = len(units.x.values)
     why = f"it needs {_LEAST} independent values, and has {count(n, units.unit)}" * (n < _LEAST)

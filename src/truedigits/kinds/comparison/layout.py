@@ -139,7 +139,7 @@ def _wanted_columns(view: View[Spec]) -> Iterator[ColumnOf[RoundedComparison]]:
     if "mde" in show:
         yield (
             number_column("Detectable"),
-            lambda c: cells.number_cell(c.extras.get("mde"), c.comparison.key, "mde"),
+            lambda c: cells.detectable_cell(c.comparison, c.extras.get("mde")),
         )
     if "verdict" in show:
         yield text_column("Verdict"), _verdict

@@ -18,8 +18,11 @@ from truedigits.model.keys import METRIC, TASK, Levels
 from truedigits.model.likeness import grouped, without_noise
 from truedigits.model.rounded import DIGIT_FIELDS, Rounded, RoundedComparison, RoundedEntry
 from truedigits.model.table import Cell
+from truedigits.model.text import Text
 
 CITED, UNRANKED, DIFFERS = "†", "‡", "*"
+_TIME_UNIT = re.compile(r"([nuµμm]?s|secs?|(milli)?seconds|min|minutes|h|hours)\b")
+_TIME_NAME = re.compile(r"(?<![a-z])((run|wall)?time|latency|duration|ms|seconds)(?![a-z])")
 _THOUSANDS = re.compile(r"(?<![.\d])\d{4,}")
 
 
@@ -95,15 +98,29 @@ class Board:
     def score(self, point: Levels) -> Cell:
         return _joined([cell for each in self.metrics_at(point) for cell in self._score(each)])
 
-    def delta(self, point: Levels) -> Cell:
-        """Blank where there is nothing to compare, as for the baseline itself."""
+    def delta(self, point: Levels, *, under_heading: bool = False) -> Cell:
+        """Blank where there is nothing to compare, as for the baseline itself.
+
+        `under_heading` says that a heading names the ratio, which then needs no × after its limits.
+        """
         parts = [self._delta(each) for each in self.metrics_at(point)]
         if not any(parts):
             system = point.only(*self.view.spec.compared)
             wanted = any(map(self.has_delta, self.metrics_at(point)))
             is_own = system.name == self.view.spec.baseline or self.mark(system) == CITED
             return cells.MISSING if wanted and not is_own else Cell()
-        return _joined([each or cells.MISSING for each in parts])
+        own = [each or cells.MISSING for each in parts]
+        if under_heading and any(cell.number and cell.style != "bare" for cell in own):
+            own = [replace(cell, text=Text()) if cell.number else cell for cell in own]
+        return _joined(own)
+
+    def is_duration(self, point: Levels) -> bool:
+        """Whether the metric is a time to keep short, going by its unit or its name."""
+        name, compared = point[METRIC], self.view.spec.compared
+        metric = self.view.study.metric(name)
+        words = f"{name} {metric.label or ''}".lower()
+        is_time = _TIME_UNIT.match(metric.unit) if metric.unit else _TIME_NAME.search(words)
+        return bool(is_time) and not self.view.higher_is_better(key_at(point, compared))
 
     def rank(self, point: Levels) -> Cell:
         ranks = (cells.rank_cell(self.entries.get(each)) for each in self.metrics_at(point))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from operator import itemgetter
 
@@ -88,7 +88,7 @@ def layout(view: View[Spec]) -> Table:
         caption=caption(view, arranged.axes, arranged.unplaced),
         notes=(
             *arranged.metric_notes(),
-            *notes(arranged.board, arranged.axes, scores),
+            *notes(arranged.board, arranged.axes, scores, arranged.ratio_headings),
             view.say("note-rank-intervals") if has_ranks else Text(),
         ),
         methods=(*methods, RANK_METHOD) if has_ranks else (),
@@ -204,7 +204,29 @@ class _Arrangement:
             point = point.without(TASK)
         if _Ranks in sorts:
             return Cell() if is_delta else self.board.rank(point)
-        return self.board.delta(point) if is_delta else self.board.score(point)
+        if not is_delta:
+            return self.board.score(point)
+        named = any(each in self.ratio_headings for each in self.board.metrics_at(point))
+        return self.board.delta(point, under_heading=named)
+
+    @cached_property
+    def ratio_headings(self) -> dict[Levels, str]:
+        """The heading of each ratio whose row or column holds nothing but ratios."""
+        spec, found = self.view.spec, dict[Levels, str]()
+        if spec.delta_as == "difference":
+            return found
+        compared = [*filter(self._is_compared, self.board.with_delta)]
+        for axis in filter(self._has_deltas, self.axes):
+            for own in grouped(compared, partial(self._place_on, axis)).values():
+                if all(spec.delta_form(point[METRIC]) == "ratio" for point in own):
+                    speeds = all(map(self.board.is_duration, own))
+                    found |= dict.fromkeys(own, "Speed-up" if speeds else "Ratio")
+        return found
+
+    def _place_on(self, axis: Axis, point: Levels) -> Levels:
+        """Joined metrics stand in the place of the first."""
+        joined = self.view.spec.joined
+        return axis.part_of(point | {METRIC: joined[0]} if point[METRIC] in joined else point)
 
     def _has_a_metric_a_task(self, axis: Axis, positions: Sequence[Position]) -> bool:
         """Then neighbours can share their metric's heading, unless the config says otherwise."""
@@ -302,11 +324,12 @@ class _Arrangement:
             for p in board.points
             if any(map(self._is_compared, board.metrics_at(p)))
         }
+        ratios = {self._place_on(axis, p): name for p, name in self.ratio_headings.items()}
         if not {*spec.compared} <= {*axis.declared}:
             for position in positions:
                 yield position
                 if position.levels in wanted:
-                    yield _beside(position, _Delta, _DELTA)
+                    yield _beside(position, _Delta, Text.of(ratios.get(position.levels, _DELTA)))
             return
         blocks = self._blocks(positions, axis)
         for block in blocks:
@@ -318,7 +341,9 @@ class _Arrangement:
             for position in own:
                 first, *rest = (factor for factor in position.headings if factor in spec.compared)
                 heading = self._delta_heading(
-                    position, alone=len({*map(self._system_of, own)}) == 1
+                    position,
+                    ratios.get(position.levels),
+                    alone=len({*map(self._system_of, own)}) == 1,
                 )
                 yield _Delta(
                     headings=position.headings | {first: heading} | dict.fromkeys(rest, Text()),
@@ -342,8 +367,10 @@ class _Arrangement:
         listed = not spec.differences or point.only(*spec.compared).name in spec.differences
         return listed and point in self.board.with_delta
 
-    def _delta_heading(self, position: Position, *, alone: bool) -> Text:
+    def _delta_heading(self, position: Position, ratio: str | None, *, alone: bool) -> Text:
         view, system = self.view, labels.levels_label(self.view.study, self._system_of(position))
+        if ratio:
+            return Text.of(ratio) if alone and view.spec.delta else Text.of(ratio, " of ", system)
         if view.spec.delta is None and view.spec.baseline is not None:
             system = labels.difference_label(system, view.system_label(view.spec.baseline))
         elif alone:

@@ -38,7 +38,12 @@ def caption(view: View[Spec], axes: Sequence[Axis], unplaced: Levels) -> Text:
     )
 
 
-def notes(board: Board, axes: Sequence[Axis], printed: Mapping[Levels, Cell]) -> Iterator[Text]:
+def notes(
+    board: Board,
+    axes: Sequence[Axis],
+    printed: Mapping[Levels, Cell],
+    ratio_headings: Mapping[Levels, str],
+) -> Iterator[Text]:
     """`printed` has the scores by their points, in the order in which the note lists tasks."""
     view, spec = board.view, board.view.spec
     metric = _sole_metric(view, axes)
@@ -65,11 +70,13 @@ def notes(board: Board, axes: Sequence[Axis], printed: Mapping[Levels, Cell]) ->
             within=within,
             within_group=spec.best_within == "group",
             ranked_only=bool(board.marks),
+            unranked=labels.series(Text.marked(mark, "sign") for mark in sorted(board.marks)),
         )
     if any(cell.shade for cell in scores):
         yield view.say("note-shade", by_rank=spec.shade == "rank")
     if deltas and (spec.delta or spec.delta_as != "difference" or spec.against):
-        yield _delta_note(board, deltas)
+        for heading, own in grouped(deltas, ratio_headings.get).items():
+            yield _delta_note(board, own, heading)
     empty = (each.entry.estimate.reason for each in entries if each.number is None)
     reasons = (reason for reason in empty if reason not in WHY_EMPTY.values())
     weighted = any(view.study.task(task).weight for task in view.tasks)
@@ -128,12 +135,14 @@ def _baseline(view: View[Spec]) -> Text:
     return view.system_label(view.spec.baseline)
 
 
-def _delta_note(board: Board, deltas: Sequence[Levels]) -> Text:
+def _delta_note(board: Board, deltas: Sequence[Levels], heading: str | None) -> Text:
     view, spec = board.view, board.view.spec
 
     def form_of(point: Levels) -> tuple[str, bool]:
-        form = spec.delta_form(point[METRIC])
-        return form, form == "ratio" and not view.higher_is_better(key_at(point, spec.compared))
+        if (form := spec.delta_form(point[METRIC])) != "ratio":
+            return form, False
+        lower_is_better = not view.higher_is_better(key_at(point, spec.compared))
+        return "speed-up" if board.is_duration(point) else form, lower_is_better
 
     forms = grouped(deltas, form_of)
     names = [
@@ -145,6 +154,7 @@ def _delta_note(board: Board, deltas: Sequence[Levels]) -> Text:
     return view.say(
         "note-delta",
         inline=spec.delta == "inline",
+        heading=heading,
         baseline=_baseline(view),
         forms=[
             (*form, name if len(forms) > 1 else Text())

@@ -14,7 +14,7 @@ from truedigits.inference.contest import Contest, contests_of
 from truedigits.inference.guards import require_unselected
 from truedigits.inference.observations import described, files_of
 from truedigits.inference.pair import Pair
-from truedigits.inference.power import expected_spread, power_check
+from truedigits.inference.power import expected_spread, largest_difference, power_check
 from truedigits.inference.selection import select_pairs
 from truedigits.inference.warnings import interval_warnings
 from truedigits.kinds.power.spec import Spec, curve_names
@@ -151,6 +151,7 @@ def _variation(pair: Pair, multiplier: float) -> dict[str, Quantity]:
 
 
 def _curve(contest: Contest, pair: Pair, key: Key, reach: float) -> dict[str, tuple[float, ...]]:
+    reach = min(reach, largest_difference(pair) * contest.multiplier)
     effects, alpha = np.linspace(0, reach, _POINTS_ON_A_CURVE).tolist(), contest.design.rules.alpha
     fractions = [effect / contest.multiplier for effect in effects[1:]]
     powers = [alpha, *(power_for(expected_spread(pair, f), f, alpha=alpha) for f in fractions)]

@@ -88,6 +88,8 @@ def _cell(view: View[Spec], entry: Entry, statistic: str) -> Cell:
     key = replace(entry.key, statistic=statistic)
     if (found := view.entries.get(key)) is None:
         return Cell()
+    if statistic == "mde":
+        return cells.detectable_cell(found.entry, found.number, None)
     if found.entry.scale.unit == "count" and (n := found.entry.estimate.value) is not None:
         return replace(cells.count_cell(int(n), key), part=None)
     return cells.number_cell(found.number, key)
@@ -117,6 +119,7 @@ def _note(view: View[Spec], by_system: bool) -> Text:
             for metric in view.metrics
             if (sesoi := view.study.metric(metric).sesoi)
         ],
+        detects_nothing=any(map(cells.detects_nothing, entries)),
         unreachable=any(any(own) and not all(own) for own in reached.values()),
         futile=labels.series((name for name, own in reached.items() if not any(own)), "or"),
         both=bool(view.with_statistic("times_both_needed")),
@@ -144,12 +147,14 @@ def _facts(view: View[Spec], entry: Entry) -> dict[str, object]:
         "sizes": labels.series(sizes),
         "fixed_test_set": varying == ("runs",),
         "target": view.power,
+        "detects_nothing": cells.detects_nothing(entry),
+        "mde": value_text(view.entries[entry.key].number),
         "points": metric.percent,
         "sesoi": metric.sesoi and f"{metric.sesoi:g}",
         "enough": power and (power.entry.estimate.value or 0) >= view.study.rules.power,
         **{
             name: value_text(_cell(view, entry, name).number)
-            for name in ("mde", "power", "n_seeds_needed", "n_items_needed", "times_both_needed")
+            for name in ("power", "n_seeds_needed", "n_items_needed", "times_both_needed")
         },
     }
 

@@ -158,7 +158,10 @@ def _pair_entries(
             **{name: each for name, each in comparison.effects.items() if name in ("d", "dz")},
             **{name: each for name, each in comparison.extras.items() if name == "mde"},
         },
-        labels={"against": pair[1]},
+        labels={
+            "against": pair[1],
+            **{k: v for k, v in comparison.labels.items() if k == "detectable"},
+        },
     )
 
 

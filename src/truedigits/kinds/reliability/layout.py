@@ -152,8 +152,9 @@ def _test_rows(block: _Reliability, *, compares: bool) -> Iterator[Row]:
 def _effect_rows(block: _Reliability, parts: Sequence[str]) -> Iterator[Row]:
     for name, _, gap in _item_sets(block):
         if gap and parts:
-            key = gap.entry.key
-            yield Row((name, *(cells.number_cell(gap.extras.get(p), key, p) for p in parts)))
+            effect, mde = parts
+            size = cells.number_cell(gap.extras.get(effect), gap.entry.key, effect)
+            yield Row((name, size, cells.detectable_cell(gap.entry, gap.extras.get(mde))))
 
 
 def _item_row(item: RoundedEntry) -> Row:
