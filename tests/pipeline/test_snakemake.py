@@ -38,11 +38,17 @@ def test_only_what_an_edit_touches_runs_again(tmp_path):
     assert published(root)["main.tex"] == before["main.tex"]
     assert published(root)["other.tex"] != before["other.tex"]
 
-    assert snakemake(root, "-R", "truedigits_draw").jobs == {
-        ("draw", "main"),
-        ("draw", "other"),
-        *PAPER,
-    }
+
+def test_only_a_run_of_our_own_rules_discards_what_it_forces(tmp_path):
+    root = project(tmp_path)
+    write(
+        root, {"Snakefile": (root / "Snakefile").read_text() + FAILING.replace("train", "analyze")}
+    )
+    assert snakemake(root).code == 0
+    assert snakemake(root, "--forceall", "--dag").code == 0
+    assert snakemake(root, "-R", "truedigits_render").jobs == {("render", "main"), *PAPER}
+    assert snakemake(root, "-k", "-R", "analyze").jobs == set()
+    assert snakemake(root, "--forceall").jobs == downstream_of("runs", "main")
 
 
 def test_one_build_names_each_bad_source_of_a_batch_and_keeps_the_good_ones(tmp_path):

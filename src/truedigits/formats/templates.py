@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Iterator, MutableMapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -108,7 +108,7 @@ class Templates:
         own = load(folder) if folder in FORMATS else None
         show = own.markup if own else self._slot
         delimiters: tuple[Any, ...] = own.delimiters if own else ()
-        environment = _Environment(
+        environment = jinja2.Environment(
             *delimiters,
             autoescape=own is not None and own.autoescape,
             trim_blocks=True,
@@ -135,12 +135,6 @@ class Templates:
         path = Path(file)
         shown = path.relative_to(self._root) if path.is_relative_to(self._root) else path
         return refusal(f"{(message or '').rstrip('.')}.", _REMEDY, file=shown.as_posix(), line=line)
-
-
-class _Environment(jinja2.Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Jinja's own ChainMap takes longer to copy than a sentence does to render."""
-        return {**self.globals, **(d or {})}
 
 
 class _InMemory(jinja2.BytecodeCache):

@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import dropwhile
 from pathlib import Path
 from posixpath import join, normpath
 from typing import Any
@@ -92,15 +91,17 @@ class Graph:
 
         @cache  # A checkpoint of the user's has inputs worked out again, in mid-build.
         def forget() -> list[str]:
-            flags = workflow.dag_settings
-
-            def is_spared(batch: JobBatch) -> bool:
-                named = (f"_{rule}".endswith(f"_{batch.stage}") for rule in flags.forcerun)
-                return workflow.dryrun or not (flags.forceall or any(named))
-
-            for batch in dropwhile(is_spared, self.batches):
-                for job in batch.jobs:
-                    Path(self.home, job.output).unlink(missing_ok=True)
+            asked, forced = workflow.dag_settings, set[str]()
+            if workflow.executor_plugin is None or workflow.dryrun or workflow.touch:
+                return []  # As under `--dag`, no job will run.
+            rules = (rule for rule in workflow.rules if rule.name in asked.forcerun)
+            named = {str(output) for rule in rules for output in rule.output}
+            for batch in self.batches:
+                is_named = asked.forceall or self.flag(batch.stage) in named
+                if is_named or not forced.isdisjoint(batch.inputs):
+                    forced.add(batch.flag)
+                    for job in batch.jobs:
+                        Path(self.home, job.output).unlink(missing_ok=True)
             return []
 
         return lambda wildcards: forget()

@@ -65,8 +65,7 @@ def present(view: View[TableSpec], root: Path) -> Presented:
     spec = view.spec.with_baseline_among(s for k in view.keys for s in (k.compared, k.against))
     study = spec.under(view.study)
     view = replace(view, spec=spec, study=study, root=root, methods=methods_of(spec.kind))
-    if study.rules.sentences == "short":
-        view = replace(view, results=with_agreeing_effects(view.results))
+    view = with_printed_effects(view)
     table = _laid_out(view)
     sentences = tuple(kinds.part(view.spec.kind, "layout").sentences(view))
     if isinstance(spec, ScoresSpec):
@@ -92,6 +91,12 @@ def present(view: View[TableSpec], root: Path) -> Presented:
         methods=table_methods(view, table),
         warnings=(*warnings, *page_warnings(view, table, assumption_note(view, table))),
     )
+
+
+def with_printed_effects(view: View[TableSpec]) -> View[TableSpec]:
+    """A short sentence names only an effect size that agrees with its difference."""
+    is_short = view.spec.under(view.study).rules.sentences == "short"
+    return replace(view, results=with_agreeing_effects(view.results)) if is_short else view
 
 
 def methods_of(kind: str) -> dict[str, Method]:

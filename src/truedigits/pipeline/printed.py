@@ -14,6 +14,7 @@ from truedigits.model.keys import Key
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP
 from truedigits.model.table import Cell, Table
 from truedigits.model.text import Sentence, Text
+from truedigits.prose.sentences import leading_effect
 
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 
@@ -61,9 +62,11 @@ class Printed:
             if is_summary or name in parts or _numbers([number_text(number)]) <= numbers:
                 yield name
         effects: dict[str, Rounded] = getattr(rounded, "effects", {})
-        # A sentence has one effect size, whose digits others may share.
-        said = [name for name in effects if _numbers([number_text(effects[name])]) <= numbers]
-        yield from [name for name in effects if name in parts] or said[:1]
+        said = leading_effect(rounded) if isinstance(rounded, RoundedComparison) else None
+        if shown := [name for name in effects if name in parts]:
+            yield from shown
+        elif said and _numbers([number_text(effects[said])]) <= numbers:
+            yield said
 
 
 def _numbers(texts: Iterable[Text]) -> set[frozenset[str]]:

@@ -16,7 +16,7 @@ from truedigits.model.estimate import P_FLOOR, SIZE_FIELDS, Estimate, Style
 from truedigits.model.findings import BuildWarning, Quantity, Result
 from truedigits.model.keys import KEY_NAMES
 from truedigits.model.rounded import Rounded, RoundedComparison, RoundedEntry, RoundedP
-from truedigits.pipeline.present import Presented, present
+from truedigits.pipeline.present import Presented, present, with_printed_effects
 from truedigits.pipeline.printed import Printed
 
 FORMAT_VERSION = 1
@@ -33,7 +33,8 @@ def present_with_result(view: View[TableSpec], root: Path) -> Presented:
     moot = "bold-untested" if rules.bold == rules.underlined == "none" else None
     every = dict.fromkeys((*view.results.warnings, *presented.warnings))
     warnings = tuple(each for each in every if each.code != moot)
-    record = result(view, warnings, Printed(presented.table, presented.sentences))
+    printed = Printed(presented.table, presented.sentences)
+    record = result(with_printed_effects(view), warnings, printed)
     files = {**presented.files, f"{view.name}.json": _one_row_a_line(record)}
     return replace(presented, files=files, warnings=warnings)
 

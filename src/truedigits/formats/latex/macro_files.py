@@ -96,8 +96,6 @@ def _read(path: Path) -> str:
 
 def _is_whole(text: str) -> bool:
     """Whether it is one argument. A user's template may put more on a line, or less."""
-    if "{" not in text and "}" not in text and "%" not in text:
-        return True
     marks = "".join(_GROUPING.findall(text))
     while "{}" in marks:
         marks = marks.replace("{}", "")

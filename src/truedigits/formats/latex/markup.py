@@ -47,7 +47,6 @@ _ASCII = {
     "|": r"\textbar{}",
 }
 _COMMON = {"–": "--", "—": "---", "“": "``", "”": "''", "‘": "`", "’": "'", "−": "$-$", "\xa0": "~"}
-_COMMON |= {"±": r"$\pm$", "α": r"$\alpha$"}  # Most notes have these, and need no pylatexenc.
 _COMMON |= {"‑": r"\mbox{-}", "∬": r"$\int\!\!\int$", "∭": r"$\int\!\!\int\!\!\int$"}
 
 # Every LaTeX has Zapf Dingbats and the AMS fonts, and reaches their slots without a package.
