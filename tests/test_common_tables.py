@@ -78,3 +78,8 @@ def test_the_audit_reads_a_note_that_is_set_to_its_table(built, root):
     assert found.caption.replace("  ", " ").endswith(
         "held-out domain. ± 95% CI over 5 seeds. Bold: best; underlined: not significantly worse."
     )
+
+
+def test_the_dash_for_a_missing_cited_number_stands_under_the_values(built):
+    # `91.0` is three digits of half an em, and a point of a quarter.
+    assert r"& \makebox[1.8em]{--}" in built["cited"][0].presented.files["cited.tex"]

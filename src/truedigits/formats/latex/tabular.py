@@ -26,6 +26,7 @@ _COLUMN_SEPS = (6, 4, 3)
 # Numbers that are narrower than their column by more points than this are centred in a box.
 _LEAST_OFFSET = 4
 
+_DASH = "--"
 _SHADE = "{gray!15}"
 _CENTERED = r"\multicolumn{1}{c}{"
 _DISTANCES = re.compile(r"\$\^\{\+[\d.]+\}_")
@@ -357,6 +358,12 @@ def _written(cells: Sequence[Cell], align: Align, choices: _Choices, ruler: Rule
         spec, numbers, width = _siunitx(cells, parts, ruler)
     else:
         spec, numbers, width = _padded(parts, ruler)
+        if spec == "l":
+            # Where tails differ, the column's centre is not where the values stand.
+            values = {_zeroed(each.whole + each.fraction) for each in parts.values()}
+            box = rf"\makebox[{_widest([*values], ruler) / ruler.size:.1f}em]{{{_DASH}}}"
+            numbers |= {i: box for i, text in texts.items() if text == _DASH}
+            texts = {i: text for i, text in texts.items() if text != _DASH}
     rest = _widest([*below, *texts.values()], ruler)
     return _Cells(spec, numbers, width, texts, below, rest)
 
