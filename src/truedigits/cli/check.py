@@ -55,8 +55,11 @@ def run(args: argparse.Namespace) -> int:
         source = f"`{request.name}`{reader}"
         lines = _battles(source, scores) if request.has_battles else _described(source, scores)
         print(*lines, sep="\n")
+    said = {o.view.name: {each.message for each in o.presented.warnings} for o in outcomes}
     for message, code in warnings.items():
-        print(f"warning: {with_codes_shown(message)} [{code}]")
+        tables = [name for name, own in said.items() if message in own]
+        where = f"[{', '.join(tables)}] " if tables else ""
+        print(f"warning: {where}{with_codes_shown(message)} [{code}]")
     print(f"No errors. `truedigits build` would make {count(len(project.tables), 'table')}.")
     return 0
 

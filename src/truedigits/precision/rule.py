@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import cached_property
+from statistics import median_high
 
 from truedigits.model.estimate import Estimate, Interval, Style
 from truedigits.model.findings import PLAIN, Entry, Scale
@@ -402,7 +403,7 @@ def se_of(estimate: Estimate) -> float | None:
 
 def median_unit(units: Iterable[int]) -> int | None:
     """The coarser one on a tie."""
-    return found[len(found) // 2] if (found := sorted(units)) else None
+    return median_high(found) if (found := list(units)) else None
 
 
 def given_units(values: Sequence[Decimal]) -> tuple[int | None, int]:

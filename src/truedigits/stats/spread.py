@@ -182,10 +182,7 @@ def mean_term(values: Floats) -> tuple[Term, ...]:
     n = len(values)
     if n < 2:
         return ()
-    if is_constant(values):
-        return (Term(0.0, n - 1, n),)
-    deviations = values - values.sum() / n  # As `var` does, at a third of its cost for a few runs.
-    return (Term(float((deviations * deviations).sum()) / (n - 1) / n, n - 1, n),)
+    return (Term(0.0 if is_constant(values) else float(values.var(ddof=1)) / n, n - 1, n),)
 
 
 def satterthwaite(parts: Iterable[tuple[float, float]]) -> float:
