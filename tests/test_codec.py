@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from truedigits.codec import load, save
+from truedigits.codec import load_results, save_results
 from truedigits.model.estimate import Estimate
 from truedigits.model.findings import Entry, Findings
 from truedigits.model.keys import Key
@@ -20,19 +20,19 @@ def findings(system="ours", **fields):
     [
         findings(sd=0.0, citable=False),
         findings(system="NaN-guard"),
-        findings(files=("caf\udce9.csv",)),
         findings(sd=np.float32(0.5), beaten=np.True_, n_levels={"language": np.int64(3)}),
     ],
-    ids=["plain", "named NaN", "not Unicode", "numpy"],
+    ids=["plain", "named NaN", "numpy"],
 )
 def test_what_is_saved_loads_unchanged(value, tmp_path):
-    save(value, tmp_path / "f.json")
-    loaded = load(Findings, tmp_path / "f.json")
+    save_results(value, tmp_path / "f.json")
+    loaded = load_results(Findings, tmp_path / "f.json")
     assert loaded == value
     assert type(loaded.estimates[0].estimate.df) is int
 
 
 @pytest.mark.parametrize("number", [math.nan, -math.inf])
 def test_a_number_that_is_not_finite_is_never_stored_as_a_missing_one(number, tmp_path):
-    with pytest.raises(ValueError, match="Out of range"):
-        save(findings(sd=number), tmp_path / "f.json")
+    save_results(findings(sd=number), tmp_path / "f.json")
+    with pytest.raises(ValueError, match="finite number"):
+        load_results(Findings, tmp_path / "f.json")

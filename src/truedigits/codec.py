@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 T = TypeVar("T")
 
@@ -28,16 +28,27 @@ def from_json(kind: type[T], text: str) -> T:
     return from_data(kind, json.loads(text))
 
 
-def save(value: object, path: Path) -> None:
-    """A large dataclass for `load`. Without its defaults, it is read in half the time."""
-    data = _adapter(cast(Any, type(value))).dump_python(
-        value, exclude_defaults=True, warnings=False
-    )
-    path.write_text(to_json(data), encoding="utf-8")
-
-
 def load(kind: type[T], path: Path) -> T:
     return from_json(kind, path.read_text(encoding="utf-8"))
+
+
+def save_results(value: object, path: Path) -> None:
+    """Results may be large, and pydantic's own JSON is several times quicker than `to_json`."""
+    adapter = _for_results(cast(Any, type(value)))
+    path.write_bytes(
+        adapter.dump_json(value, exclude_defaults=True, warnings=False, fallback=_plain)
+    )
+
+
+def load_results(kind: type[T], path: Path) -> T:
+    return cast(T, _for_results(cast(Any, kind)).validate_json(path.read_bytes()))
+
+
+@cache
+def _for_results(kind: Any) -> TypeAdapter[Any]:
+    # NaN would otherwise be stored as a missing number. A dataclass by itself takes no config.
+    strict = ConfigDict(ser_json_inf_nan="constants", allow_inf_nan=False)
+    return TypeAdapter(kind | None, config=strict)
 
 
 def _plain(value: Any) -> Any:

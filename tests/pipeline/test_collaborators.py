@@ -1,8 +1,10 @@
 """A clone on another machine, and templates wherever people keep them."""
 
 import json
+import os
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -154,3 +156,14 @@ def test_a_link_from_the_templates_to_the_root_sees_nothing_that_a_build_writes(
     (root / "templates/root").symlink_to("..")
     jobs = prepare(root)
     assert prepare(write(root, {"results/paper/main.md": "", ".snakemake/log": ""})) == jobs
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_whose_name_is_not_unicode_can_be_warned_of(tmp_path):
+    root = project(tmp_path)
+    rows = "seed,acc,note\n0,61%,café\n1,62%,café\n2,64%,café\n"
+    (root / os.fsdecode(b"raw/caf\xe9.csv")).write_bytes(rows.encode("cp1252"))
+    build(root)
+    result = json.loads(published(root)["main.json"])
+    assert "caf?" in {row["system"] for row in result["estimates"]}
+    assert any("raw/caf?.csv is not Unicode" in each["message"] for each in result["warnings"])

@@ -134,6 +134,12 @@ class BuildWarning:
     the sum of their `amount`."""
     amount: int = 0
 
+    def __post_init__(self) -> None:
+        # A file's name need not be Unicode, and no output could hold it then.
+        for name in ("message", "note"):
+            if text := getattr(self, name):
+                object.__setattr__(self, name, text.encode(errors="replace").decode())
+
     @property
     def system(self) -> str | None:
         return system_name(self.levels)

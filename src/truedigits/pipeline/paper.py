@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from truedigits import kinds
-from truedigits.codec import from_data, load, to_json
+from truedigits.codec import from_data, load, load_results, to_json
 from truedigits.errors import InputError, Problem, count, refusal
 from truedigits.formats.report import (
     Report,
@@ -46,8 +46,10 @@ def paper(job: Job, root: Path) -> dict[str, bytes]:
         return root / Job(stage, name, job.folder).outputs[index]
 
     project = load_project(root, from_data(Overrides, job.settings["overrides"]))
-    results = {name: load(RoundedFindings, made_by("round", name)) for name in project.tables}
-    presented = {name: load(Presented, made_by("render", name)) for name in project.tables}
+    results = {
+        name: load_results(RoundedFindings, made_by("round", name)) for name in project.tables
+    }
+    presented = {name: load_results(Presented, made_by("render", name)) for name in project.tables}
     figures = {
         name: read_archive(made_by("draw", name)) if kinds.has_part(spec.kind, "figures") else {}
         for name, spec in project.tables.items()

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from truedigits.codec import from_data, load, save, to_json
+from truedigits.codec import from_data, load_results, save_results, to_json
 from truedigits.pipeline.files import Digests, write_archive
 from truedigits.pipeline.job import Job
 
@@ -57,7 +57,7 @@ def analyze(job: Job, root: Path, findings: Path) -> None:
     from truedigits.scores.scores import Scores
 
     scores = join([Scores.load(root / source) for source in job.inputs])
-    save(analyze(scores, job.name, *_table_of(job)), findings)
+    save_results(analyze(scores, job.name, *_table_of(job)), findings)
 
 
 def round(job: Job, root: Path, rounded: Path) -> None:
@@ -65,8 +65,8 @@ def round(job: Job, root: Path, rounded: Path) -> None:
     from truedigits.model.findings import Findings
     from truedigits.precision.findings import round_findings
 
-    findings = load(Findings, root / job.inputs[0])
-    save(round_findings(findings, **job.settings), rounded)
+    findings = load_results(Findings, root / job.inputs[0])
+    save_results(round_findings(findings, **job.settings), rounded)
 
 
 def render(job: Job, root: Path, presented: Path) -> None:
@@ -76,9 +76,9 @@ def render(job: Job, root: Path, presented: Path) -> None:
     from truedigits.model.rounded import RoundedFindings
     from truedigits.pipeline.result import present_with_result
 
-    view = View(job.name, *_table_of(job), load(RoundedFindings, root / job.inputs[0]))
+    view = View(job.name, *_table_of(job), load_results(RoundedFindings, root / job.inputs[0]))
     with compiled_in(root / job.compiled_templates):
-        save(present_with_result(view, root), presented)
+        save_results(present_with_result(view, root), presented)
 
 
 def draw(job: Job, root: Path, archive: Path) -> None:
@@ -90,8 +90,8 @@ def draw(job: Job, root: Path, archive: Path) -> None:
     from truedigits.model.rounded import RoundedFindings
 
     spec, study = _table_of(job)
-    findings = load(Findings, root / job.inputs[0])
-    rounded = load(RoundedFindings, root / job.inputs[1])
+    findings = load_results(Findings, root / job.inputs[0])
+    rounded = load_results(RoundedFindings, root / job.inputs[1])
     with no_type_below(page_of(study.venue).least_type):
         figures = kinds.part(spec.kind, "figures").figures(findings, rounded, spec, study)
     drawn = {}
