@@ -183,6 +183,19 @@ def test_arrays(tmp_path):
     assert grid(read(tmp_path, packed, columns={"m": "{system}.{seed}.{item}"})) == matrix.tolist()
 
 
+def test_parquet_files_with_ids_in_any_order_and_length_are_paired_by_id(tmp_path):
+    rng, ids = random.Random(0), [f"q{index}" for index in range(1500)]
+    scores = {name: float(index) for index, name in enumerate(ids)}
+    files = {}
+    # Padding makes the same ids too long to be read without a dictionary.
+    for seed, padding in enumerate(("", " " * 100, "")):
+        order = rng.sample(ids, len(ids))
+        rows = {"item": [name + padding for name in order], "m": [scores[name] for name in order]}
+        frame = pd.DataFrame({"system": "a", "seed": seed, **rows})
+        files[f"r{seed}.parquet"] = saved(frame.to_parquet)
+    assert grid(read(tmp_path, files)) == [list(scores.values())] * 3
+
+
 def test_nested_parquet_and_a_row_in_its_error(tmp_path):
     frame = pd.DataFrame({"system": "a", "item": [1, 2], "out": [{"ok": [1, 0]}, {"ok": [7]}]})
     files, columns = {"r.parquet": saved(frame.to_parquet)}, {"m": "out.ok.{sample}"}

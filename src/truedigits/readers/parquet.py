@@ -25,6 +25,7 @@ from truedigits.readers.sheet import (
 )
 
 _BATCH = 2**21
+_SAMPLE, _ID_BYTES = 1000, 64
 
 
 @file_by_file
@@ -41,14 +42,28 @@ def _sheets(file: RawFile, request: Request, opener: Opener) -> Iterator[Sheet]:
     schema = pq.read_schema(source)
     wanted = [name for name in schema.names if _is_wanted(name, request)] or schema.names[:1]
     texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
-    start = 0
-    with pq.ParquetFile(source, read_dictionary=texts, pre_buffer=False) as parquet:
+    ids = _short_ids(source, [name for name in texts if name in wanted])
+    repeated, start = [name for name in texts if name not in ids], 0
+    with pq.ParquetFile(source, read_dictionary=repeated, pre_buffer=False) as parquet:
         for batch in parquet.iter_batches(_BATCH, columns=wanted, use_threads=False):
             batch.validate(full=True)
             yield _sheet(file, batch, schema.names, start)
             start += batch.num_rows
     if not start:
         yield Sheet(file, frame_of_records(file, [], []))
+
+
+def _short_ids(source: Any, texts: list[str]) -> set[str]:
+    """Columns whose first texts are short and distinct. A dictionary of them would only cost time."""
+    with pq.ParquetFile(source, pre_buffer=False) as parquet:
+        is_large = texts and parquet.metadata.num_rows > _SAMPLE
+        top = next(parquet.iter_batches(_SAMPLE, columns=texts)) if is_large else None
+    columns = zip(top.schema.names, top.columns, strict=True) if top else ()
+    return {
+        name
+        for name, column in columns
+        if column.nbytes <= _ID_BYTES * len(column) and len(column.unique()) == len(column)
+    }
 
 
 def _is_wanted(name: str, request: Request) -> bool:
