@@ -54,7 +54,7 @@ def _sheets(file: RawFile, request: Request, opener: Opener) -> Iterator[Sheet]:
 
 
 def _short_ids(source: Any, texts: list[str]) -> set[str]:
-    """Columns whose first texts are short and distinct. A dictionary of them would only cost time."""
+    """Columns whose first texts are short and distinct, so that a dictionary only costs time."""
     with pq.ParquetFile(source, pre_buffer=False) as parquet:
         is_large = texts and parquet.metadata.num_rows > _SAMPLE
         top = next(parquet.iter_batches(_SAMPLE, columns=texts)) if is_large else None
