@@ -248,7 +248,7 @@ def _power_row(rounded: RoundedComparison, subject: str, study: Study) -> _Power
     unit = " points" if comparison.scale.unit == "points" else ""
     return _PowerRow(
         subject,
-        "none" if comparison.labels.get("detectable") == "none" else digits["mde"] + unit,
+        "none" if comparison.detects_nothing else digits["mde"] + unit,
         rounded.sesoi + unit if rounded.sesoi else "",
         digits.get("power", ""),
         _advice(rounded, study.rules.power),

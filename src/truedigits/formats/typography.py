@@ -83,7 +83,7 @@ def _has_exponent(span: Span) -> bool:
 
 
 def _has_any_exponent(text: Text) -> bool:
-    return bool([s for s in text.spans if s.notation and "e" in s.plain and _has_exponent(s)])
+    return any(map(_has_exponent, text.spans))
 
 
 def _uncertainty_length(spans: list[Span]) -> int:

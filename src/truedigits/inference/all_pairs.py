@@ -22,7 +22,9 @@ MANY_SYSTEMS = 12
 def p_of_totals(cells: Sequence[Observations]) -> Floats:
     """Cells × cells, as `MeanTest.p` would give them. NaN where a pair must be tested by itself."""
     p = np.full((len(cells), len(cells)), np.nan)
-    simple = [i for i, cell in enumerate(cells) if len(cells) >= MANY_SYSTEMS and _is_simple(cell)]
+    if len(cells) < MANY_SYSTEMS:
+        return p
+    simple = [i for i, cell in enumerate(cells) if _is_simple(cell)]
     for alike in grouped(simple, lambda i: _shape(cells[i])).values():
         if len(alike) >= MANY_SYSTEMS:
             a, b = np.take(alike, pairs_of(len(alike)))

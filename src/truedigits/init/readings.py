@@ -168,13 +168,10 @@ def wanted(every: list[Measure], name: str) -> list[Measure]:
 def _by_coverage(every: list[Measure], frame: Frame) -> list[Measure]:
     """Move the scores that only a few files and tasks have behind the others."""
     places = frame.groups([FILE, *(own for own in frame.columns if key_of(own.name) == "task")])
-    files = {
-        id(each): len(np.unique(places[each.rows(frame)])) for each in every[:_MEASURES_TO_COUNT]
-    }
+    counted = every[:_MEASURES_TO_COUNT]
+    files = {id(each): len(np.unique(places[each.rows(frame)])) for each in counted}
     # In a table with a row for each metric, only what is no score fills every row.
-    scores = [each for each in every[:_MEASURES_TO_COUNT] if each.where and not each.tier] or every[
-        :_MEASURES_TO_COUNT
-    ]
+    scores = [each for each in counted if each.where and not each.tier] or counted
     most = max((files[id(each)] for each in scores), default=0)
     return sorted(every, key=lambda each: (each.tier > 2, 2 * files.get(id(each), 0) < most))
 

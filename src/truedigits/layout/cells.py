@@ -109,13 +109,8 @@ def _in_form(cell: Cell, form: DeltaForm) -> Cell:
     return replace(cell, text=Text.of(_DELTA_SIGNS[form]), signed=form != "ratio")
 
 
-def detects_nothing(result: Result) -> bool:
-    """Whether its minimum detectable effect is larger than any difference can be."""
-    return result.labels.get("detectable") == "none"
-
-
 def detectable_cell(result: Result, mde: Rounded | None, part: str | None = "mde") -> Cell:
-    if detects_nothing(result):
+    if result.detects_nothing:
         return Cell(text=Text.of("none"), key=result.key, part=part)
     return number_cell(mde, result.key, part)
 

@@ -77,6 +77,11 @@ class Result:
     n_levels: dict[str, int] = field(default_factory=dict)
     """How many levels of each rolled-up factor are averaged in it."""
 
+    @property
+    def detects_nothing(self) -> bool:
+        """Whether its minimum detectable effect is larger than any difference can be."""
+        return self.labels.get("detectable") == "none"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Entry(Result):

@@ -146,10 +146,9 @@ def _own_options(
     """Each value that a table or a metric gives to an option of the standard, and where."""
     for name, table in tables.items():
         for key, own in table.options.items():
+            stated = key if getattr(table, key) is not None else "second_best"
             # A kind's own default, such as an ANOVA's `style`, is no choice of the author's.
-            if (
-                stated := key if getattr(table, key) is not None else "second_best"
-            ) in table.model_fields_set:
+            if stated in table.model_fields_set:
                 yield key, own, ("tables", name, stated)
         for style in table.column_styles.values():
             yield "style", style, ("tables", name, "styles")

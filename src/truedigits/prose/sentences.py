@@ -15,7 +15,7 @@ from truedigits.formats.numbers import (
     uncertainty_text,
     value_text,
 )
-from truedigits.layout.cells import detects_nothing, failures_of
+from truedigits.layout.cells import failures_of
 from truedigits.layout.labels import factor_name, run_source, series
 from truedigits.layout.view import View
 from truedigits.model.estimate import Estimate
@@ -120,7 +120,7 @@ def comparison_facts(view: View[TableSpec], rounded: RoundedComparison) -> dict[
         "family": view.family if adjustment(view) else None,
         "sesoi": Text.of(rounded.sesoi or ""),
         "blurred": _rounding_blurs_sesoi(rounded),
-        "mde": value_text(None if detects_nothing(comparison) else mde),
+        "mde": value_text(None if comparison.detects_nothing else mde),
         "power": view.power,
     }
 

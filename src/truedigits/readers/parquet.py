@@ -56,12 +56,12 @@ def _sheets(file: RawFile, request: Request, opener: Opener) -> Iterator[Sheet]:
 def _short_ids(source: Any, texts: list[str]) -> set[str]:
     """Columns whose first texts are short and distinct, so that a dictionary only costs time."""
     with pq.ParquetFile(source, pre_buffer=False) as parquet:
-        is_large = texts and parquet.metadata.num_rows > _SAMPLE
-        top = next(parquet.iter_batches(_SAMPLE, columns=texts)) if is_large else None
-    columns = zip(top.schema.names, top.columns, strict=True) if top else ()
+        if not texts or parquet.metadata.num_rows <= _SAMPLE:
+            return set()
+        top = next(parquet.iter_batches(_SAMPLE, columns=texts))
     return {
         name
-        for name, column in columns
+        for name, column in zip(top.schema.names, top.columns, strict=True)
         if column.nbytes <= _ID_BYTES * len(column) and len(column.unique()) == len(column)
     }
 

@@ -161,9 +161,13 @@ def is_constant(values: Floats, size: float = 0.0) -> bool:
     return high - low <= _FLOAT_NOISE * max(size, abs(low), abs(high))
 
 
+def _beyond_noise(gap: float, size: float) -> float:
+    return gap if abs(gap) > _FLOAT_NOISE * size else 0.0
+
+
 def difference(a: float, b: float) -> float:
     """a - b, exactly 0 where they differ by float noise alone."""
-    return a - b if abs(a - b) > _FLOAT_NOISE * abs(a) else 0.0
+    return _beyond_noise(a - b, abs(a))
 
 
 def differences(a: Floats, b: Floats) -> Floats:
@@ -174,7 +178,7 @@ def differences(a: Floats, b: Floats) -> Floats:
     size = float(np.abs(a).max())
     if not is_constant(d, size):
         return d
-    return np.full_like(d, d.flat[0] if abs(d.flat[0]) > _FLOAT_NOISE * size else 0.0)
+    return np.full_like(d, _beyond_noise(d.flat[0], size))
 
 
 def mean_term(values: Floats) -> tuple[Term, ...]:

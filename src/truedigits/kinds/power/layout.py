@@ -119,7 +119,7 @@ def _note(view: View[Spec], by_system: bool) -> Text:
             for metric in view.metrics
             if (sesoi := view.study.metric(metric).sesoi)
         ],
-        detects_nothing=any(map(cells.detects_nothing, entries)),
+        detects_nothing=any(entry.detects_nothing for entry in entries),
         unreachable=any(any(own) and not all(own) for own in reached.values()),
         futile=labels.series((name for name, own in reached.items() if not any(own)), "or"),
         both=bool(view.with_statistic("times_both_needed")),
@@ -147,7 +147,7 @@ def _facts(view: View[Spec], entry: Entry) -> dict[str, object]:
         "sizes": labels.series(sizes),
         "fixed_test_set": varying == ("runs",),
         "target": view.power,
-        "detects_nothing": cells.detects_nothing(entry),
+        "detects_nothing": entry.detects_nothing,
         "mde": value_text(view.entries[entry.key].number),
         "points": metric.percent,
         "sesoi": metric.sesoi and f"{metric.sesoi:g}",
