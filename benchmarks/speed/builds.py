@@ -61,16 +61,24 @@ def edit_caption(project: Project) -> Cost:
     return spent
 
 
-def build_scores(project: Project, expected: list[float]) -> Cost:
-    """A cold build, whose cells must be those that numpy gives, in any order."""
+def build_scores(project: Project, expected: workloads.Cells) -> Cost:
+    """A cold build, each of whose cells must be the one that numpy gives."""
     spent = project.build_cold()
     found = json.loads((project.root / "results/paper/main.json").read_text())["estimates"]
-    values = [row["value"] for row in found if row["task"] != "average"]
-    np.testing.assert_allclose(sorted(values), sorted(expected), rtol=1e-12)
+    cells = sorted((_place(row), row["value"]) for row in found if row["task"] != "average")
+    places = sorted(expected)
+    np.testing.assert_equal([place for place, _ in cells], places)
+    values = [value for _, value in cells]
+    np.testing.assert_allclose(values, [expected[place] for place in places], rtol=1e-12)
     return spent
 
 
-def cold_build(project: Project, write: Callable[..., list[float]], *sizes: Any) -> Measure:
+def _place(row: dict[str, Any]) -> tuple[str, ...]:
+    # The release's JSON has no `factors`.
+    return tuple(filter(None, (row["system"], row.get("factors", {}).get("size"), row["task"])))
+
+
+def cold_build(project: Project, write: Callable[..., workloads.Cells], *sizes: Any) -> Measure:
     return partial(build_scores, project, write(project.root, *sizes))
 
 

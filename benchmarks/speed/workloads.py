@@ -22,6 +22,9 @@ ACC = {"acc": {"type": "proportion", "percent": True, "sesoi": 3}}
 LEADERBOARD = {"kind": "leaderboard", "source": "runs", "metrics": ["acc"]}
 SWEEP_FILES = "outputs/method={method},size={size},task={task},lr={lr},wd={wd},seed={seed}"
 
+Cells = dict[tuple[str, ...], float]
+"""Each cell's value, under those of its system, size and task that it has."""
+
 
 def configure(root: Path, source: dict[str, Any], tables: dict[str, Any], **more: Any) -> None:
     config = {"version": 1, "metrics": ACC, "sources": {"runs": source}, "tables": tables, **more}
@@ -43,14 +46,14 @@ def paper(root: Path, caption: str = "A caption.") -> None:
     configure(root, {"files": files, "columns": {"item": "id", "acc": "correct"}}, tables)
 
 
-def item_scores(root: Path, seeds: int, items: int, suffix: str) -> list[float]:
+def item_scores(root: Path, seeds: int, items: int, suffix: str) -> Cells:
     """Ten systems, with a file for each seed. Returns each system's true mean, in points."""
-    rng, means = np.random.default_rng(0), []
+    rng, means = np.random.default_rng(0), {}
     ids = pa.array([f"q{index}" for index in range(items)])
     for system in (f"s{index}" for index in range(10)):
         (root / "raw" / system).mkdir(parents=True)
         scores = (rng.random((seeds, items)) < 0.7).astype(np.int8)
-        means.append(100 * scores.mean())
+        means[(system,)] = 100 * scores.mean()
         for seed, row in enumerate(scores):
             path = root / "raw" / system / f"{seed}.{suffix}"
             if suffix == "parquet":
@@ -62,7 +65,7 @@ def item_scores(root: Path, seeds: int, items: int, suffix: str) -> list[float]:
     return means
 
 
-def _seed_scores(root: Path, name: str, systems: int, tasks: int, seeds: int) -> list[float]:
+def _seed_scores(root: Path, name: str, systems: int, tasks: int, seeds: int) -> Cells:
     """One file with a score for each system, task and seed. Returns the cells' means, in points."""
     rng = np.random.default_rng(list(name.encode()))
     skill = np.linspace(0, 0.2, systems)[:, None, None] + rng.uniform(0.4, 0.7, (1, tasks, 1))
@@ -72,10 +75,10 @@ def _seed_scores(root: Path, name: str, systems: int, tasks: int, seeds: int) ->
     index = pd.MultiIndex.from_product(levels, names=["system", "task", "seed"])
     (root / "raw").mkdir(parents=True, exist_ok=True)
     pd.DataFrame({"acc": scores.ravel()}, index).to_csv(root / f"raw/{name}.csv")
-    return list(100 * scores.mean(axis=2).ravel())
+    return dict(zip(itertools.product(*levels[:2]), 100 * scores.mean(axis=2).ravel(), strict=True))
 
 
-def small_tables(root: Path, count: int = 30) -> list[float]:
+def small_tables(root: Path, count: int = 30) -> Cells:
     """Tables of 4 systems × 3 tasks × 5 seeds, each from a source of its own."""
     names = ["main", *(f"more{index}" for index in range(1, count))]
     means = [_seed_scores(root, name, 4, 3, 5) for name in names]
@@ -84,14 +87,14 @@ def small_tables(root: Path, count: int = 30) -> list[float]:
     return means[0]
 
 
-def leaderboard(root: Path, systems: int = 300) -> list[float]:
+def leaderboard(root: Path, systems: int = 300) -> Cells:
     """Systems on 60 tasks with three seeds each, and their average."""
     means = _seed_scores(root, "runs", systems, 60, 3)
     configure(root, {"files": "raw/runs.csv"}, {"main": {**LEADERBOARD, "average": True}})
     return means
 
 
-def sweep(root: Path, runs: int = 10_000) -> list[float]:
+def sweep(root: Path, runs: int = 10_000) -> Cells:
     """A JSON file for each run of five factors and five seeds. Returns the tuned cells' means."""
     sizes = 4 if runs >= 10_000 else 2
     levels = {
@@ -118,12 +121,13 @@ def sweep(root: Path, runs: int = 10_000) -> list[float]:
     source = {"files": f"{SWEEP_FILES}/metrics.json"}
     configure(root, source, {"main": table}, version=2, metrics=metrics)
     tried = frame.groupby([*cell, "lr", "wd"])[["val_acc", "test_acc"]].mean()
-    return list(100 * tried.test_acc[tried.groupby(cell).val_acc.idxmax()])
+    best = tried.test_acc[tried.groupby(cell).val_acc.idxmax()]
+    return dict(100 * best.droplevel(["lr", "wd"]))
 
 
-def auc(root: Path, items: int = 50_000) -> list[float]:
+def auc(root: Path, items: int = 50_000) -> Cells:
     """Two classifiers' scores on the same items. Returns their AUCs, by the Mann–Whitney U."""
-    rng, areas = np.random.default_rng(0), []
+    rng, areas = np.random.default_rng(0), {}
     label, shared = rng.random(items) < 0.3, rng.standard_normal(items)
     (root / "raw").mkdir(parents=True)
     for system, signal in (("base", 1.5), ("ours", 1.6)):
@@ -131,7 +135,7 @@ def auc(root: Path, items: int = 50_000) -> list[float]:
         frame = pd.DataFrame({"label": label.astype(int), "score": score})
         frame.to_csv(root / f"raw/{system}.csv", index_label="item")
         n = label.sum()
-        areas.append((score.rank()[label].sum() - n * (n + 1) / 2) / (n * (items - n)))
+        areas[(system,)] = (score.rank()[label].sum() - n * (n + 1) / 2) / (n * (items - n))
     table = {**LEADERBOARD, "metrics": ["auc"], "baseline": "base", "method": "bootstrap"}
     metrics = {"auc": {"compute": "auc"}}
     configure(root, {"files": "raw/{system}.csv"}, {"main": table}, metrics=metrics)
